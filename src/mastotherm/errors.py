@@ -1,0 +1,35 @@
+"""What can go wrong, in words meant for the user."""
+
+from collections.abc import Iterable
+
+
+class MastothermError(Exception):
+    """Bad data. The message names the file or patient, the cause and the remedy."""
+
+
+class ReadError(MastothermError):
+    """An image or a table cannot be read as what it should be."""
+
+
+class RegionError(MastothermError):
+    """A circle or a mask holds too little to measure."""
+
+
+class CohortError(MastothermError):
+    """The patients at hand cannot support what was asked."""
+
+
+class StorageError(MastothermError):
+    """A study folder or a model file is missing, damaged, foreign or too new."""
+
+
+def name_some(names: Iterable[object], *, most: int = 5) -> str:
+    """List names for a message: ``a, b, c and 7 more``."""
+    listed = [str(name) for name in names]
+    shown = ", ".join(listed[:most])
+    return shown if len(listed) <= most else f"{shown} and {len(listed) - most} more"
+
+
+def count(number: int, noun: str) -> str:
+    """``1 image``, ``2 images``."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
