@@ -1,6 +1,7 @@
 """What can go wrong, in words meant for the user."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class MastothermError(Exception):
@@ -9,6 +10,10 @@ class MastothermError(Exception):
 
 class ReadError(MastothermError):
     """An image or a table cannot be read as what it should be."""
+
+
+class NotAnImageError(ReadError):
+    """A file holds something else altogether, such as notes or a table."""
 
 
 class RegionError(MastothermError):
@@ -33,3 +38,14 @@ def name_some(names: Iterable[object], *, most: int = 5) -> str:
 def count(number: int, noun: str) -> str:
     """``1 image``, ``2 images``."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def concerning(subject: object) -> Iterator[None]:
+    """Start the message of any error within by naming the file or the line that it is about."""
+    try:
+        yield
+    except MastothermError as error:
+        raise type(error)(f"{subject}: {error}") from None
+    except OSError as error:
+        raise ReadError(f"{subject}: {error.strerror or error}.") from None

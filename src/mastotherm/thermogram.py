@@ -4,6 +4,7 @@ Sides are the patient's: her right breast is on the left of a frontal image. ``x
 and ``y`` the row of the array, measured from the centre of the top-left pixel.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -63,6 +64,24 @@ class Circle:
     def mirrored(self, columns: int) -> "Circle":
         """The same circle in the left-right mirror image of a picture this wide."""
         return Circle(columns - 1 - self.x, self.y, self.radius)
+
+    def dice(self, other: "Circle") -> float:
+        """Twice the shared area over the sum of both: 1 for equal circles, 0 for separate ones."""
+        apart = math.hypot(self.x - other.x, self.y - other.y)
+        small, large = sorted((self.radius, other.radius))
+        if apart >= small + large:
+            return 0.0
+        shared = math.pi * small**2
+        if apart > large - small:
+            shared = _segment(small, large, apart) + _segment(large, small, apart)
+        return 2 * shared / (math.pi * (small**2 + large**2))
+
+
+def _segment(radius: float, other: float, apart: float) -> float:
+    """The area of a circle beyond the chord where another one crosses it."""
+    cosine = (apart**2 + radius**2 - other**2) / (2 * apart * radius)
+    angle = 2 * math.acos(max(-1, min(1, cosine)))
+    return radius**2 * (angle - math.sin(angle)) / 2
 
 
 Circles = Mapping[Side, Circle]

@@ -1,0 +1,32 @@
+from . import features, synthetic
+from .errors import MastothermError
+from .methods import PaperMethod
+from .readers import read_thermogram
+from .regions.patches import cut_patches
+from .scoring.model import Model
+from .study.demo import demo, write_cohort
+from .study.inspecting import inspect
+from .study.predicting import predict
+from .study.study import Study
+from .tables import write_table
+from .thermogram import Circle, Side, Thermogram, View
+
+__all__ = [
+    "Circle",
+    "MastothermError",
+    "Model",
+    "PaperMethod",
+    "Side",
+    "Study",
+    "Thermogram",
+    "View",
+    "cut_patches",
+    "demo",
+    "features",
+    "inspect",
+    "predict",
+    "read_thermogram",
+    "synthetic",
+    "write_cohort",
+    "write_table",
+]

@@ -1,0 +1,3 @@
+from mastotherm.cli import main
+
+main()

@@ -1,0 +1,183 @@
+"""The commands. `mastotherm`'s names load lazily, so nothing numeric is imported for `--help`."""
+
+import json
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import mastotherm
+from mastotherm.cli import summaries
+from mastotherm.cli.options import (
+    AsJson,
+    CirclesFile,
+    Folds,
+    Jobs,
+    MethodName,
+    MethodOption,
+    Seed,
+    StudyFolder,
+    TableOut,
+    VisitRule,
+    Visits,
+)
+from mastotherm.errors import count
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"mastotherm {version('mastotherm')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _describe(
+    _: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_print_version, is_eager=True),
+    ] = False,
+) -> None:
+    """From breast thermograms and diagnoses to a classifier that is validated by patient.
+
+    Research software, not a diagnostic device. Start with `mastotherm demo`.
+    """
+
+
+@app.command()
+def demo(study: StudyFolder = Path("demo-study"), jobs: Jobs = None) -> None:
+    """Run the whole job on a synthetic cohort."""
+    result = mastotherm.demo(study, jobs=jobs)
+    summaries.say(
+        *summaries.imported(result.imported),
+        "",
+        *summaries.evaluated(result.evaluation, study),
+        "",
+        *summaries.predicted(result.prediction, study / "predictions", result.truth),
+        synthetic=True,
+        scores=True,
+    )
+
+
+@app.command("import")
+def import_(
+    images: Annotated[Path, typer.Argument(metavar="IMAGES", help="A folder of thermograms.")],
+    study: Annotated[
+        Path, typer.Option("--study", metavar="STUDY", help="The study's folder, made if need be.")
+    ],
+    labels: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="A table of patient, diagnosis.")
+    ] = None,
+    circles: CirclesFile = None,
+    jobs: Jobs = None,
+) -> None:
+    """Add a folder of images and their diagnoses to a study."""
+    result = mastotherm.Study(study, jobs=jobs).import_images(
+        images, labels=labels, circles=circles
+    )
+    summaries.say(*summaries.imported(result), synthetic=result.synthetic)
+
+
+@app.command()
+def circles(
+    study: StudyFolder,
+    out: TableOut,
+    located: Annotated[
+        bool, typer.Option("--located", help="The locator's, even where drawn.")
+    ] = False,
+    jobs: Jobs = None,
+) -> None:
+    """Export every image's circles, drawn or located."""
+    opened = mastotherm.Study(study, jobs=jobs)
+    table = opened.circles(located=located)
+    mastotherm.write_table(table, out)
+    drawn = len(table.filter(source="drawn"))
+    summaries.say(
+        f"Wrote {count(len(table), 'circle')} ({drawn:,} drawn) to {out}",
+        synthetic=opened.synthetic,
+    )
+
+
+@app.command()
+def features(study: StudyFolder, out: TableOut, jobs: Jobs = None) -> None:
+    """Export the features, a row for each image."""
+    opened = mastotherm.Study(study, jobs=jobs)
+    table = opened.features()
+    mastotherm.write_table(table, out)
+    summaries.say(
+        f"Wrote {table.width - 2} features of {count(len(table), 'image')} to {out}",
+        synthetic=opened.synthetic,
+    )
+
+
+@app.command()
+def evaluate(
+    study: StudyFolder,
+    method: MethodOption = MethodName.PAPER,
+    folds: Folds = 10,
+    seed: Seed = 0,
+    visits: Visits = VisitRule.EARLIEST,
+    jobs: Jobs = None,
+) -> None:
+    """Cross-validate by patient, and write a report."""
+    opened = mastotherm.Study(study, jobs=jobs)
+    result = opened.evaluate(method.value, folds=folds, seed=seed, visits=visits.value)
+    summaries.say(*summaries.evaluated(result, study), synthetic=opened.synthetic, scores=True)
+
+
+@app.command()
+def train(
+    study: StudyFolder,
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
+    method: MethodOption = MethodName.PAPER,
+    folds: Folds = 10,
+    seed: Seed = 0,
+    visits: Visits = VisitRule.EARLIEST,
+    jobs: Jobs = None,
+) -> None:
+    """Fit on all patients, and save a model with its validation."""
+    opened = mastotherm.Study(study, jobs=jobs)
+    model = opened.train(method.value, folds=folds, seed=seed, visits=visits.value)
+    model.save(out)
+    summaries.say(
+        *summaries.validation(model.validation),
+        f"Model: {out}",
+        synthetic=model.synthetic,
+        scores=True,
+    )
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `train`.")],
+    images: Annotated[
+        Path, typer.Argument(metavar="IMAGES", help="A folder, one file or a study.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Gets patients.csv and report.html.")],
+    circles: CirclesFile = None,
+    jobs: Jobs = None,
+) -> None:
+    """Score new patients."""
+    result = mastotherm.predict(model, images, out=out, circles=circles, jobs=jobs)
+    summaries.say(*summaries.predicted(result, out), synthetic=result.synthetic, scores=True)
+
+
+@app.command()
+def inspect(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="One thermogram.")],
+    model: Annotated[
+        Path | None, typer.Option("--model", metavar="MODEL", help="Locate with this model.")
+    ] = None,
+    study: Annotated[
+        Path | None, typer.Option("--study", metavar="STUDY", help="Locate as this study does.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what is read from one file, and where the breasts are."""
+    result = mastotherm.inspect(file, model=model, study=study)
+    if as_json:
+        print(json.dumps(result.to_json(), indent=2))
+    else:
+        summaries.say(*summaries.inspected(result.to_json()), synthetic=result.synthetic)

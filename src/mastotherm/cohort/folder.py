@@ -1,0 +1,45 @@
+"""Finding the files that may be images."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from mastotherm.errors import ReadError
+from mastotherm.readers import SUFFIXES
+
+STUDY_FILE = "study.sqlite"
+SYNTHETIC_MARKER = "SYNTHETIC.md"
+
+
+def list_files(images: Path) -> tuple[Path, list[str]]:
+    """The root folder and the names below it. One file is taken as a folder with only that file."""
+    if images.is_file():
+        return images.parent, [images.name]
+    if not images.is_dir():
+        raise ReadError(f"{images}: there is no such folder.")
+    return images, sorted(path.relative_to(images).as_posix() for path in _walk(images))
+
+
+def is_synthetic(root: Path) -> bool:
+    return any((folder / SYNTHETIC_MARKER).exists() for folder in (root, *root.resolve().parents))
+
+
+def _walk(root: Path) -> Iterator[Path]:
+    seen = set()
+    for folder, subfolders, names in os.walk(root, onerror=_fail, followlinks=True):
+        here = Path(folder)
+        if here.resolve() in seen or (STUDY_FILE in names and here != root):
+            subfolders.clear()
+            continue
+        seen.add(here.resolve())
+        subfolders[:] = sorted(filter(_is_visible, subfolders))
+        paths = (here / name for name in filter(_is_visible, names))
+        yield from (path for path in paths if path.suffix.lower() in SUFFIXES)
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith((".", "~$", "__MACOSX"))
+
+
+def _fail(error: OSError) -> None:
+    raise error

@@ -1,0 +1,89 @@
+"""Fourier power spectrum (Weszka, Dyer and Rosenfeld, 1976)."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from mastotherm.features.family import family
+from mastotherm.features.region import MARGIN, Bytes, Region
+from mastotherm.kernels import kernel
+from mastotherm.thermogram import Doubles, Floats
+
+_RING_EDGES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4)  # cycles a pixel
+_RINGS = ("over_64px", "32_64px", "16_32px", "8_16px", "4_8px", "under_4px")  # wavelengths
+_WEDGES = (0, 45, 90, 135)  # degrees anticlockwise from the x axis
+_SECTORS = len(_RINGS) * len(_WEDGES)
+
+
+@family(*(f"ring_{ring}" for ring in _RINGS), *(f"wedge_{wedge}deg" for wedge in _WEDGES))
+def fps(region: Region) -> Doubles:
+    """The share of the power in six rings (how fine) and in four wedges (which direction).
+
+    >>> fps([[0, 1] * 16] * 32)["ring_under_4px"] > 0.99
+    True
+    """
+    size = fft.next_fast_len(max(region.image.shape), real=True)
+    tapered = np.zeros((size, size), np.float32)
+    middle = np.float32(region.ordered[len(region.ordered) // 2])
+    _taper(region.canvas, region.outline.depth, middle, tapered)
+    spectrum = fft.rfft2(tapered, overwrite_x=True)
+    power = np.zeros(_SECTORS + 1)
+    _sum_runs(spectrum.view(np.float32).ravel(), *_runs(size), power)
+    sectors = power[:_SECTORS].reshape(len(_RINGS), len(_WEDGES))
+    sectors /= sectors.sum() or 1
+    return np.concatenate([sectors.sum(axis=1), sectors.sum(axis=0)])
+
+
+@kernel
+def _taper(canvas: Floats, depth: Bytes, middle: np.float32, tapered: Floats) -> None:
+    """Remove the mean and fade towards the rim, whose step would otherwise swamp fine rings."""
+    values, depths = canvas.ravel(), depth.ravel()
+    excess = weight = np.float32(0)
+    for i in range(len(values)):
+        fade = _fade(depths[i])
+        excess += fade * (values[i] - middle) if depths[i] else np.float32(0)
+        weight += fade
+    mean = middle + excess / weight
+    for row in range(canvas.shape[0] - 2 * MARGIN - 1):
+        line, deep, out = canvas[MARGIN + row], depth[MARGIN + row], tapered[row]
+        for i in range(canvas.shape[1] - MARGIN):
+            out[i] = _fade(deep[i]) * (line[i] - mean) if deep[i] else np.float32(0)
+
+
+@kernel
+def _fade(depth: np.uint8) -> np.float32:
+    share = np.float32(depth) * np.float32(1 / MARGIN)
+    return share * share * (np.float32(3) - np.float32(2) * share)
+
+
+@lru_cache(maxsize=16)
+def _runs(size: int) -> tuple[NDArray[np.intp], NDArray[np.intp], Doubles]:
+    """The half spectrum as runs of one sector: where each ends, its sector, and its weight."""
+    up, right = np.meshgrid(-fft.fftfreq(size), fft.rfftfreq(size), indexing="ij")
+    ring = np.searchsorted(_RING_EDGES, np.hypot(up, right) + 1e-12)
+    wedge = np.rint(np.arctan2(up, right) / (np.pi / 4)).astype(int) % len(_WEDGES)
+    sector = (ring * len(_WEDGES) + wedge).ravel()
+    sector[0] = _SECTORS  # the mean has no direction
+    # Each column stands for its mirror image too, except those that are their own.
+    weight = np.where((right == 0) | (right == 0.5), 1.0, 2.0).ravel()
+    last = np.flatnonzero(np.diff(sector, append=-1) | (np.diff(weight, append=0) != 0))
+    return 2 * (last + 1), sector[last], weight[last]
+
+
+@kernel
+def _sum_runs(
+    parts: Floats,
+    ends: NDArray[np.intp],
+    sectors: NDArray[np.intp],
+    weights: Doubles,
+    power: Doubles,
+) -> None:
+    start = 0
+    for run in range(len(ends)):
+        total = 0.0
+        for i in range(start, ends[run]):
+            total += np.float64(parts[np.uint64(i)]) ** 2
+        power[sectors[run]] += weights[run] * total
+        start = ends[run]

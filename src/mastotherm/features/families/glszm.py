@@ -1,0 +1,135 @@
+"""Grey-level size-zone matrix (Thibault et al., 2014)."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mastotherm.features.family import family
+from mastotherm.features.region import MOST_LEVELS, Bytes, Region, span
+from mastotherm.kernels import kernel
+from mastotherm.thermogram import Doubles
+
+Indices = NDArray[np.uint32]  # unsigned, so that Numba adds no test for negative indices
+
+
+@family(
+    *("small_zone_emphasis", "large_zone_emphasis"),
+    *("low_grey_level_emphasis", "high_grey_level_emphasis"),
+    *("small_zone_low_grey_level_emphasis", "small_zone_high_grey_level_emphasis"),
+    *("large_zone_low_grey_level_emphasis", "large_zone_high_grey_level_emphasis"),
+    *("grey_level_non_uniformity", "grey_level_non_uniformity_normalised"),
+    *("zone_size_non_uniformity", "zone_size_non_uniformity_normalised"),
+    *("zone_percentage", "grey_level_variance", "zone_size_variance", "zone_size_entropy"),
+)
+def glszm(region: Region) -> tuple[float, ...]:
+    """IBSI's 16 features of the 8-connected zones of one grey level.
+
+    >>> glszm([[1, 2], [2, 1]])["zone_percentage"]
+    0.5
+    """
+    zones = _zones(region)
+    zones.sort()
+    return _features(zones, np.zeros(MOST_LEVELS))
+
+
+def _zones(region: Region) -> Indices:
+    """Every zone as ``size << 8 | level``, found by union-find without a dense matrix."""
+    width = region.grey.shape[1]
+    start, length = span(region.grey)
+    grey, inside = region.grey.ravel(), region.outline.inside.ravel()
+    parents, sizes, zones = np.empty((3, length), np.uint32)
+    bridges = np.empty(length, np.bool_)
+    _link(grey, inside, width, start, parents, bridges)
+    _merge(parents, bridges.nonzero()[0], width)
+    sizes.fill(1)
+    return zones[: _collect(grey[start:], inside[start:], parents, sizes, zones)]
+
+
+@kernel
+def _link(
+    grey: Bytes, inside: Bytes, width: int, start: int, parents: Indices, bridges: NDArray[np.bool_]
+) -> None:
+    """Point each pixel at one earlier neighbour of its level, without branching.
+
+    One link is enough, except at a *bridge*: a pixel whose upper right neighbour touches its
+    other equal neighbours only through the pixel itself.
+    """
+    above, row = grey[start - width - 1 :], grey[start - 1 :]
+    has_above, has = inside[start - width - 1 :], inside[start - 1 :]
+    for i in range(len(parents)):
+        level, here = row[i + 1], has[i + 1]
+        left = (row[i] == level) & (has[i] & here != 0)
+        up_left = (above[i] == level) & (has_above[i] & here != 0)
+        up = (above[i + 1] == level) & (has_above[i + 1] & here != 0)
+        up_right = (above[i + 2] == level) & (has_above[i + 2] & here != 0)
+        back = width if up else width + 1 if up_left else 1 if left else up_right * (width - 1)
+        parents[i] = i - back
+        bridges[i] = up_right & (not up) & (left | up_left)
+
+
+@kernel
+def _root(parents: Indices, pixel: np.uint32) -> np.uint32:
+    while parents[pixel] != pixel:
+        parents[pixel] = parents[parents[pixel]]
+        pixel = parents[pixel]
+    return pixel
+
+
+@kernel
+def _merge(parents: Indices, bridges: NDArray[np.intp], width: int) -> None:
+    for bridge in bridges:
+        one = _root(parents, np.uint32(bridge))
+        other = _root(parents, np.uint32(bridge - width + 1))
+        parents[max(one, other)] = min(one, other)
+
+
+@kernel
+def _collect(grey: Bytes, inside: Bytes, parents: Indices, sizes: Indices, zones: Indices) -> int:
+    """Parents precede their children, so one backward pass brings each zone's size to its root."""
+    found = np.uint64(0)
+    for step in range(len(parents)):
+        pixel = np.uint32(len(parents) - 1 - step)
+        if inside[pixel]:
+            size, parent = sizes[pixel], parents[pixel]
+            zones[found] = size << 8 | grey[pixel]  # kept only at a root, but written always
+            found += np.uint64(parent == pixel)
+            sizes[parent] += size
+    return int(found)
+
+
+@kernel
+def _features(zones: Indices, zones_of_level: Doubles) -> tuple[float, ...]:
+    """In sorted zones, each run of equal ones is an entry of the matrix."""
+    total = len(zones)
+    small = large = low = high = small_low = small_high = large_low = large_high = 0.0
+    mean_level = mean_size = entropy = size_uniformity = 0.0
+    end = size_start = 0
+    while end < total:
+        start, zone = end, zones[end]
+        while end < total and zones[end] == zone:
+            end += 1
+        if end == total or zones[end] >> 8 != zone >> 8:
+            size_uniformity += ((end - size_start) / total) ** 2
+            size_start = end
+        share, size, level = (end - start) / total, float(zone >> 8), (zone & 255) + 1.0
+        zones_of_level[zone & 255] += end - start
+        small += share / size**2
+        large += share * size**2
+        low += share / level**2
+        high += share * level**2
+        small_low += share / (size * level) ** 2
+        small_high += share * (level / size) ** 2
+        large_low += share * (size / level) ** 2
+        large_high += share * (size * level) ** 2
+        mean_level += share * level
+        mean_size += share * size
+        entropy -= share * math.log2(share)
+    level_uniformity = 0.0
+    for count in zones_of_level:
+        level_uniformity += (count / total) ** 2
+    return (
+        *(small, large, low, high, small_low, small_high, large_low, large_high),
+        *(level_uniformity * total, level_uniformity, size_uniformity * total, size_uniformity),
+        *(1 / mean_size, max(high - mean_level**2, 0.0), max(large - mean_size**2, 0.0), entropy),
+    )

@@ -1,0 +1,76 @@
+"""A feature family, and its public call on any image and mask."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mastotherm.errors import RegionError
+from mastotherm.features.region import MOST_LEVELS, Outline, Region
+from mastotherm.thermogram import Doubles
+
+Measure = Callable[[Region], Sequence[float] | Doubles]
+
+_LARGEST_VALUE = 1e15  # squares and their sums must fit in float32
+
+
+class Family:
+    """Named numbers from one region. Call it with an image and, optionally, a mask."""
+
+    def __init__(self, measure: Measure, names: Iterable[str]) -> None:
+        self.name = measure.__name__
+        self.names = tuple(names)
+        self.measure = measure
+        self.__doc__ = measure.__doc__
+
+    def __repr__(self) -> str:
+        return f"<feature family {self.name}>"
+
+    def __call__(
+        self, image: ArrayLike, mask: ArrayLike | None = None, *, levels: int | None = None
+    ) -> dict[str, float]:
+        """Measure a 2-D ``image`` where ``mask`` is not zero, or everywhere.
+
+        FOS's entropy and uniformity, NGTDM, GLSZM and SFM work on grey levels: ``levels`` equal
+        steps from the region's 1st to its 99th percentile. By default there are 64, except that
+        whole numbers within a range of 256 are taken as the levels they are.
+        """
+        values = self.measure(checked_region(image, mask, levels))
+        return dict(zip(self.names, map(float, values), strict=True))
+
+
+def family(*names: str) -> Callable[[Measure], Family]:
+    """Make a family of a function that returns one number for each name."""
+    return lambda measure: Family(measure, names)
+
+
+def check_levels(levels: int) -> None:
+    if levels not in range(2, MOST_LEVELS + 1):
+        raise ValueError(f"levels must be a whole number from 2 to {MOST_LEVELS}, not {levels!r}.")
+
+
+def checked_region(image: ArrayLike, mask: ArrayLike | None, levels: int | None) -> Region:
+    values = np.asarray(image)
+    if values.ndim != 2 or not values.size or values.dtype.kind not in "buif":
+        raise ValueError(
+            f"image must be a 2-D array of real numbers, not {values.dtype} "
+            f"of shape {values.shape}."
+        )
+    inside = np.ones(values.shape, bool) if mask is None else np.asarray(mask)
+    if inside.shape != values.shape:
+        raise ValueError(f"mask has shape {inside.shape}, but image has shape {values.shape}.")
+    if levels is not None:
+        check_levels(levels)
+    inside = np.ascontiguousarray(inside != 0)
+    if isinstance(image, np.ma.MaskedArray):
+        inside &= ~np.ma.getmaskarray(image)
+    if values.dtype != np.float32:
+        values = values.astype(np.float64, copy=False)
+    region = Region(values, Outline(inside), levels)
+    lowest, highest = region.ordered[0], region.ordered[-1]  # NaN sorts last
+    if not -_LARGEST_VALUE < lowest <= highest < _LARGEST_VALUE:
+        raise RegionError(
+            f"the region holds NaN, infinity or a value beyond ±{_LARGEST_VALUE:g}. "
+            "Leave those pixels out of the mask."
+        )
+    return region

@@ -1,0 +1,67 @@
+"""Feature sets: an image's patches → named numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from mastotherm.features.families.dwt import dwt
+from mastotherm.features.families.fdta import fdta
+from mastotherm.features.families.fos import fos
+from mastotherm.features.families.fps import fps
+from mastotherm.features.families.glszm import glszm
+from mastotherm.features.families.lbp import lbp
+from mastotherm.features.families.ngtdm import ngtdm
+from mastotherm.features.families.sfm import sfm
+from mastotherm.features.family import check_levels
+from mastotherm.features.filters import VERSIONS
+from mastotherm.features.region import DEFAULT_LEVELS, Outline, Region
+from mastotherm.regions.patches import Patches
+from mastotherm.thermogram import Floats, Side
+
+FAMILIES = (fos, ngtdm, sfm, fdta, fps, glszm, lbp, dwt)
+
+
+class FeatureSet(Protocol):
+    @property
+    def key(self) -> str:
+        """Changes whenever the numbers would, for caches and model files rely on it."""
+
+    def names(self, sides: Sequence[Side]) -> list[str]:
+        """What `extract` returns for an image that shows these breasts."""
+
+    def extract(self, patches: Patches) -> Floats: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class PaperFeatures:
+    """Eight families, on each breast's patch and its four filtered versions."""
+
+    levels: int = DEFAULT_LEVELS
+
+    def __post_init__(self) -> None:
+        check_levels(self.levels)
+
+    @property
+    def key(self) -> str:
+        return f"paper/1/levels={self.levels}"
+
+    def names(self, sides: Sequence[Side]) -> list[str]:
+        return [
+            f"{side}_{version}_{family.name}_{name}"
+            for side in sides
+            for version in VERSIONS
+            for family in FAMILIES
+            for name in family.names
+        ]
+
+    def extract(self, patches: Patches) -> Floats:
+        values: list[float] = []
+        for patch in patches.values():
+            outline = Outline(patch.mask)
+            for version in VERSIONS.values():
+                region = Region(version(patch.values), outline, self.levels)
+                for family in FAMILIES:
+                    values.extend(family.measure(region))
+        return np.array(values, np.float32)

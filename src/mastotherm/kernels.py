@@ -1,0 +1,39 @@
+"""How hot loops are compiled."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered, which vectorises them. NaN keeps its meaning: it marks "outside".
+_REORDER_SUMS = {"reassoc", "contract", "nsz"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, and keep the result on disk for later processes."""
+    jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_REORDER_SUMS)
+    return cast(Function, jit(function))
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the pause, once, when a kernel is not in the cache."""
+
+    given = False
+
+    def on_start(self, compilation: Any) -> None:
+        module = compilation.data["dispatcher"].py_func.__module__ or ""
+        if module.startswith("mastotherm") and not self.given:
+            self.given = True
+            logging.getLogger(__name__).info(
+                "Compiling kernels for this machine. It takes a few seconds, and happens once."
+            )
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,37 @@
+"""From a patient's images to the patient."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from mastotherm.methods.base import Patient, Score
+
+NEARLY_ALL = 0.9
+
+
+def vote(patient: Patient, probabilities: Sequence[float]) -> Score:
+    """The majority of the images decides, and a tie goes by the mean probability.
+
+    Each view group weighs the same, however many frames it has.
+    """
+    frames = Counter(frame.group for frame in patient.frames)
+    weights = [1 / frames[frame.group] for frame in patient.frames]
+    probability = float(np.average(probabilities, weights=weights))
+    sick_votes = np.average(np.greater(probabilities, 0.5), weights=weights)
+    sick = probability > 0.5 if np.isclose(sick_votes, 0.5) else sick_votes > 0.5
+    return Score(probability, int(sick), probabilities)
+
+
+def voting_groups(patients: Sequence[Patient]) -> list[str]:
+    """The view groups that nearly all patients of both classes have, or else the fullest one.
+
+    Were any other to vote, having it at all could give the diagnosis away.
+    """
+    classes = [[p for p in patients if p.label == label] for label in {p.label for p in patients}]
+    coverage = {
+        group: min(sum(group in p.groups for p in members) / len(members) for members in classes)
+        for group in sorted({group for patient in patients for group in patient.groups})
+    }
+    voters = [group for group, share in coverage.items() if share >= NEARLY_ALL]
+    return voters or sorted(coverage, key=lambda group: -coverage[group])[:1]

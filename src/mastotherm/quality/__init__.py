@@ -1,0 +1,1 @@
+"""Checks on images and on a cohort."""

@@ -1,0 +1,118 @@
+"""Text matrices: a line for each row of pixels, below any header.
+
+Polars parses one long column much faster than 640 short ones. So every separator becomes a line
+break, and every line break a marker from which the rows are found again.
+"""
+
+import io
+import re
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from mastotherm.errors import NotAnImageError, ReadError
+from mastotherm.files import decode
+from mastotherm.thermogram import Floats, Thermogram
+
+_NUMBER = re.compile(rb"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_CELL = re.compile(rb'[^\s;,"]+')
+# Commas are decimal marks if something else separates the numbers, or quotes enclose them.
+_DECIMAL_COMMA = re.compile(rb'\d"?[;\t ]+"?[-+]?\d|"[-+]?\d+,\d+"')
+_FRAME_CELL = re.compile(rb'^"?Frame \d+"?', re.IGNORECASE)
+_LONGEST_HEADER = 500  # lines
+_END_OF_ROW = -(2**30)
+_EXPORT_AGAIN = "Export it again, or remove it from the folder."
+
+
+def read_matrix(data: bytes) -> Thermogram:
+    if not data:
+        raise ReadError(f"the file is empty. {_EXPORT_AGAIN}")
+    text = data if data.isascii() else decode(data).encode()
+    if b"\n" not in text:
+        text = text.replace(b"\r", b"\n")
+    header, body = _split_header(text)
+    values = _without_indices(_rows(_parse(_FRAME_CELL.sub(b"", body[:64]) + body[64:])))
+    _check_declared_size(header, values)
+    return Thermogram(np.ascontiguousarray(values))
+
+
+def _split_header(text: bytes) -> tuple[list[bytes], bytes]:
+    header: list[bytes] = []
+    for line in islice(io.BytesIO(text), _LONGEST_HEADER):
+        cells = _CELL.findall(_FRAME_CELL.sub(b"", line[:200]))
+        numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+        # A first row with a bad value in it is still a row, or it would be lost unnoticed.
+        if numbers == len(cells) > 2 or numbers > max(8, len(cells) * 0.75):
+            return header, text[sum(map(len, header)) :]
+        header.append(line)
+    raise NotAnImageError("it holds no rows of temperatures.")
+
+
+def _parse(body: bytes) -> Floats:
+    comma = b"." if _DECIMAL_COMMA.search(body[:2000].partition(b"\n")[0]) else b"\n"
+    to_column = bytes.maketrans(b' \t;\r",', b"\n\n\n\n\n" + comma)
+    column = body.replace(b"\n", b"\n%d\n" % _END_OF_ROW).translate(to_column)
+    try:
+        numbers = pl.read_csv(column, has_header=False, schema={"": pl.Float32}, quote_char=None)
+    except pl.exceptions.PolarsError:
+        raise ReadError(_first_bad_value(column)) from None
+    values: Floats = numbers.to_series().drop_nulls().to_numpy()
+    if not np.isfinite(values).all():
+        raise ReadError(_first_bad_value(column))
+    return values
+
+
+def _first_bad_value(column: bytes) -> str:
+    rows = (row for row in column.split(b"%d" % _END_OF_ROW) if not row.isspace())
+    for number, row in enumerate(rows, start=1):
+        for cell in row.split():
+            if not _NUMBER.fullmatch(cell) or abs(float(cell)) > 1e30:
+                shown = cell[:20].decode(errors="replace")
+                return f"row {number} holds {shown!r}, which is no temperature.\n{_EXPORT_AGAIN}"
+    return f"it holds something other than numbers.\n{_EXPORT_AGAIN}"
+
+
+def _rows(column: Floats) -> Floats:
+    is_end = column == _END_OF_ROW
+    lengths = np.diff(is_end.nonzero()[0], prepend=-1, append=len(column)) - 1
+    lengths = lengths[lengths > 0]
+    values: Floats = column[~is_end]
+    if len(lengths) > 1 and lengths[0] + 1 == lengths[1] and _counts(values[: lengths[0]]):
+        values, lengths = (
+            values[lengths[0] :],
+            lengths[1:],
+        )  # column numbers, and none for the index
+    if len(odd := np.flatnonzero(lengths != lengths[0])):
+        row = odd[0]
+        cut_off = row == len(lengths) - 1 and lengths[row] < lengths[0]
+        raise ReadError(
+            f"row {row + 1} has {lengths[row]} values, but the rows before it have {lengths[0]}.\n"
+            f"The file looks {'cut off' if cut_off else 'damaged'}. {_EXPORT_AGAIN}"
+        )
+    return values.reshape(len(lengths), -1)
+
+
+def _counts(values: Floats) -> bool:
+    """Whether these are 0, 1, 2, … or 1, 2, 3, …"""
+    return len(values) > 2 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+
+def _without_indices(values: Floats) -> Floats:
+    """pandas and R number the rows and the columns unless told not to."""
+    if _counts(values[0]) and not _counts(values[-1]):
+        values = values[1:]
+    if len(values) < 2:
+        raise ReadError(f"it has only one row. The file looks cut off. {_EXPORT_AGAIN}")
+    return values[:, 1:] if _counts(values[:, 0]) else values
+
+
+def _check_declared_size(header: list[bytes], values: Floats) -> None:
+    for cells in map(_CELL.findall, header):
+        if len(cells) == 2 and all(cell.isdigit() for cell in cells):
+            declared = [int(cell) for cell in cells]
+            if sorted(declared) != sorted(values.shape):
+                raise ReadError(
+                    f"its size line says {declared[0]} × {declared[1]}, but it has {len(values)} "
+                    f"rows of {values.shape[1]}.\nThe file looks cut off. {_EXPORT_AGAIN}"
+                )

@@ -1,0 +1,96 @@
+"""A breast and nothing else: the skin inside a circle, at one size and in one orientation."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import cast
+
+import cv2
+import numpy as np
+
+from mastotherm.errors import RegionError
+from mastotherm.regions.skin import hundredths, skin_threshold
+from mastotherm.thermogram import Circle, Circles, Floats, Mask, Side, Thermogram
+
+RADIUS = 100  # patch pixels
+RIM = 4  # patch pixels; the lens mixes the room into this much skin
+LEAST_SKIN = 0.15  # of the circle
+LEAST_RADIUS = 8  # image pixels
+
+_FROM_CENTRE = np.arange(2 * RADIUS) - (RADIUS - 0.5)
+# Just inside the rim, so that the outline does not show the image's own pixel grid.
+_DISC = np.hypot(_FROM_CENTRE, _FROM_CENTRE[:, None]) <= RADIUS - RIM - 1
+_RIM_SHAPE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * RIM + 1, 2 * RIM + 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """200 × 200 temperatures, the breastbone to the left. Outside ``mask``, the nearest skin's."""
+
+    values: Floats
+    mask: Mask
+
+
+Patches = Mapping[Side, Patch]
+
+
+def cut_patches(thermogram: Thermogram, circles: Circles) -> Patches:
+    """A patch for each circle, the left breast first. The right one is mirrored to match it."""
+    threshold = skin_threshold(thermogram.values)
+    return {
+        side: _cut(thermogram.values, circles[side], side, threshold)
+        for side in Side
+        if side in circles
+    }
+
+
+def _cut(values: Floats, circle: Circle, side: Side, threshold: float) -> Patch:
+    if circle.radius < LEAST_RADIUS:
+        raise RegionError(
+            f"the {side} breast's circle has a radius of {circle.radius:g} pixels, "
+            f"and texture needs {LEAST_RADIUS}."
+        )
+    if side is Side.RIGHT:
+        values, circle = values[:, ::-1], circle.mirrored(values.shape[1])
+    patch = _resample(*_skin_inside(values, circle, threshold))
+    skin = cv2.erode((patch == patch).view(np.uint8), _RIM_SHAPE)
+    mask = skin.view(np.bool_) & _DISC
+    if np.count_nonzero(mask) < LEAST_SKIN * math.pi * RADIUS**2:
+        raise RegionError(f"under {LEAST_SKIN:.0%} of the {side} breast's circle is skin.")
+    return Patch(_fill(patch, mask), mask)
+
+
+def _skin_inside(values: Floats, circle: Circle, threshold: float) -> tuple[Floats, Circle]:
+    """The circle's bounding box with NaN for all but its skin, and the circle within that box."""
+    x, y, radius = round(circle.x, 6), circle.y, circle.radius  # mirroring twice gives x again
+    top = min(max(0, math.floor(y - radius)), values.shape[0] - 1)
+    left = min(max(0, math.floor(x - radius)), values.shape[1] - 1)
+    bottom, right = max(top, math.ceil(y + radius)), max(left, math.ceil(x + radius))
+    box = hundredths(values[top : bottom + 1, left : right + 1])
+    down = (np.arange(len(box)) + top - y).astype(np.float32)
+    across = (np.arange(box.shape[1]) + left - x).astype(np.float32)
+    box[(box <= threshold) | (across**2 > radius**2 - down[:, None] ** 2)] = np.nan
+    return box, Circle(x - left, y - top, radius)
+
+
+def _resample(box: Floats, circle: Circle) -> Floats:
+    """NaN spreads to every patch pixel that it touches, so nothing but skin is mixed in."""
+    scale = circle.radius / RADIUS
+    if scale > 1:  # a patch pixel covers several of the image's, so average them
+        sigma = math.sqrt(scale**2 - 1) / 3
+        size = 2 * math.ceil(1.5 * sigma) + 1
+        box = cast(Floats, cv2.GaussianBlur(box, (size, size), sigma))
+    corner = _FROM_CENTRE[0] * scale
+    to_box = np.array([[scale, 0, circle.x + corner], [0, scale, circle.y + corner]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    patch = cv2.warpAffine(box, to_box, _DISC.shape, flags=flags, borderValue=(math.nan,))
+    return cast(Floats, patch)
+
+
+def _fill(patch: Floats, mask: Mask) -> Floats:
+    """Continue the skin outwards, so that filters meet no edge."""
+    _, nearest = cv2.distanceTransformWithLabels(
+        (~mask).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    filled: Floats = patch[mask].take(nearest.astype(np.intp) - 1)
+    return filled

@@ -1,0 +1,33 @@
+"""Telling the patient from the room."""
+
+import math
+
+import cv2
+import numpy as np
+
+from mastotherm.thermogram import Floats
+
+# °C. A room is further below skin than this, and the cooler half of a close-up is not.
+_LEAST_CONTRAST = 3.5
+_SAMPLED_ROWS = 60
+
+
+def hundredths(values: Floats) -> Floats:
+    """Round to 0.01 °C, so that a file's number of decimals says nothing."""
+    rounded: Floats = np.rint(values * np.float32(100))
+    rounded /= np.float32(100)
+    return rounded
+
+
+def skin_threshold(values: Floats) -> float:
+    """The temperature above which a pixel is skin (Otsu's); −∞ if the picture shows no room."""
+    # Whole rows, so that a mirror image has the same sample.
+    sample = hundredths(values[:: max(1, len(values) // _SAMPLED_ROWS)])
+    low, high, _, _ = cv2.minMaxLoc(sample)
+    if high - low < _LEAST_CONTRAST:
+        return -math.inf
+    per_degree = 255 / (high - low)
+    levels = cv2.convertScaleAbs(sample, alpha=per_degree, beta=-low * per_degree)
+    _, warm = cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)
+    skin, room = cv2.mean(sample, warm)[0], cv2.mean(sample, np.subtract(1, warm))[0]
+    return (skin + room) / 2 if skin - room >= _LEAST_CONTRAST else -math.inf

@@ -1,0 +1,1 @@
+"""HTML reports, and the sentences that they share with the terminal."""

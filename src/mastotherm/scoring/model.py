@@ -1,0 +1,96 @@
+"""A trained model: one file of plain arrays and JSON, never a pickle."""
+
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from mastotherm import files
+from mastotherm.archive import nested, pack, under, unpack
+from mastotherm.errors import MastothermError, StorageError, concerning
+from mastotherm.methods import METHODS, Method
+from mastotherm.regions.locator import Locator
+
+FORMAT = "mastotherm model"
+FORMAT_VERSION = 1
+
+_UNSOUND = (
+    zipfile.BadZipFile,
+    zlib.error,
+    AttributeError,
+    EOFError,
+    KeyError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Model:
+    """All that scoring needs."""
+
+    method: Method
+    locator: Locator
+    #: The method's cross-validation on the training patients, as in ``metrics.json``.
+    validation: Mapping[str, Any]
+
+    @property
+    def groups(self) -> list[str]:
+        """The view groups that it can score."""
+        return list(self.validation["settings"]["voting_groups"])
+
+    @property
+    def synthetic(self) -> bool:
+        return bool(self.validation["synthetic"])
+
+    def save(self, path: files.PathLike) -> None:
+        facts = {
+            "format": FORMAT,
+            "format_version": FORMAT_VERSION,
+            "method": self.method.name,
+            "settings": self.method.settings,
+            "features": self.method.feature_set.key,
+            "validation": self.validation,
+        }
+        arrays = nested({"method": self.method.arrays(), "locator": self.locator.arrays()})
+        check_replaceable(Path(path))
+        files.write(Path(path), pack(facts, arrays))
+
+    @classmethod
+    def load(cls, path: files.PathLike) -> Self:
+        with concerning(path):
+            try:
+                return cls._from_bytes(Path(path).read_bytes())
+            except _UNSOUND as error:
+                raise StorageError(
+                    f"it is not a mastotherm model, or it is damaged ({error}).\n"
+                    "Make one with `mastotherm train`."
+                ) from None
+
+    @classmethod
+    def _from_bytes(cls, data: bytes) -> Self:
+        facts, arrays = unpack(data)
+        if facts["format"] != FORMAT:
+            raise ValueError(f"its format is {facts['format']!r}")
+        newer = StorageError("a newer mastotherm made this model. Upgrade to use it.")
+        if facts["format_version"] > FORMAT_VERSION or facts["method"] not in METHODS:
+            raise newer
+        method = METHODS[facts["method"]](**facts["settings"]).restore(under("method", arrays))
+        if facts["features"] != method.feature_set.key:
+            raise newer
+        locator = Locator.from_arrays(under("locator", arrays))
+        return cls(method=method, locator=locator, validation=facts["validation"])
+
+
+def check_replaceable(path: Path) -> None:
+    """A slip in ``--out`` must not cost the user a table, an image or a study."""
+    if path.exists():
+        try:
+            Model.load(path)
+        except MastothermError:
+            raise StorageError(
+                f"{path} exists and is not a model, so it is kept. Choose another name."
+            ) from None

@@ -1,0 +1,1 @@
+"""Folds, metrics and intervals, all counting patients."""

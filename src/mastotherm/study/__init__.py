@@ -1,0 +1,1 @@
+"""The store, and the steps that run over it."""

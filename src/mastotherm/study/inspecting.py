@@ -1,0 +1,63 @@
+"""A look at one file."""
+
+import logging
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from mastotherm.cohort.folder import is_synthetic
+from mastotherm.cohort.names import identify
+from mastotherm.errors import concerning
+from mastotherm.files import PathLike
+from mastotherm.quality.images import implausibility
+from mastotherm.readers import read_thermogram
+from mastotherm.scoring.model import Model
+from mastotherm.study.locating import study_locator
+from mastotherm.study.store import Store
+from mastotherm.thermogram import Circles, Thermogram, View
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inspection:
+    thermogram: Thermogram
+    view: View
+    circles: Circles
+    synthetic: bool
+
+    def to_json(self) -> dict[str, Any]:
+        values = self.thermogram.values
+        return {
+            "rows": values.shape[0],
+            "columns": values.shape[1],
+            "unit": self.thermogram.unit,
+            "min": round(float(values.min()), 3),
+            "mean": round(float(values.mean(dtype=float)), 3),
+            "max": round(float(values.max()), 3),
+            "view": self.view,
+            "circles": [{"side": side, **asdict(circle)} for side, circle in self.circles.items()],
+            "synthetic": self.synthetic,
+        }
+
+
+def inspect(
+    file: PathLike, *, model: Model | PathLike | None = None, study: PathLike | None = None
+) -> Inspection:
+    """What is read from a file and, by a model's or a study's locator, where the breasts are."""
+    path = Path(file)
+    thermogram = read_thermogram(path)
+    locator = None
+    if model:
+        locator = (model if isinstance(model, Model) else Model.load(model)).locator
+    elif study:
+        with Store.open(Path(study)) as store:
+            locator = study_locator(store, None).whole
+    if problem := implausibility(thermogram):
+        log.warning("%s: %s", path, problem)
+    with concerning(path):
+        view = identify("/".join(path.parts[-2:]).lstrip("/")).view
+        circles = locator.locate(thermogram, view) if locator and not problem else {}
+    return Inspection(
+        thermogram=thermogram, view=view, circles=circles, synthetic=is_synthetic(path.parent)
+    )
