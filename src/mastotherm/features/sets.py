@@ -23,6 +23,20 @@ from mastotherm.thermogram import Floats, Side
 FAMILIES = (fos, ngtdm, sfm, fdta, fps, glszm, lbp, dwt)
 
 
+_ALL_NAMES = [
+    f"{version}_{family.name}_{name}"
+    for version in VERSIONS
+    for family in FAMILIES
+    for name in family.names
+]
+# The Laplacian is centred on zero, so ratios to its mean or its quartiles' sum are only noise.
+_DROPPED = [
+    "laplace_fos_coefficient_of_variation",
+    "laplace_fos_quartile_coefficient_of_dispersion",
+]
+_KEPT = np.isin(_ALL_NAMES, _DROPPED, invert=True)
+
+
 class FeatureSet(Protocol):
     @property
     def key(self) -> str:
@@ -48,13 +62,7 @@ class PaperFeatures:
         return f"paper/1/levels={self.levels}"
 
     def names(self, sides: Sequence[Side]) -> list[str]:
-        return [
-            f"{side}_{version}_{family.name}_{name}"
-            for side in sides
-            for version in VERSIONS
-            for family in FAMILIES
-            for name in family.names
-        ]
+        return [f"{side}_{name}" for side in sides for name in _ALL_NAMES if name not in _DROPPED]
 
     def extract(self, patches: Patches) -> Floats:
         values: list[float] = []
@@ -64,4 +72,4 @@ class PaperFeatures:
                 region = Region(version(patch.values), outline, self.levels)
                 for family in FAMILIES:
                     values.extend(family.measure(region))
-        return np.array(values, np.float32)
+        return np.array(values, np.float32).reshape(len(patches), -1)[:, _KEPT].ravel()

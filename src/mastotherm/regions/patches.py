@@ -13,19 +13,19 @@ from mastotherm.regions.skin import hundredths, skin_threshold
 from mastotherm.thermogram import Circle, Circles, Floats, Mask, Side, Thermogram
 
 RADIUS = 100  # patch pixels
-RIM = 4  # patch pixels; the lens mixes the room into this much skin
+RIM = 8  # patch pixels; the lens and the body's curve mix the room into this much skin
 LEAST_SKIN = 0.15  # of the circle
 LEAST_RADIUS = 8  # image pixels
 
 _FROM_CENTRE = np.arange(2 * RADIUS) - (RADIUS - 0.5)
-# Just inside the rim, so that the outline does not show the image's own pixel grid.
-_DISC = np.hypot(_FROM_CENTRE, _FROM_CENTRE[:, None]) <= RADIUS - RIM - 1
+# A little inside the circle, because resampling draws on the pixels around.
+_DISC = np.hypot(_FROM_CENTRE, _FROM_CENTRE[:, None]) <= RADIUS - 3
 _RIM_SHAPE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * RIM + 1, 2 * RIM + 1))
 
 
 @dataclass(frozen=True, eq=False)
 class Patch:
-    """200 × 200 temperatures, the breastbone to the left. Outside ``mask``, the nearest skin's."""
+    """200 × 200 temperatures, the breastbone to the left; outside ``mask``, the nearest skin."""
 
     values: Floats
     mask: Mask
@@ -52,25 +52,23 @@ def _cut(values: Floats, circle: Circle, side: Side, threshold: float) -> Patch:
         )
     if side is Side.RIGHT:
         values, circle = values[:, ::-1], circle.mirrored(values.shape[1])
-    patch = _resample(*_skin_inside(values, circle, threshold))
-    skin = cv2.erode((patch == patch).view(np.uint8), _RIM_SHAPE)
-    mask = skin.view(np.bool_) & _DISC
+    patch = _resample(*_skin_around(values, circle, threshold))
+    mask = cv2.erode((~np.isnan(patch)).view(np.uint8), _RIM_SHAPE).view(np.bool_) & _DISC
     if np.count_nonzero(mask) < LEAST_SKIN * math.pi * RADIUS**2:
         raise RegionError(f"under {LEAST_SKIN:.0%} of the {side} breast's circle is skin.")
     return Patch(_fill(patch, mask), mask)
 
 
-def _skin_inside(values: Floats, circle: Circle, threshold: float) -> tuple[Floats, Circle]:
-    """The circle's bounding box with NaN for all but its skin, and the circle within that box."""
-    x, y, radius = round(circle.x, 6), circle.y, circle.radius  # mirroring twice gives x again
-    top = min(max(0, math.floor(y - radius)), values.shape[0] - 1)
-    left = min(max(0, math.floor(x - radius)), values.shape[1] - 1)
-    bottom, right = max(top, math.ceil(y + radius)), max(left, math.ceil(x + radius))
+def _skin_around(values: Floats, circle: Circle, threshold: float) -> tuple[Floats, Circle]:
+    """A box around the circle with NaN for the room, and the circle within that box."""
+    x, y = round(circle.x, 6), circle.y  # so that mirroring twice gives the same x
+    reach = 1.05 * circle.radius + 2
+    top = min(max(0, math.floor(y - reach)), values.shape[0] - 1)
+    left = min(max(0, math.floor(x - reach)), values.shape[1] - 1)
+    bottom, right = max(top, math.ceil(y + reach)), max(left, math.ceil(x + reach))
     box = hundredths(values[top : bottom + 1, left : right + 1])
-    down = (np.arange(len(box)) + top - y).astype(np.float32)
-    across = (np.arange(box.shape[1]) + left - x).astype(np.float32)
-    box[(box <= threshold) | (across**2 > radius**2 - down[:, None] ** 2)] = np.nan
-    return box, Circle(x - left, y - top, radius)
+    box[box <= threshold] = np.nan
+    return box, Circle(x - left, y - top, circle.radius)
 
 
 def _resample(box: Floats, circle: Circle) -> Floats:
@@ -78,11 +76,12 @@ def _resample(box: Floats, circle: Circle) -> Floats:
     scale = circle.radius / RADIUS
     if scale > 1:  # a patch pixel covers several of the image's, so average them
         sigma = math.sqrt(scale**2 - 1) / 3
-        size = 2 * math.ceil(1.5 * sigma) + 1
+        size = 2 * math.ceil(2 * sigma) + 1
         box = cast(Floats, cv2.GaussianBlur(box, (size, size), sigma))
     corner = _FROM_CENTRE[0] * scale
     to_box = np.array([[scale, 0, circle.x + corner], [0, scale, circle.y + corner]])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    # Bilinear would blur more between the image's pixels than on them, and leave a moiré.
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     patch = cv2.warpAffine(box, to_box, _DISC.shape, flags=flags, borderValue=(math.nan,))
     return cast(Floats, patch)
 
