@@ -64,10 +64,13 @@ class Forest:
         feature, sick_share = joined("feature").astype(np.int32), joined("value")[:, 0, 1].copy()
         return cls(roots.astype(np.int32), feature, joined("threshold"), left, right, sick_share)
 
+    def check_width(self, features: int) -> None:
+        if self.feature.max() >= features:
+            raise ValueError(f"the forest asks for more than {features} features")
+
     def probabilities(self, features: Floats) -> Doubles:
         """For each row, the mean over the trees of its leaf's share of sick patients."""
-        if self.feature.max() >= features.shape[1]:
-            raise ValueError(f"the forest needs more than {features.shape[1]} features")
+        self.check_width(features.shape[1])
         sick_shares = np.zeros(len(features))
         nodes = (self.feature, self.threshold, self.left, self.right, self.sick_share)
         _descend(features, self.roots, *nodes, sick_shares)

@@ -12,6 +12,7 @@ from mastotherm.features.region import DEFAULT_LEVELS
 from mastotherm.methods.base import Frame, Patient, Score
 from mastotherm.methods.forest import Forest
 from mastotherm.methods.voting import vote
+from mastotherm.thermogram import View, ViewGroup
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,4 +72,8 @@ class PaperMethod:
 
     def restore(self, arrays: Arrays) -> Self:
         groups = sorted({name.partition("/")[0] for name in arrays})
-        return replace(self, forests={group: Forest(**under(group, arrays)) for group in groups})
+        forests = {group: Forest(**under(group, arrays)) for group in groups}
+        for group, forest in forests.items():
+            sides = next(view.sides for view in View if view.group is ViewGroup(group))
+            forest.check_width(len(self.feature_set.names(sides)))
+        return replace(self, forests=forests)

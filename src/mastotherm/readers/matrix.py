@@ -50,7 +50,10 @@ def _split_header(text: bytes) -> tuple[list[bytes], bytes]:
 
 
 def _parse(body: bytes) -> Floats:
-    comma = b"." if _DECIMAL_COMMA.search(body[:2000].partition(b"\n")[0]) else b"\n"
+    first_row = body[:2000].partition(b"\n")[0]
+    comma = b"." if _DECIMAL_COMMA.search(first_row) else b"\n"
+    if b'","' in first_row:
+        body = body.replace(b'",', b";").replace(b',"', b";")
     to_column = bytes.maketrans(b' \t;\r",', b"\n\n\n\n\n" + comma)
     column = body.replace(b"\n", b"\n%d\n" % _END_OF_ROW).translate(to_column)
     try:

@@ -14,7 +14,8 @@ from mastotherm.thermogram import Doubles, Floats
 _RING_EDGES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4)  # cycles a pixel
 _RINGS = ("over_64px", "32_64px", "16_32px", "8_16px", "4_8px", "under_4px")  # wavelengths
 _WEDGES = (0, 45, 90, 135)  # degrees anticlockwise from the x axis
-_SECTORS = len(_RINGS) * len(_WEDGES)
+_EITHER_DIAGONAL = len(_WEDGES)
+_SECTORS = len(_RINGS) * (len(_WEDGES) + 1)
 
 
 @family(*(f"ring_{ring}" for ring in _RINGS), *(f"wedge_{wedge}deg" for wedge in _WEDGES))
@@ -31,9 +32,11 @@ def fps(region: Region) -> Doubles:
     spectrum = fft.rfft2(tapered, overwrite_x=True)
     power = np.zeros(_SECTORS + 1)
     _sum_runs(spectrum.view(np.float32).ravel(), *_runs(size), power)
-    sectors = power[:_SECTORS].reshape(len(_RINGS), len(_WEDGES))
+    sectors = power[:_SECTORS].reshape(len(_RINGS), -1)
     sectors /= sectors.sum() or 1
-    return np.concatenate([sectors.sum(axis=1), sectors.sum(axis=0)])
+    wedges = sectors.sum(axis=0)
+    wedges[1::2] += wedges[_EITHER_DIAGONAL] / 2
+    return np.concatenate([sectors.sum(axis=1), wedges[:_EITHER_DIAGONAL]])
 
 
 @kernel
@@ -61,10 +64,14 @@ def _fade(depth: np.uint8) -> np.float32:
 @lru_cache(maxsize=16)
 def _runs(size: int) -> tuple[NDArray[np.intp], NDArray[np.intp], Doubles]:
     """The half spectrum as runs of one sector: where each ends, its sector, and its weight."""
-    up, right = np.meshgrid(-fft.fftfreq(size), fft.rfftfreq(size), indexing="ij")
+    up, right = np.meshgrid(
+        -fft.fftfreq(size).round(15), fft.rfftfreq(size).round(15), indexing="ij"
+    )
     ring = np.searchsorted(_RING_EDGES, np.hypot(up, right) + 1e-12)
     wedge = np.rint(np.arctan2(up, right) / (np.pi / 4)).astype(int) % len(_WEDGES)
-    sector = (ring * len(_WEDGES) + wedge).ravel()
+    # Half a cycle a pixel has no sign, so there the two diagonals cannot be told apart.
+    wedge[((up == 0.5) | (right == 0.5)) & (wedge % 2 == 1)] = _EITHER_DIAGONAL
+    sector = (ring * (len(_WEDGES) + 1) + wedge).ravel()
     sector[0] = _SECTORS  # the mean has no direction
     # Each column stands for its mirror image too, except those that are their own.
     weight = np.where((right == 0) | (right == 0.5), 1.0, 2.0).ravel()

@@ -1,0 +1,37 @@
+# `make demo` and `make test` need only Python 3.11 or later: they set up .venv themselves.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-slow test-bounds lint benchmark
+
+demo: .venv/core
+	$(BIN)/mastotherm demo
+
+test: .venv/test
+	$(BIN)/pytest
+
+test-slow: .venv/test
+	$(BIN)/pytest -m slow
+
+# Numba's cache does not tell checked kernels from unchecked ones, so these get their own.
+test-bounds: .venv/test
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.venv/checked-kernels \
+		$(BIN)/pytest tests/features tests/regions tests/methods
+
+lint: .venv/lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: .venv/test
+	$(BIN)/python -m benchmarks.features
+	$(BIN)/python -m benchmarks.invariance
+
+.venv/core: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/test .venv/lint: .venv/core
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$(@F)]"
+	touch $@

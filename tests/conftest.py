@@ -1,0 +1,94 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+import mastotherm
+from benchmarks.data import reference_data
+from mastotherm.synthetic import SyntheticCohort
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+QUICK = mastotherm.PaperMethod(trees=40)
+SMALL = SyntheticCohort(patients=24, frontal_frames=2, tumour_strength=5, shape=(120, 160))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI may skip nothing: {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def data():
+    return reference_data() or pytest.skip("MASTOTHERM_DATA is not set")
+
+
+@pytest.fixture(scope="session")
+def real_study(data, tmp_path_factory):
+    study, dmr = mastotherm.Study(tmp_path_factory.mktemp("real")), data / "dmr-ir"
+    study.import_images(
+        dmr / "frontal", labels=dmr / "diagnoses.csv", circles=dmr / "circles-frontal.csv"
+    )
+    return study
+
+
+@pytest.fixture(scope="session")
+def cohort_folder(tmp_path_factory):
+    """Read only: images/, diagnoses.csv, and circles.csv for half of the patients."""
+    folder = tmp_path_factory.mktemp("cohort")
+    mastotherm.write_cohort(SMALL, folder, marked=12)
+    return folder
+
+
+def import_cohort(study, folder):
+    return study.import_images(
+        folder / "images", labels=folder / "diagnoses.csv", circles=folder / "circles.csv"
+    )
+
+
+@pytest.fixture(scope="session")
+def evaluated_study(cohort_folder, tmp_path_factory):
+    """Read only. The images lie inside the study, so that a copy has its own."""
+    study = mastotherm.Study(tmp_path_factory.mktemp("evaluated"))
+    import_cohort(study, shutil.copytree(cohort_folder, study.folder / "cohort"))
+    study.evaluate(QUICK, folds=4)
+    return study
+
+
+@pytest.fixture
+def study(evaluated_study, tmp_path):
+    """A copy to change, with its files under ``study.folder / "cohort"``."""
+    return mastotherm.Study(shutil.copytree(evaluated_study.folder, tmp_path / "study"))
+
+
+@pytest.fixture(scope="session")
+def model_file(evaluated_study, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "small.model"
+    evaluated_study.train(QUICK, folds=4).save(path)
+    return path
+
+
+def run(*arguments, status=0, **options):
+    """The command line, in a process of its own."""
+    command = [sys.executable, "-m", "mastotherm", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

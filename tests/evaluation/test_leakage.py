@@ -1,0 +1,70 @@
+"""Where there is nothing to find, the evaluation must find nothing."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import mastotherm
+from mastotherm.evaluation.cross_validation import cross_validate
+from mastotherm.statistics.metrics import auc
+from mastotherm.synthetic import SyntheticCohort
+from tests.conftest import QUICK, import_cohort
+
+SEEDS = range(10)
+
+
+def cross_validated_auc(patients, seed):
+    table = cross_validate(QUICK, patients, folds=10, seed=seed)
+    return auc(table["label"], table["probability"]).value
+
+
+def shuffled(patients, seed):
+    labels = np.random.default_rng(seed).permutation([patient.label for patient in patients])
+    return [replace(p, label=label) for p, label in zip(patients, labels, strict=True)]
+
+
+def patients_of(cohort, folder):
+    mastotherm.write_cohort(cohort, folder, marked=15)
+    import_cohort(study := mastotherm.Study(folder / "study"), folder)
+    return study.cohort().patients
+
+
+def by_image(patients):
+    return [replace(patient, frames=[frame]) for patient in patients for frame in patient.frames]
+
+
+NO_TUMOURS = SyntheticCohort(
+    patients=120, frontal_frames=8, side_views=False, tumour_strength=0, shape=(120, 160)
+)
+
+
+@pytest.fixture(scope="module")
+def tumourless(tmp_path_factory):
+    return patients_of(NO_TUMOURS, tmp_path_factory.mktemp("tumourless"))
+
+
+def test_shuffled_real_diagnoses_score_at_chance(real_study):
+    patients = real_study.cohort(visits="all").patients
+    assert 0.45 <= np.mean([cross_validated_auc(shuffled(patients, s), s) for s in SEEDS]) <= 0.55
+
+
+def test_distinctive_bodies_without_tumours_score_at_chance(tumourless):
+    # Without tumours no pixel depends on the diagnosis, so each seed may deal them out anew.
+    assert 0.45 <= np.mean([cross_validated_auc(shuffled(tumourless, s), s) for s in SEEDS]) <= 0.55
+
+
+def test_a_split_by_image_would_score_those_bodies_far_higher(tumourless):
+    assert cross_validated_auc(by_image(tumourless), seed=0) > 0.9
+
+
+@pytest.mark.slow
+def test_ten_separate_cohorts_without_tumours_score_at_chance(tmp_path):
+    found = []
+    for seed in SEEDS:
+        found.append(
+            cross_validated_auc(patients_of(replace(NO_TUMOURS, seed=seed), tmp_path / "c"), seed)
+        )
+        shutil.rmtree(tmp_path / "c")
+    assert 0.45 <= np.mean(found) <= 0.55

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+
+from mastotherm import MastothermError, read_thermogram
+
+VALUES = np.random.default_rng(0).uniform(20, 36, (12, 16)).round(2)
+
+
+def matrix(separator=" ", end="\n", form="{:.2f}", decimal="."):
+    rows = (separator.join(form.format(v).replace(".", decimal) for v in row) for row in VALUES)
+    return "".join(row + end for row in rows)
+
+
+def numbered(corner, first):
+    header = corner + ",".join(str(first + n) for n in range(16))
+    return "\n".join([header, *(f"{first + n},{row}" for n, row in enumerate(matrix(",").split()))])
+
+
+SPELLINGS = {
+    "spaces": matrix(),
+    "aligned": matrix(form="{:9.2f}"),
+    "tabs": matrix("\t"),
+    "commas": matrix(","),
+    "commas and spaces": matrix(", "),
+    "semicolons, five decimals": matrix(";", form="{:.5f}"),
+    "decimal commas": matrix(";", decimal=","),
+    "decimal commas and spaces": matrix(decimal=","),
+    "decimal commas in quotes": matrix(",", form='"{:.2f}"', decimal=","),
+    "scientific": matrix(",", form="{:e}"),
+    "CRLF": matrix(end="\r\n"),
+    "CR CR LF": matrix(end="\r\r\n"),
+    "CR": matrix(end="\r"),
+    "trailing separators": matrix(";", ";\n"),
+    "no last line end": matrix().strip(),
+    "empty rows": "\n" + matrix(",") + ",,,\n\n",
+    "BOM": matrix(",").encode("utf-8-sig"),
+    "UTF-16": matrix("\t").encode("utf-16"),
+    "header": ("Camera = A300\nUnits = °C\nEmissivity;0,98\n\n" + matrix(",")).encode("cp1252"),
+    "size line": "16,12\n" + matrix(","),
+    "frame cell": "Frame 1," + matrix(",", "\n,"),
+    "pandas": numbered(",", 0),
+    "R": numbered("", 1),
+}
+
+
+def read(tmp_path, content):
+    path = tmp_path / "T0012.txt"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_thermogram(path)
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_each_spelling_gives_the_same_values(tmp_path, spelling):
+    values = read(tmp_path, SPELLINGS[spelling]).values
+    assert values.dtype == np.float32
+    assert values.tolist() == VALUES.astype(np.float32).tolist()
+
+
+def with_cell(row, column, text):
+    cells = [line.split(",") for line in matrix(",").split()]
+    cells[row][column] = text
+    return "\n".join(map(",".join, cells))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        (
+            matrix()[:-30],
+            "row 12 has 11 values, but the rows before it have 16.\nThe file looks cut off",
+        ),
+        (matrix()[:50], "only one row"),
+        ("16,13\n" + matrix(","), "size line says 16 × 13"),
+        (with_cell(4, 3, ""), "row 5 has 15 values"),
+        (with_cell(4, 3, "NaN"), "row 5 holds 'NaN'"),
+        (with_cell(0, 0, "#N/A"), "row 1 holds '#N/A'"),
+        (with_cell(4, 3, "1e999"), "row 5 holds '1e999'"),
+        ("Call the clinic on 12 May.\n", "no rows of temperatures"),
+    ],
+)
+def test_faults_are_named_with_the_file(tmp_path, content, message):
+    with pytest.raises(MastothermError, match=f"T0012.txt: .*{message}"):
+        read(tmp_path, content)
+
+
+def test_real_matrices_equal_numpys_reading(data):
+    for patient, separator in (("T0001", None), ("T0425", ";")):
+        path = min((data / "dmr-ir/frontal" / patient).iterdir())
+        assert (
+            read_thermogram(path).values == np.loadtxt(path, np.float32, delimiter=separator)
+        ).all()

@@ -1,0 +1,72 @@
+import pickle
+
+import numpy as np
+import polars as pl
+import pytest
+
+import mastotherm
+from mastotherm import MastothermError, Model
+from mastotherm.archive import pack, unpack
+from mastotherm.methods.voting import vote
+from mastotherm.synthetic import SyntheticCohort
+from tests.conftest import QUICK, run
+
+
+def test_a_new_process_gives_scikit_learns_probabilities(evaluated_study, model_file, tmp_path):
+    new = SyntheticCohort(patients=4, seed=5, shape=(120, 160))
+    mastotherm.write_cohort(new, tmp_path, marked=0)
+    run("predict", model_file, tmp_path / "images", "--out", tmp_path / "out")
+
+    cohort = evaluated_study.cohort()
+    forests = {group: QUICK.grow(cohort.patients, group, seed=0) for group in cohort.groups}
+    expected = []
+    for scored in mastotherm.predict(model_file, tmp_path / "images").visits:
+        frames = scored.visit.patient.frames
+        each = [forests[f.group].predict_proba(f.features[None])[0, 1] for f in frames]
+        expected.append(vote(scored.visit.patient, each).probability)
+    found = pl.read_csv(tmp_path / "out/patients.csv")
+    assert found.columns == ["patient", "visit", "probability", "decision", "reason"]
+    assert len(set(expected)) == 4
+    assert found["probability"].to_list() == pytest.approx(expected, abs=1e-12)
+
+
+def test_it_is_plain_arrays_and_json_and_names_no_patient(model_file):
+    with np.load(model_file, allow_pickle=False) as archive:
+        assert {array.dtype.kind for array in archive.values()} <= set("uif")
+        assert b"synthetic-0" not in archive["facts.json"].tobytes()
+    assert Model.load(model_file).validation["auc"]["value"] > 0.8
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda d: b"", lambda d: d[: len(d) // 2], lambda d: pickle.dumps({})]
+)
+def test_a_damaged_file_is_refused(model_file, tmp_path, damage):
+    (path := tmp_path / "bad.model").write_bytes(damage(model_file.read_bytes()))
+    with pytest.raises(MastothermError, match=r"bad\.model: it is not a mastotherm model"):
+        Model.load(path)
+
+
+@pytest.mark.parametrize(
+    ("array", "value"),
+    [("left", 0), ("right", 10**9), ("feature", -5), ("feature", 10**6), ("roots", -1)],
+)
+def test_indices_that_would_crash_or_hang_a_kernel_are_refused(model_file, tmp_path, array, value):
+    facts, arrays = unpack(model_file.read_bytes())
+    arrays[f"method/frontal/{array}"][0] = value
+    (path := tmp_path / "bad.model").write_bytes(pack(facts, arrays))
+    with pytest.raises(MastothermError, match="damaged"):
+        Model.load(path)
+
+
+def test_a_newer_format_asks_for_an_upgrade(model_file, tmp_path):
+    facts, arrays = unpack(model_file.read_bytes())
+    (path := tmp_path / "new.model").write_bytes(pack({**facts, "format_version": 2}, arrays))
+    with pytest.raises(MastothermError, match="Upgrade"):
+        Model.load(path)
+
+
+def test_saving_never_replaces_another_kind_of_file(model_file, tmp_path):
+    (table := tmp_path / "diagnoses.csv").write_text("precious")
+    with pytest.raises(MastothermError, match="is not a model"):
+        Model.load(model_file).save(table)
+    assert table.read_text() == "precious"

@@ -1,0 +1,97 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from mastotherm import MastothermError, Study
+from tests.conftest import import_cohort
+
+IMAGE = "images/synthetic-003/extra.txt"
+HEADER = "image,side,x,y,radius\n"
+
+
+def first_image(folder):
+    return min(folder.glob("images/*/*"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        (
+            "diagnoses.csv",
+            "patient,diagnosis\nsynthetic-001,maybe",
+            r"diagnoses\.csv: .*'maybe' \(line 2\)",
+        ),
+        ("diagnoses.csv", "patient,diagnosis\nP1,sick\nP1,healthy", "P1 is both healthy and sick"),
+        ("diagnoses.csv", "who,what\nP1,sick", "no row names the columns patient, diagnosis"),
+        (
+            "circles.csv",
+            HEADER + "{image},left,5000,60,20",
+            r"circles\.csv: .*does not suit an image",
+        ),
+        ("circles.csv", HEADER + "{image},left,0.6,0.5,0.2", "in that image's pixels"),
+        ("circles.csv", HEADER + "{image},left,40,60,20\n{image},right,120,60,20", "swapped"),
+        (
+            "circles.csv",
+            HEADER + "{image},left,110,60,20\n{image},left,111,60,20",
+            "second left circle",
+        ),
+        ("circles.csv", HEADER + "{image},top,110,60,20", "line 2: side is 'top'"),
+        ("circles.csv", HEADER + "{image},left,nan,60,20", "line 2: x is 'nan'"),
+        ("circles.csv", HEADER + "other.txt,left,110,60,20", "none of its images"),
+    ],
+)
+def test_bad_input_is_named_and_changes_nothing(study, tmp_path, name, content, message):
+    folder, store = study.folder / "cohort", study.folder / "study.sqlite"
+    image = first_image(folder)
+    np.savetxt(folder / IMAGE, np.loadtxt(image) + 1, "%.2f")
+    (folder / name).write_text(content.format(image=image.relative_to(folder / "images")))
+    before = store.read_bytes()
+    for target in (study, Study(tmp_path / "new")):
+        with pytest.raises(MastothermError, match=message):
+            import_cohort(target, folder)
+    assert store.read_bytes() == before
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_table_of_other_patients_is_refused(cohort_folder, tmp_path):
+    (table := tmp_path / "table.csv").write_text("patient,diagnosis\nP1,sick")
+    with pytest.raises(MastothermError, match=r"none of its patients \(P1\)"):
+        Study(tmp_path / "study").import_images(cohort_folder / "images", labels=table)
+
+
+def test_importing_again_adds_files_and_corrections_and_keeps_circles(study):
+    folder, circles = study.folder / "cohort", study.circles()
+    np.savetxt(folder / IMAGE, np.loadtxt(first_image(folder)) + 1, "%.2f")
+    was = import_cohort(study, folder)
+    (folder / "fix.csv").write_text(
+        f"patient,diagnosis\nsynthetic-001,{1 - was.labels['synthetic-001']}"
+    )
+    now = study.import_images(folder / "images", labels=folder / "fix.csv")
+    assert (was.new_images, now.new_images, len(now.images)) == (1, 0, 24 * 6 + 1)
+    assert {p for p in now.labels if now.labels[p] != was.labels[p]} == {"synthetic-001"}
+    assert set(circles.rows()) < set(study.circles().rows())
+
+
+def test_a_file_that_comes_back_has_its_circles_again(study, tmp_path):
+    folder, circles = study.folder / "cohort", study.circles()
+    shutil.move(image := first_image(folder), tmp_path / "away")
+    assert len(study.import_images(folder / "images").images) == 24 * 6 - 1
+    shutil.move(tmp_path / "away", image)
+    study.import_images(folder / "images")
+    assert study.circles().equals(circles)
+
+
+def test_strays_and_overlapping_folders_add_nothing(study):
+    folder = study.folder / "cohort"
+    for stray in ("notes.txt", ".DS_Store", "synthetic-001/Thumbs.db", "synthetic-001/._x.txt"):
+        (folder / "images" / stray).write_text("Room at 22 °C.", "utf-8")
+    for root in (folder / "images", folder, folder / "images/synthetic-002"):
+        assert len(study.import_images(root).images) == 24 * 6
+
+
+def test_a_study_will_not_settle_on_the_users_files(cohort_folder, tmp_path):
+    (tmp_path / "results").mkdir()
+    for folder in (tmp_path, cohort_folder / "images", cohort_folder / "circles.csv"):
+        with pytest.raises(MastothermError, match="folder"):
+            import_cohort(Study(folder), cohort_folder)
