@@ -10,13 +10,17 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, which vectorises them. NaN keeps its meaning: it marks "outside".
-_REORDER_SUMS = {"reassoc", "contract", "nsz"}
+_OPTIONS = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call, and keep the result on disk for later processes."""
-    jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_REORDER_SUMS)
-    return cast(Function, jit(function))
+    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A helper that becomes part of the kernels that call it, and is vectorised with them."""
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

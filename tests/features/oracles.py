@@ -10,7 +10,7 @@ from scipy import ndimage, stats
 def quantise(image, mask, levels):
     """Grey levels from 1, and 0 outside. In float32, since bins' edges must fall alike."""
     ordered = np.sort(image[mask])
-    tail = len(ordered) // 100
+    tail = (len(ordered) - 1) // 100
     low, high = ordered[[tail, -1 - tail]].astype(float)
     if low == high:
         low, high = ordered[[0, -1]].astype(float)

@@ -22,7 +22,7 @@ def extract(values, circles):
 
 
 def test_names_are_unique_and_readable():
-    assert len(set(NAMES)) == len(NAMES) == 826
+    assert len(set(NAMES)) == len(NAMES) == 824
     assert NAMES[0] == "left_original_fos_mean"
     assert all(re.fullmatch("[a-z0-9_]+", name) for name in NAMES)
 

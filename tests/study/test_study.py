@@ -64,7 +64,7 @@ def test_an_edited_image_is_measured_again(study):
 
 def test_features_have_a_row_for_each_image_and_no_far_breast(evaluated_study):
     table = evaluated_study.features()
-    assert table.shape == (24 * 6, 2 + 826)
+    assert table.shape == (24 * 6, 2 + 824)
     assert table.columns[:2] == ["image", "patient"]
     assert table["left_laplace_lbp_r1_energy"].null_count() == 24 * 2
 

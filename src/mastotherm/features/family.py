@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mastotherm.errors import RegionError
-from mastotherm.features.region import MOST_LEVELS, Outline, Region
+from mastotherm.features.outline import Outline
+from mastotherm.features.region import MOST_LEVELS, Region
 from mastotherm.thermogram import Doubles
 
 Measure = Callable[[Region], Sequence[float] | Doubles]
-
-_LARGEST_VALUE = 1e15  # squares and their sums must fit in float32
 
 
 class Family:
@@ -61,16 +59,7 @@ def checked_region(image: ArrayLike, mask: ArrayLike | None, levels: int | None)
         raise ValueError(f"mask has shape {inside.shape}, but image has shape {values.shape}.")
     if levels is not None:
         check_levels(levels)
-    inside = np.ascontiguousarray(inside != 0)
+    inside = np.ascontiguousarray(inside, bool)
     if isinstance(image, np.ma.MaskedArray):
-        inside &= ~np.ma.getmaskarray(image)
-    if values.dtype != np.float32:
-        values = values.astype(np.float64, copy=False)
-    region = Region(values, Outline(inside), levels)
-    lowest, highest = region.ordered[0], region.ordered[-1]  # NaN sorts last
-    if not -_LARGEST_VALUE < lowest <= highest < _LARGEST_VALUE:
-        raise RegionError(
-            f"the region holds NaN, infinity or a value beyond ±{_LARGEST_VALUE:g}. "
-            "Leave those pixels out of the mask."
-        )
-    return region
+        inside = inside & ~np.ma.getmaskarray(image)
+    return Region(values, Outline(inside), levels)

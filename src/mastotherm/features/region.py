@@ -1,90 +1,65 @@
-"""A masked image, laid out the way the families' kernels want it.
-
-The mask's bounding box is copied onto a *canvas* with an empty margin above, below and to the
-right. Flattened, a neighbour is then always a fixed distance away and never out of bounds, so each
-kernel is one long branch-free loop that LLVM vectorises. Float canvases hold NaN outside the mask.
-"""
+"""An image inside an outline, in each form that a family needs."""
 
 from functools import cached_property
+from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from mastotherm.errors import RegionError
+from mastotherm.features.outline import (
+    HALVINGS,
+    MARGIN,
+    Bytes,
+    Outline,
+    canvas_shape,
+    interior,
+    on_canvas,
+)
+from mastotherm.features.selection import Samples, select
 from mastotherm.kernels import kernel
-from mastotherm.thermogram import Floats, Mask
+from mastotherm.thermogram import Floats
 
-Bytes = NDArray[np.uint8]
-Samples = NDArray[np.float32] | NDArray[np.float64]
-
-MARGIN = 8  # the farthest that any family looks from a pixel
 MOST_LEVELS = 256
 DEFAULT_LEVELS = 64
-MOST_PIXELS = 4000 * 4000  # keeps the kernels' 32-bit sums and zone sizes from overflowing
-HALVINGS = 3
+PERCENTILES = (1, 10, 25, 50, 75, 90, 99)
 
-
-class Outline:
-    """What depends on the mask alone, and so is shared by all filtered versions of a patch."""
-
-    def __init__(self, mask: Mask) -> None:
-        left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
-        if not width:
-            raise RegionError("the mask is empty, so there is nothing to measure.")
-        if width * height > MOST_PIXELS:
-            raise RegionError(
-                f"the region spans {height} × {width} pixels; the limit is {MOST_PIXELS:,} in all."
-            )
-        # Cropping on the pyramid's grid keeps 2 × 2 blocks where they are in the whole array.
-        grid = 2**HALVINGS
-        self.box = np.s_[top - top % grid : top + height, left - left % grid : left + width]
-        self.mask = np.ascontiguousarray(mask[self.box])
-        #: The mask on the canvas: 255 inside and 0 outside, so that ``&`` applies it.
-        self.inside = _on_canvas(self.mask.view(np.uint8) * np.uint8(255))
-
-    @cached_property
-    def depth(self) -> Bytes:
-        """On the canvas, each pixel's chessboard distance to the outside, up to ``MARGIN``."""
-        depth, core = self.inside & np.uint8(1), self.inside
-        for _ in range(MARGIN - 1):  # a few erosions of bytes beat a distance transform
-            core = cv2.erode(core, _SQUARE, borderValue=(0,)).astype(np.uint8, copy=False)
-            depth -= core  # 255 is -1
-        return depth
-
-
-_SQUARE = np.ones((3, 3), np.uint8)
-
-
-def _on_canvas(image: Bytes) -> Bytes:
-    canvas = np.zeros((len(image) + 2 * MARGIN + 1, image.shape[1] + MARGIN), np.uint8)
-    canvas[MARGIN : MARGIN + len(image), : image.shape[1]] = image
-    return canvas
+_LARGEST_VALUE = 1e15  # squares and their sums must fit in float32
 
 
 class Region:
-    """One image inside one outline. Each view of it is made once, for all families.
+    """Each form is made when first asked for, and then serves all families.
 
     ``levels`` is the number of grey levels; None takes whole numbers as levels of their own.
     """
 
-    def __init__(self, image: Samples, outline: Outline, levels: int | None) -> None:
+    def __init__(self, image: NDArray[Any], outline: Outline, levels: int | None) -> None:
         self.image = image[outline.box]
         self.outline = outline
         self._levels = levels
+        self._narrow = np.can_cast(image.dtype, np.float32)
 
     @cached_property
-    def ordered(self) -> Samples:
-        """The values inside the mask, ascending."""
-        samples = self.image[self.outline.mask]
-        samples.sort()
-        return samples
+    def samples(self) -> Samples:
+        """The values inside the mask, in a float type that holds them exactly."""
+        inside = self.image[self.outline.mask]
+        return np.asarray(inside, np.float32) if self._narrow else np.asarray(inside, np.float64)
+
+    @cached_property
+    def ranked(self) -> dict[int, float]:
+        """By rank, the lowest and highest samples and those on either side of `PERCENTILES`."""
+        low, high = float(self.samples.min()), float(self.samples.max())
+        _require_finite(-_LARGEST_VALUE < low <= high < _LARGEST_VALUE)
+        last = len(self.samples) - 1
+        ranks = sorted({rank for percent in PERCENTILES for rank in ranks_around(percent, last)})
+        values = select(self.samples, np.array(ranks), low, high)
+        return {0: low, last: high, **dict(zip(ranks, values, strict=True))}
 
     @cached_property
     def canvas(self) -> Floats:
-        canvas = np.full(self.outline.inside.shape, np.nan, np.float32)
-        rows, columns = self.image.shape
-        np.copyto(canvas[MARGIN : MARGIN + rows, :columns], self.image, where=self.outline.mask)
+        """The values, less a constant, in float32 and with NaN outside the mask."""
+        canvas = on_canvas(self._single(self.image), np.float32)
+        _require_finite(_isolate(canvas.ravel(), self.outline.inside.ravel()))
         return canvas
 
     @cached_property
@@ -93,7 +68,7 @@ class Region:
         pyramid = [self.canvas]
         for _ in range(HALVINGS):
             rows, columns = (size // 2 for size in interior(pyramid[-1]).shape)
-            half = np.full((rows + 2 * MARGIN + 1, columns + MARGIN), np.nan, np.float32)
+            half = np.full(canvas_shape(rows, columns), np.nan, np.float32)
             _halve(pyramid[-1], half, rows, columns)
             pyramid.append(half)
         return pyramid
@@ -101,15 +76,18 @@ class Region:
     @cached_property
     def grey(self) -> Bytes:
         """On the canvas, each pixel's grey level, counted from 0. The outside is 0 too."""
+        if self._levels is None and self.image.dtype == np.uint8:  # levels already: nothing to sort
+            grey = on_canvas(self.image, np.uint8)
+            _count_from_lowest(grey.ravel(), self.outline.inside.ravel())
+            return grey
         return self._grey_levels(self.canvas.ravel()).reshape(self.canvas.shape)
 
     @cached_property
     def histogram(self) -> NDArray[np.intp]:
         """How many pixels have each grey level."""
-        ascending = self._grey_levels(self.ordered.astype(np.float32, copy=False))
-        ends = ascending.searchsorted(_ALL_LEVELS, side="right")
-        ends[1:] -= ends[:-1].copy()
-        return ends
+        counts = np.zeros(MOST_LEVELS, np.intp)
+        _tally(self._grey_levels(self._single(self.samples)), counts)
+        return counts
 
     def _grey_levels(self, values: Floats) -> Bytes:
         grey = np.empty(len(values), np.uint8)
@@ -117,43 +95,76 @@ class Region:
         return grey
 
     @cached_property
-    def _binning(self) -> tuple[np.float32, np.float32, np.float32]:
-        """Where the first level starts, levels per unit, and the last level."""
-        ordered = self.ordered
-        low, high = float(ordered[0]), float(ordered[-1])
-        if self._levels is None and high - low < MOST_LEVELS and (ordered == ordered.round()).all():
-            return np.float32(low), np.float32(1), np.float32(MOST_LEVELS - 1)
+    def _binning(self) -> tuple[float, float, int]:
+        """Where the first level starts, levels for each unit, and the last level."""
+        last = len(self.samples) - 1
+        ends = [self.ranked[rank] for rank in (0, last // 100, last - last // 100, last)]
+        lowest, low, high, highest = self._single(np.array(ends)).tolist()
+        if self._levels is None and highest - lowest < MOST_LEVELS and _all_whole(self.samples):
+            return lowest, 1.0, MOST_LEVELS - 1
         # The outer hundredths do not set the scale, or one cold pixel would.
-        tail = len(ordered) // 100
-        if ordered[tail] < ordered[-1 - tail]:
-            low, high = float(ordered[tail]), float(ordered[-1 - tail])
+        if low == high:
+            low, high = lowest, highest
         levels = self._levels or DEFAULT_LEVELS
-        per_unit = levels / (high - low) if high > low else 0
-        return np.float32(low), np.float32(per_unit), np.float32(levels - 1)
+        return low, levels / (high - low) if high > low else 0.0, levels - 1
+
+    def _single(self, values: NDArray[Any]) -> Floats:
+        """In float32. Wider types first lose a value of the region's, to keep small differences."""
+        if self._narrow:
+            return values.astype(np.float32, copy=False)
+        origin = float(self.image.flat[self.outline.mask.argmax()])
+        with np.errstate(all="ignore"):  # whatever lies outside the mask may overflow
+            return np.asarray(values - origin, np.float32)
 
 
-_ALL_LEVELS = np.arange(MOST_LEVELS).astype(np.uint8)
+def ranks_around(percent: int, last: int) -> tuple[int, int]:
+    """The ranks just below and just above a percentile, among ranks 0 to ``last``."""
+    return percent * last // 100, -(-percent * last // 100)
 
 
-def interior(canvas: Floats) -> Floats:
-    """A canvas without its margins."""
-    return canvas[MARGIN : -MARGIN - 1, :-MARGIN]
+def _require_finite(finite: bool) -> None:
+    if not finite:
+        raise RegionError(
+            f"the region holds NaN, infinity or a value beyond ±{_LARGEST_VALUE:g}. "
+            "Leave those pixels out of the mask."
+        )
 
 
-def span(canvas: NDArray[np.generic]) -> tuple[int, int]:
-    """Where the rows between the margins start in the flattened canvas, and how long they run."""
-    rows, width = canvas.shape
-    return MARGIN * width, (rows - 2 * MARGIN - 1) * width
+def _all_whole(values: Samples) -> bool:
+    return float(values[0]).is_integer() and bool((values == values.round()).all())
 
 
 @kernel
-def _quantise(
-    values: Floats, low: np.float32, per_unit: np.float32, last: np.float32, grey: Bytes
-) -> None:
+def _isolate(canvas: Floats, inside: Bytes) -> bool:
+    """Put NaN outside, and tell whether all inside is finite."""
+    unsound = False
+    for i in range(len(canvas)):
+        unsound |= (inside[i] != 0) & (not abs(canvas[i]) < np.float32(_LARGEST_VALUE))
+        canvas[i] = canvas[i] if inside[i] else np.float32(np.nan)
+    return not unsound
+
+
+@kernel
+def _count_from_lowest(grey: Bytes, inside: Bytes) -> None:
+    lowest = np.uint8(255)
+    for i in range(len(grey)):
+        lowest = min(lowest, np.uint8(grey[i] | ~inside[i]))
+    for i in range(len(grey)):
+        grey[i] = (grey[i] - lowest) & inside[i]
+
+
+@kernel
+def _quantise(values: Floats, low: float, per_unit: float, last: int, grey: Bytes) -> None:
     for i in range(len(values)):
-        level = (values[i] - low) * per_unit
+        level = (values[i] - np.float32(low)) * np.float32(per_unit)
         level = level if level > 0 else np.float32(0)  # also where it is NaN
-        grey[i] = np.int32(level if level < last else last)
+        grey[i] = np.int32(level if level < np.float32(last) else np.float32(last))
+
+
+@kernel
+def _tally(grey: Bytes, counts: NDArray[np.intp]) -> None:
+    for level in grey:
+        counts[level] += 1
 
 
 @kernel

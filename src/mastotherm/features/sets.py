@@ -16,7 +16,8 @@ from mastotherm.features.families.ngtdm import ngtdm
 from mastotherm.features.families.sfm import sfm
 from mastotherm.features.family import check_levels
 from mastotherm.features.filters import VERSIONS
-from mastotherm.features.region import DEFAULT_LEVELS, Outline, Region
+from mastotherm.features.outline import Outline
+from mastotherm.features.region import DEFAULT_LEVELS, Region
 from mastotherm.regions.patches import Patches
 from mastotherm.thermogram import Floats, Side
 
@@ -29,8 +30,10 @@ _ALL_NAMES = [
     for family in FAMILIES
     for name in family.names
 ]
-# The Laplacian is centred on zero, so ratios to its mean or its quartiles' sum are only noise.
+# A Laplacian sums to the slope across the rim. So its mean measures the mask and not the breast,
+# and ratios to so small a centre are noise.
 _DROPPED = [
+    "laplace_fos_mean",
     "laplace_fos_coefficient_of_variation",
     "laplace_fos_quartile_coefficient_of_dispersion",
 ]

@@ -6,7 +6,8 @@ import numpy as np
 
 from mastotherm.errors import RegionError
 from mastotherm.features.family import family
-from mastotherm.features.region import HALVINGS, MARGIN, Region, interior
+from mastotherm.features.outline import HALVINGS, MARGIN, interior
+from mastotherm.features.region import Region
 from mastotherm.kernels import kernel
 from mastotherm.thermogram import Floats
 
@@ -60,13 +61,12 @@ def _details(
 
 @kernel
 def _mean_and_deviation(values: Floats) -> tuple[float, float]:
-    """Of the values that are not NaN."""
-    total = squares = size = 0.0
+    """Of the values that are not NaN, which are never negative."""
+    total, squares, size = 0.0, 0.0, 0
     for i in range(len(values)):
-        inside = not math.isnan(values[i])
-        value = np.float64(values[i]) if inside else 0.0
+        value = np.float64(values[i] if values[i] > 0 else np.float32(0))
         total += value
         squares += value * value
-        size += 1.0 if inside else 0.0
+        size += values[i] >= 0
     mean = total / size
     return mean, math.sqrt(max(squares / size - mean * mean, 0.0))

@@ -6,7 +6,8 @@ import numpy as np
 
 from mastotherm.errors import RegionError
 from mastotherm.features.family import family
-from mastotherm.features.region import HALVINGS, Region, span
+from mastotherm.features.outline import HALVINGS, span
+from mastotherm.features.region import Region
 from mastotherm.kernels import kernel
 from mastotherm.thermogram import Doubles, Floats
 

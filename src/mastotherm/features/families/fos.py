@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mastotherm.features.family import family
-from mastotherm.features.region import Region, Samples
+from mastotherm.features.region import Region, ranks_around
+from mastotherm.features.selection import Samples
 from mastotherm.kernels import kernel
 
 
@@ -23,15 +24,15 @@ def fos(region: Region) -> tuple[float, ...]:
     >>> fos([[1, 2], [3, 6]])["variance"]
     3.5
     """
-    ordered = region.ordered
+    samples, ranked, last = region.samples, region.ranked, len(region.samples) - 1
     minimum, p10, p25, median, p75, p90, maximum = (
-        _percentile(ordered, share) for share in (0, 0.1, 0.25, 0.5, 0.75, 0.9, 1)
+        _percentile(ranked, percent, last) for percent in (0, 10, 25, 50, 75, 90, 100)
     )
-    mean, deviation, variance, third, fourth = _moments(ordered)
-    # Bounds in the samples' own type, or NumPy would convert all the samples to search them.
-    rank = len(ordered) - 1
-    lowest, highest = ordered[-(-rank // 10)], ordered[rank * 9 // 10]
-    central = ordered[ordered.searchsorted(lowest) : ordered.searchsorted(highest, side="right")]
+    central = ranked[ranks_around(10, last)[1]], ranked[ranks_around(90, last)[0]]
+    mean, central_mean, from_median = _centres(samples, median, *central)
+    deviation, central_deviation, variance, third, fourth = _spreads(
+        samples, mean, central_mean, *central
+    )
     mean_square = variance + mean**2
     return (
         mean,
@@ -46,11 +47,11 @@ def fos(region: Region) -> tuple[float, ...]:
         p75 - p25,
         maximum - minimum,
         deviation,
-        _moments(central)[1] if len(central) else 0.0,
-        _deviation_from(ordered, median),
+        central_deviation,
+        from_median,
         _ratio(math.sqrt(variance), mean),
         _ratio(p75 - p25, p75 + p25),
-        mean_square * len(ordered),
+        mean_square * len(samples),
         math.sqrt(mean_square),
         *entropy_and_uniformity(region.histogram),
     )
@@ -60,37 +61,46 @@ def _ratio(numerator: float, denominator: float) -> float:
     return numerator / denominator if denominator else 0.0
 
 
-def _percentile(ordered: Samples, share: float) -> float:
-    rank = share * (len(ordered) - 1)
-    below, above = ordered.item(math.floor(rank)), ordered.item(math.ceil(rank))
-    return below + (above - below) * (rank % 1)
+def _percentile(ranked: dict[int, float], percent: int, last: int) -> float:
+    below, above = ranks_around(percent, last)
+    return ranked[below] + (ranked[above] - ranked[below]) * (percent * last % 100 / 100)
 
 
 @kernel
-def _moments(ordered: Samples) -> tuple[float, float, float, float, float]:
-    """The mean, and around it the mean absolute deviation and moments 2 to 4."""
-    size = len(ordered)
-    middle, excess = np.float64(ordered[size // 2]), 0.0
-    for i in range(size):  # relative to a sample, so that a constant's mean is exact
-        excess += ordered[i] - middle
-    mean = float(middle + excess / size)
-    first = second = third = fourth = 0.0
-    for i in range(size):
-        deviation = ordered[i] - mean
+def _centres(samples: Samples, median: float, low: float, high: float) -> tuple[float, ...]:
+    """The mean, the mean of those from ``low`` to ``high``, and the mean distance to the median."""
+    excess = central_excess = distance = 0.0
+    central = 0
+    for i in range(len(samples)):
+        above = samples[i] - median  # so that a constant's mean is exact
+        is_central = (low <= samples[i]) & (samples[i] <= high)
+        excess += above
+        central_excess += above * is_central
+        central += is_central
+        distance += abs(above)
+    size = len(samples)
+    return median + excess / size, median + central_excess / max(central, 1), distance / size
+
+
+@kernel
+def _spreads(
+    samples: Samples, mean: float, central_mean: float, low: float, high: float
+) -> tuple[float, ...]:
+    """The mean absolute deviation of all and of the central ones, and moments 2 to 4."""
+    first = central_first = second = third = fourth = 0.0
+    central = 0
+    for i in range(len(samples)):
+        deviation = samples[i] - mean
         square = deviation * deviation
+        is_central = (low <= samples[i]) & (samples[i] <= high)
         first += abs(deviation)
+        central_first += abs(samples[i] - central_mean) * is_central
+        central += is_central
         second += square
         third += square * deviation
         fourth += square * square
-    return mean, first / size, second / size, third / size, fourth / size
-
-
-@kernel
-def _deviation_from(samples: Samples, centre: float) -> float:
-    total = 0.0
-    for i in range(len(samples)):
-        total += abs(samples[i] - centre)
-    return total / len(samples)
+    size = len(samples)
+    return first / size, central_first / max(central, 1), second / size, third / size, fourth / size
 
 
 @kernel

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from mastotherm.features.family import family
-from mastotherm.features.region import MARGIN, Bytes, Region
-from mastotherm.kernels import kernel
+from mastotherm.features.outline import MARGIN, Bytes
+from mastotherm.features.region import Region
+from mastotherm.kernels import inlined, kernel
 from mastotherm.thermogram import Doubles, Floats
 
 _RING_EDGES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4)  # cycles a pixel
@@ -27,8 +28,8 @@ def fps(region: Region) -> Doubles:
     """
     size = fft.next_fast_len(max(region.image.shape), real=True)
     tapered = np.zeros((size, size), np.float32)
-    middle = np.float32(region.ordered[len(region.ordered) // 2])
-    _taper(region.canvas, region.outline.depth, middle, tapered)
+    depth = region.outline.depth
+    _taper(region.canvas, depth, region.canvas.flat[depth.argmax()], tapered)
     spectrum = fft.rfft2(tapered, overwrite_x=True)
     power = np.zeros(_SECTORS + 1)
     _sum_runs(spectrum.view(np.float32).ravel(), *_runs(size), power)
@@ -40,22 +41,24 @@ def fps(region: Region) -> Doubles:
 
 
 @kernel
-def _taper(canvas: Floats, depth: Bytes, middle: np.float32, tapered: Floats) -> None:
+def _taper(canvas: Floats, depth: Bytes, sample: np.float32, tapered: Floats) -> None:
     """Remove the mean and fade towards the rim, whose step would otherwise swamp fine rings."""
     values, depths = canvas.ravel(), depth.ravel()
     excess = weight = np.float32(0)
     for i in range(len(values)):
         fade = _fade(depths[i])
-        excess += fade * (values[i] - middle) if depths[i] else np.float32(0)
+        excess += fade * (values[i] - sample) if depths[i] else np.float32(0)
         weight += fade
-    mean = middle + excess / weight
+    mean = (
+        np.float64(sample) + excess / weight
+    )  # relative to a sample, so that a constant's mean is exact
     for row in range(canvas.shape[0] - 2 * MARGIN - 1):
         line, deep, out = canvas[MARGIN + row], depth[MARGIN + row], tapered[row]
         for i in range(canvas.shape[1] - MARGIN):
-            out[i] = _fade(deep[i]) * (line[i] - mean) if deep[i] else np.float32(0)
+            out[i] = _fade(deep[i]) * np.float32(line[i] - mean) if deep[i] else np.float32(0)
 
 
-@kernel
+@inlined
 def _fade(depth: np.uint8) -> np.float32:
     share = np.float32(depth) * np.float32(1 / MARGIN)
     return share * share * (np.float32(3) - np.float32(2) * share)

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mastotherm.features.family import family
-from mastotherm.features.region import MOST_LEVELS, Bytes, Region, span
-from mastotherm.kernels import kernel
+from mastotherm.features.outline import Bytes, span
+from mastotherm.features.region import MOST_LEVELS, Region
+from mastotherm.kernels import inlined, kernel
 from mastotherm.thermogram import Doubles
 
 Indices = NDArray[np.uint32]  # unsigned, so that Numba adds no test for negative indices
@@ -68,7 +69,7 @@ def _link(
         bridges[i] = up_right & (not up) & (left | up_left)
 
 
-@kernel
+@inlined
 def _root(parents: Indices, pixel: np.uint32) -> np.uint32:
     while parents[pixel] != pixel:
         parents[pixel] = parents[parents[pixel]]

@@ -1,17 +1,19 @@
 """Local binary patterns (Ojala, Pietikäinen and Mäenpää, 2002)."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
 from mastotherm.errors import RegionError
 from mastotherm.features.families.fos import entropy_and_uniformity
 from mastotherm.features.family import family
-from mastotherm.features.region import Bytes, Region, span
-from mastotherm.kernels import kernel
+from mastotherm.features.outline import Bytes, span
+from mastotherm.features.region import Region
+from mastotherm.kernels import inlined, kernel
 from mastotherm.thermogram import Floats
 
 RADII = (1, 2, 3)
-_BLOCK = 2048  # pixels whose neighbours stay in the first-level cache
 _UNCOUNTED = 255
 
 
@@ -22,72 +24,73 @@ def lbp(region: Region) -> list[float]:
     >>> lbp([[5] * 7] * 7)["r3_energy"]
     1.0
     """
+    canvas, width = region.canvas.ravel(), region.canvas.shape[1]
+    start, length = span(region.canvas)
+    depth = region.outline.depth.ravel()[start:]
+    codes, patterns = np.empty(length, np.uint32), np.empty(length, np.uint8)
     values = []
-    for radius in RADII:
-        counts = pattern_histogram(region, radius)
-        if not counts.any():
-            raise RegionError("LBP needs one whole 7 × 7 block, and the mask has none.")
+    for radius, encode in _ENCODERS.items():
+        counts = np.empty(8 * radius + 2, np.intp)  # 0 to 8 × radius ones, then all other patterns
+        encode(canvas, start, width, codes)
+        _classify(codes, depth, radius, patterns)
+        _count(patterns, counts)
         entropy, energy = entropy_and_uniformity(counts)
+        if not energy:
+            raise RegionError("LBP needs one whole 7 × 7 block, and the mask has none.")
         values += [energy, entropy]
     return values
 
 
-def pattern_histogram(region: Region, radius: int) -> NDArray[np.intp]:
-    """How many pixels have each uniform pattern (0 to 8 × radius ones), then any other."""
-    canvas, width = region.canvas.ravel(), region.canvas.shape[1]
-    start, length = span(region.canvas)
-    corners, weights = _NEIGHBOURS[radius]
-    codes = np.zeros(length, np.uint32)
-    _codes(canvas, start, corners @ (width, 1), width, weights, codes)
-    patterns = np.empty(length, np.uint8)
-    _patterns(codes, region.outline.depth.ravel()[start:], radius, patterns)
-    counts = np.empty(8 * radius + 2, np.intp)
-    _count(patterns, counts)
-    return counts
+def _encoder(radius: int) -> Callable[[Floats, int, int, NDArray[np.uint32]], None]:
+    """A kernel for each radius: with constant weights, LLVM unrolls the circle and shares loads."""
+    points = 2 * radius  # in a quarter of the circle
+    angles = np.arange(points) * np.pi / 2 / points
+    (down, rows), (right, columns) = (
+        np.modf(radius * np.sin(angles)),
+        np.modf(radius * np.cos(angles)),
+    )
+    corners = np.column_stack([rows, columns]).astype(np.intp)
+    weights = np.column_stack(
+        [(1 - down) * (1 - right), (1 - down) * right, down * (1 - right), down * right]
+    ).astype(np.float32)
+
+    @kernel
+    def encode(canvas: Floats, start: int, width: int, codes: NDArray[np.uint32]) -> None:
+        for i in range(len(codes)):
+            codes[i] = (
+                _quarter(canvas, start + i, width, 1, corners, weights)
+                | _quarter(canvas, start + i, -1, width, corners, weights) << points
+                | _quarter(canvas, start + i, -width, -1, corners, weights) << 2 * points
+                | _quarter(canvas, start + i, 1, -width, corners, weights) << 3 * points
+            )
+
+    return encode
 
 
-def _neighbours(radius: int) -> tuple[NDArray[np.intp], Floats]:
-    """For each point on the circle, the pixel above and left of it, and its bilinear weights."""
-    angles = np.linspace(0, 2 * np.pi, 8 * radius, endpoint=False)
-    points = (radius * np.column_stack([-np.sin(angles), np.cos(angles)])).round(9)
-    corners = np.floor(points)
-    down, right = (points - corners).T
-    weights = [(1 - down) * (1 - right), (1 - down) * right, down * (1 - right), down * right]
-    return corners.astype(np.intp), np.column_stack(weights).astype(np.float32)
+@inlined
+def _quarter(
+    canvas: Floats, pixel: int, down: int, right: int, corners: NDArray[np.intp], weights: Floats
+) -> np.uint32:
+    """A bit for each neighbour that is no colder, turning from ``right`` towards ``down``."""
+    centre = canvas[np.uint64(pixel)]  # unsigned, so that Numba adds no test for negative indices
+    bits = np.uint32(canvas[np.uint64(pixel + corners[0, 1] * right)] >= centre)
+    for point in range(1, len(corners)):
+        corner = pixel + corners[point, 0] * down + corners[point, 1] * right
+        rise = (  # interpolating differences keeps ties on flat ground exact
+            weights[point, 0] * (canvas[np.uint64(corner)] - centre)
+            + weights[point, 1] * (canvas[np.uint64(corner + right)] - centre)
+            + weights[point, 2] * (canvas[np.uint64(corner + down)] - centre)
+            + weights[point, 3] * (canvas[np.uint64(corner + down + right)] - centre)
+        )
+        bits |= np.uint32(1 << point) if rise >= 0 else np.uint32(0)
+    return bits
 
 
-_NEIGHBOURS = {radius: _neighbours(radius) for radius in RADII}
-
-
-@kernel
-def _codes(
-    canvas: Floats,
-    start: int,
-    corners: NDArray[np.intp],
-    width: int,
-    weights: Floats,
-    codes: NDArray[np.uint32],
-) -> None:
-    """One neighbour at a time over a block of pixels, so the inner loop is straight."""
-    for first in range(0, len(codes), _BLOCK):
-        block, centres = codes[first : first + _BLOCK], canvas[start + first :]
-        for point in range(len(corners)):
-            upper = canvas[start + first + corners[point] :]
-            lower, bit = upper[width:], np.uint32(1 << point)
-            a, b, c, d = weights[point, 0], weights[point, 1], weights[point, 2], weights[point, 3]
-            if a == 1:
-                for i in range(len(block)):
-                    block[i] |= bit if upper[i] >= centres[i] else np.uint32(0)
-                continue
-            for i in range(len(block)):
-                centre = centres[i]  # interpolating differences keeps ties on flat ground exact
-                rise = a * (upper[i] - centre) + b * (upper[i + 1] - centre)
-                rise += c * (lower[i] - centre) + d * (lower[i + 1] - centre)
-                block[i] |= bit if rise >= 0 else np.uint32(0)
+_ENCODERS = {radius: _encoder(radius) for radius in RADII}
 
 
 @kernel
-def _patterns(codes: NDArray[np.uint32], depth: Bytes, radius: int, patterns: Bytes) -> None:
+def _classify(codes: NDArray[np.uint32], depth: Bytes, radius: int, patterns: Bytes) -> None:
     points = 8 * radius
     between_points = np.uint32((1 << points - 1) - 1)
     for i in range(len(codes)):
@@ -97,11 +100,11 @@ def _patterns(codes: NDArray[np.uint32], depth: Bytes, radius: int, patterns: By
         patterns[i] = pattern if depth[i] > radius else _UNCOUNTED
 
 
-@kernel
+@inlined
 def _ones(bits: np.uint32) -> np.uint32:
-    bits = np.uint32(bits - (bits >> 1 & 0x55555555))
-    bits = np.uint32((bits & 0x33333333) + (bits >> 2 & 0x33333333))
-    return np.uint32(np.uint32((bits + (bits >> 4) & 0x0F0F0F0F) * 0x01010101) >> 24)
+    pairs = np.uint32(bits - (bits >> 1 & 0x55555555))
+    fours = np.uint32((pairs & 0x33333333) + (pairs >> 2 & 0x33333333))
+    return np.uint32(np.uint32((fours + (fours >> 4) & 0x0F0F0F0F) * 0x01010101) >> 24)
 
 
 @kernel

@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from mastotherm.errors import RegionError
 from mastotherm.features.family import family
-from mastotherm.features.region import MOST_LEVELS, Bytes, Region, span
+from mastotherm.features.outline import Bytes, span
+from mastotherm.features.region import MOST_LEVELS, Region
 from mastotherm.kernels import kernel
 from mastotherm.thermogram import Doubles
 

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from mastotherm.errors import RegionError
 from mastotherm.features.families.fdta import hurst
 from mastotherm.features.family import family
-from mastotherm.features.region import MARGIN, Bytes, Region, span
+from mastotherm.features.outline import MARGIN, Bytes, span
+from mastotherm.features.region import Region
 from mastotherm.kernels import kernel
 from mastotherm.thermogram import Doubles
 
