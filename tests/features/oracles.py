@@ -160,7 +160,7 @@ def fps(image, mask, grey):
     values = np.where(mask, image.astype(float) - image[mask][0], 0)
     tapered = fade * (values - np.average(values, weights=fade))
     (rows, columns), *_ = ndimage.find_objects(mask.astype(int))
-    box = tapered[rows.start // 8 * 8 : rows.stop, columns.start // 8 * 8 : columns.stop]
+    box = tapered[rows, columns]
     size = next_fast_len(max(box.shape), real=True)
     power = abs(np.fft.fft2(box, (size, size))) ** 2
     power[0, 0] = 0

@@ -1,5 +1,7 @@
 """Answers that can be checked on paper. pyfeats gets one wrong in each family."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -88,10 +90,30 @@ def test_skin_has_rich_texture_that_one_cold_pixel_does_not_rescale():
         assert family(chilled, DISC)[name] == pytest.approx(family(SKIN, DISC)[name], rel=0.01)
 
 
+def test_hundredths_of_a_degree_are_not_mistaken_for_grey_levels():
+    hundredths = np.rint(3300 + 20 * NOISE).astype(int)
+    assert ngtdm(hundredths, DISC) == ngtdm(hundredths, DISC, levels=64)
+
+
+def test_fps_does_not_depend_on_where_the_region_lies():
+    assert fps(SKIN[3:, 2:], DISC[3:, 2:]) == pytest.approx(fps(SKIN, DISC), rel=1e-4)
+
+
+def test_a_family_can_be_sent_to_another_process():
+    assert pickle.loads(pickle.dumps(glszm)) is glszm
+
+
 @each_family
 def test_any_kind_of_mask_and_any_memory_layout_give_the_same(family):
     expected = family(SKIN, DISC)
-    for mask in (DISC.astype(int), DISC * np.uint8(255), DISC * 1.0, DISC.tolist(), DISC.T):
+    for mask in (
+        DISC.astype(int),
+        DISC * np.uint8(255),
+        DISC * 1.0,
+        DISC.tolist(),
+        DISC.T,
+        (DISC * np.uint8(255)).view(bool),
+    ):
         assert family(SKIN, mask) == expected
     frozen = np.asfortranarray(SKIN)
     frozen.flags.writeable = False
@@ -107,6 +129,7 @@ def test_any_kind_of_mask_and_any_memory_layout_give_the_same(family):
         ((SKIN[0],), None, ValueError, r"2-D array .* \(128,\)"),
         ((SKIN + 1j,), None, ValueError, "real numbers"),
         ((SKIN, DISC[1:]), None, ValueError, r"mask has shape \(127, 128\)"),
+        ((SKIN, np.where(DISC, 1, np.nan)), None, ValueError, "mask holds NaN"),
         ((SKIN, DISC), 257, ValueError, "not 257"),
         ((SKIN, DISC * 0), None, RegionError, "mask is empty"),
         ((np.where(DOWN == 64, np.nan, SKIN), DISC), None, RegionError, "NaN"),

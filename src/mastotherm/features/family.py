@@ -19,7 +19,11 @@ class Family:
         self.name = measure.__name__
         self.names = tuple(names)
         self.measure = measure
-        self.__doc__ = measure.__doc__
+        self.__doc__, self.__module__ = measure.__doc__, measure.__module__
+
+    def __reduce__(self) -> str:
+        """Pickled by name, as a function is."""
+        return self.name
 
     def __repr__(self) -> str:
         return f"<feature family {self.name}>"
@@ -31,7 +35,7 @@ class Family:
 
         FOS's entropy and uniformity, NGTDM, GLSZM and SFM work on grey levels: ``levels`` equal
         steps from the region's 1st to its 99th percentile. By default there are 64, except that
-        whole numbers within a range of 256 are taken as the levels they are.
+        whole numbers from 0 to 256 are taken as the levels they are.
         """
         values = self.measure(checked_region(image, mask, levels))
         return dict(zip(self.names, map(float, values), strict=True))
@@ -43,7 +47,7 @@ def family(*names: str) -> Callable[[Measure], Family]:
 
 
 def check_levels(levels: int) -> None:
-    if levels not in range(2, MOST_LEVELS + 1):
+    if not isinstance(levels, int) or not 2 <= levels <= MOST_LEVELS:
         raise ValueError(f"levels must be a whole number from 2 to {MOST_LEVELS}, not {levels!r}.")
 
 
@@ -59,7 +63,10 @@ def checked_region(image: ArrayLike, mask: ArrayLike | None, levels: int | None)
         raise ValueError(f"mask has shape {inside.shape}, but image has shape {values.shape}.")
     if levels is not None:
         check_levels(levels)
-    inside = np.ascontiguousarray(inside, bool)
+    if inside.dtype.kind == "f" and np.isnan(inside).any():
+        raise ValueError("mask holds NaN. It must be 0 outside the region.")
+    # Compared as bytes, since Pillow's booleans are 255 and the kernels rely on 1.
+    inside = np.not_equal(inside.view(np.uint8) if inside.dtype == bool else inside, 0, order="C")
     if isinstance(image, np.ma.MaskedArray):
         inside = inside & ~np.ma.getmaskarray(image)
     return Region(values, Outline(inside), levels)

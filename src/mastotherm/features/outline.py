@@ -39,6 +39,7 @@ class Outline:
         grid = 2**HALVINGS
         self.box = slice(top - top % grid, top + height), slice(left - left % grid, left + width)
         self.mask = mask[self.box]
+        self.longest_side = max(width, height)
 
     @cached_property
     def inside(self) -> Bytes:

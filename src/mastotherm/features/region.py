@@ -30,7 +30,7 @@ _LARGEST_VALUE = 1e15  # squares and their sums must fit in float32
 class Region:
     """Each form is made when first asked for, and then serves all families.
 
-    ``levels`` is the number of grey levels; None takes whole numbers as levels of their own.
+    ``levels`` is the number of grey levels; None takes small whole numbers as levels already.
     """
 
     def __init__(self, image: NDArray[Any], outline: Outline, levels: int | None) -> None:
@@ -100,7 +100,7 @@ class Region:
         last = len(self.samples) - 1
         ends = [self.ranked[rank] for rank in (0, last // 100, last - last // 100, last)]
         lowest, low, high, highest = self._single(np.array(ends)).tolist()
-        if self._levels is None and highest - lowest < MOST_LEVELS and _all_whole(self.samples):
+        if self._levels is None and _are_levels(self.samples, ends[0], ends[-1]):
             return lowest, 1.0, MOST_LEVELS - 1
         # The outer hundredths do not set the scale, or one cold pixel would.
         if low == high:
@@ -130,8 +130,10 @@ def _require_finite(finite: bool) -> None:
         )
 
 
-def _all_whole(values: Samples) -> bool:
-    return float(values[0]).is_integer() and bool((values == values.round()).all())
+def _are_levels(samples: Samples, lowest: float, highest: float) -> bool:
+    """Whole numbers, counted from 0 or from 1."""
+    in_range = lowest >= 0 and highest <= MOST_LEVELS - (lowest == 0)
+    return in_range and bool((samples == samples.round()).all())
 
 
 @kernel

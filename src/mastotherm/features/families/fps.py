@@ -26,11 +26,11 @@ def fps(region: Region) -> Doubles:
     >>> fps([[0, 1] * 16] * 32)["ring_under_4px"] > 0.99
     True
     """
-    size = fft.next_fast_len(max(region.image.shape), real=True)
-    tapered = np.zeros((size, size), np.float32)
+    size = fft.next_fast_len(region.outline.longest_side, real=True)
+    tapered = np.zeros(region.image.shape, np.float32)
     depth = region.outline.depth
     _taper(region.canvas, depth, region.canvas.flat[depth.argmax()], tapered)
-    spectrum = fft.rfft2(tapered, overwrite_x=True)
+    spectrum = fft.rfft2(tapered[-size:, -size:], (size, size))  # any shift leaves the power alone
     power = np.zeros(_SECTORS + 1)
     _sum_runs(spectrum.view(np.float32).ravel(), *_runs(size), power)
     sectors = power[:_SECTORS].reshape(len(_RINGS), -1)
