@@ -25,6 +25,7 @@ lint: .venv/lint
 
 benchmark: .venv/test
 	$(BIN)/python -m benchmarks.features
+	$(BIN)/python -m benchmarks.readers
 	$(BIN)/python -m benchmarks.invariance
 
 .venv/core: pyproject.toml constraints.txt

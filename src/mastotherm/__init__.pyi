@@ -1,6 +1,7 @@
 from . import features, synthetic
 from .errors import MastothermError
 from .methods import PaperMethod
+from .options import ImageOptions, TableOptions
 from .readers import read_thermogram
 from .regions.patches import cut_patches
 from .scoring.model import Model
@@ -13,11 +14,13 @@ from .thermogram import Circle, Side, Thermogram, View
 
 __all__ = [
     "Circle",
+    "ImageOptions",
     "MastothermError",
     "Model",
     "PaperMethod",
     "Side",
     "Study",
+    "TableOptions",
     "Thermogram",
     "View",
     "cut_patches",

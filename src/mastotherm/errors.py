@@ -1,5 +1,6 @@
 """What can go wrong, in words meant for the user."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -49,3 +50,15 @@ def concerning(subject: object) -> Iterator[None]:
         raise type(error)(f"{subject}: {error}") from None
     except OSError as error:
         raise ReadError(f"{subject}: {error.strerror or error}.") from None
+
+
+@contextmanager
+def decoding(what: str) -> Iterator[None]:
+    """Around a library's parser, which may raise or warn of anything at a damaged file."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except MastothermError:
+        raise
+    except Exception as error:
+        raise ReadError(f"the {what} is damaged or cut off ({error}).") from None

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import charset_normalizer
 
-from mastotherm.errors import ReadError
+from mastotherm.errors import ReadError, StorageError
 
 PathLike = str | os.PathLike[str]
 
@@ -19,6 +19,11 @@ def decode(data: bytes) -> str:
     if match is None:
         raise ReadError("it is not text in UTF-8, UTF-16 or Windows-1252.")
     return str(match)
+
+
+def kept(path: Path) -> StorageError:
+    """The refusal to let a slip in ``--out`` cost the user a file."""
+    return StorageError(f"{path} holds something else, so it is kept. Choose another name.")
 
 
 def write(path: Path, content: bytes | str) -> None:

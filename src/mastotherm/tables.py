@@ -4,86 +4,139 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import fastexcel
 import polars as pl
 
 from mastotherm import files
-from mastotherm.errors import ReadError, name_some
+from mastotherm.errors import ReadError, decoding
+
+Grid = Sequence[Sequence[str]]
+
+LARGEST_TABLE = 64 * 2**20  # bytes
 
 _HEADER_WITHIN = 50  # rows
+_WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")  # .xlsx or .ods, and .xls
 _FORMULA = r"'*[=+\-@\t\r]"  # what a spreadsheet would run
 
 
 @dataclass(frozen=True)
 class Row:
     line: int
+    #: By the columns' plain names.
     cells: Mapping[str, str]
 
-    def __getitem__(self, column: str) -> str:
-        return self.cells.get(column, "")
+    def __getitem__(self, column: str | None) -> str:
+        return self.cells.get(column or "", "")
+
+
+@dataclass(frozen=True)
+class Table:
+    #: The columns' names as written, by their plain names.
+    titles: Mapping[str, str]
+    rows: Sequence[Row]
+    repeated: frozenset[str]
+
+    def column(self, *spellings: str) -> str | None:
+        """The first of these plain names that the table has."""
+        found = next((name for name in spellings if name in self.titles), None)
+        if found in self.repeated:
+            raise ReadError(f"two columns are named {found!r}. Rename or remove one.")
+        return found
+
+
+def fold(text: str) -> str:
+    """Without letter case or accents."""
+    letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return "".join(letters).casefold()
 
 
 def plain(text: str) -> str:
-    """Without letter case, accents or punctuation: ``Diagnóstico:`` is ``diagnostico``."""
-    letters = "".join(
-        c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c)
-    )
-    return " ".join(re.findall(r"[^\W_]+", letters.casefold()))
+    """Without punctuation too: ``Diagnóstico:`` is ``diagnostico``."""
+    return " ".join(re.findall(r"[^\W_]+", fold(text)))
 
 
-def read_table(path: Path, required: Mapping[str, Collection[str]]) -> list[Row]:
-    """The rows below the first one that names every required column, by any of its spellings.
+def number(text: str) -> float | None:
+    """With a decimal point or a decimal comma."""
+    is_number = re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d\d?)?", text)
+    return float(text.replace(",", ".")) if is_number else None
 
-    Required columns are keyed as in ``required``, and the others by their plain names.
-    """
-    text = files.decode(path.read_bytes())
-    for separator in ",;\t|":
-        try:
-            grid = list(csv.reader(io.StringIO(text, newline=""), delimiter=separator))
-        except csv.Error as error:
-            raise ReadError(f"it cannot be read as CSV: {error}.") from None
+
+def read_table(path: Path, is_header: Callable[[set[str]], bool], expected: str) -> Table:
+    """From CSV or a workbook, the rows below the first one whose plain names make a header."""
+    if path.stat().st_size > LARGEST_TABLE:
+        raise ReadError(f"it is larger than the limit of {LARGEST_TABLE >> 20} MB.")
+    first_row = None
+    for grid in _grids(path.read_bytes()):
         for line, cells in enumerate(grid[:_HEADER_WITHIN], start=1):
-            if header := _header(cells, required):
-                rows = (
-                    Row(number, {key: _cell(row[i]) for key, i in header.items() if i < len(row)})
-                    for number, row in enumerate(grid[line:], start=line + 1)
-                    if row != cells
+            if is_header(set(map(plain, cells))):
+                return _table(cells, grid[line:], line + 1)
+            first_row = first_row or ",".join(cells).strip(",")[:80]
+    raise ReadError(f"no row names the columns (the first is {first_row or ''!r}).\n{expected}")
+
+
+def _grids(data: bytes) -> list[Grid]:
+    """Each sheet of a workbook, or the text split at each possible separator."""
+    with decoding("table"):
+        if data.startswith(_WORKBOOKS):
+            workbook = fastexcel.read_excel(data)
+            sheets = (
+                workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+                for name in workbook.sheet_names
+            )
+            grids: list[Grid] = [sheet.to_polars().fill_null("").rows() for sheet in sheets]
+        else:
+            text = files.decode(data)
+            grids = [
+                list(
+                    csv.reader(io.StringIO(text, newline=""), delimiter=each, skipinitialspace=True)
                 )
-                return [row for row in rows if any(row[column] for column in required)]
-    first_line = text.strip().partition("\n")[0].strip()[:80]
-    raise ReadError(
-        f"no row names the columns {name_some(required)}. It starts with {first_line!r}.\n"
-        "Give the table a header row with those names."
+                for each in ",;\t|"
+            ]
+    return grids
+
+
+def _table(header: Sequence[str], grid: Grid, first_line: int) -> Table:
+    names = [plain(cell) for cell in header]
+    position = {name: names.index(name) for name in names if name}
+    rows = [
+        Row(line, {name: _cell(cells[i]) for name, i in position.items() if i < len(cells)})
+        for line, cells in enumerate(grid, start=first_line)
+        if cells != header
+    ]
+    return Table(
+        titles={name: _cell(header[i]) for name, i in position.items()},
+        rows=[row for row in rows if any(row.cells.values())],
+        repeated=frozenset(name for name in position if names.count(name) > 1),
     )
-
-
-def _header(cells: list[str], required: Mapping[str, Collection[str]]) -> dict[str, int] | None:
-    names = [plain(cell) for cell in cells]
-    header = {name: names.index(name) for name in names if name}
-    for column, spellings in required.items():
-        found = next((spelling for spelling in (column, *spellings) if spelling in header), None)
-        if found is None:
-            return None
-        if names.count(found) > 1:
-            raise ReadError(f"two columns are named {found!r}. Rename or remove one.")
-        header[column] = header.pop(found)
-    return header
 
 
 def _cell(text: str) -> str:
-    return unicodedata.normalize("NFC", re.sub(f"^'(?={_FORMULA})", "", text.strip()))
+    visible = re.sub("[\u200b-\u200f\ufeff]", "", text).strip()
+    return unicodedata.normalize("NFC", re.sub(f"^'(?={_FORMULA})", "", visible))
 
 
-def write_table(table: pl.DataFrame, path: files.PathLike) -> None:
+def write_table(
+    table: pl.DataFrame, path: files.PathLike, *, replace_only_its_like: bool = False
+) -> None:
     """As Parquet if the name ends so, else as CSV with an apostrophe before formula-like text."""
+    if replace_only_its_like:
+        check_replaceable(Path(path), table.columns)
     content = io.BytesIO()
     if Path(path).suffix.lower() == ".parquet":
         table.write_parquet(content)
     else:
-        table.with_columns(pl.col(pl.String).str.replace(f"^({_FORMULA})", "'$1")).write_csv(
-            content
-        )
+        safe = table.with_columns(pl.col(pl.String).str.replace(f"^({_FORMULA})", "'$1"))
+        safe.write_csv(content)
     files.write(Path(path), content.getvalue())
+
+
+def check_replaceable(path: Path, columns: Sequence[str]) -> None:
+    """Only an earlier export of the same kind is overwritten, never a user's table or image."""
+    if path.is_file() and path.stat().st_size and path.suffix.lower() != ".parquet":
+        with path.open("rb") as file:
+            if not file.readline(4096).startswith(",".join(columns[:8]).encode()):
+                raise files.kept(path)

@@ -4,9 +4,10 @@ Sides are the patient's: her right breast is on the left of a frontal image. ``x
 and ``y`` the row of the array, measured from the centre of the top-left pixel.
 """
 
+import datetime
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
 
 import numpy as np
@@ -53,6 +54,7 @@ class View(StrEnum):
 
 class Unit(StrEnum):
     CELSIUS = "celsius"
+    GREY = "grey"  # a picture without temperatures: 0 to 255, warmer is brighter
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +91,11 @@ Circles = Mapping[Side, Circle]
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Thermogram:
-    """One picture: float32 values of shape (rows, columns)."""
+    """One picture: float32 values of shape (rows, columns), and what its file says of it."""
 
     values: Floats
     unit: Unit = Unit.CELSIUS
+    _: KW_ONLY
+    format: str | None = None
+    camera: str | None = None
+    date: datetime.date | None = None

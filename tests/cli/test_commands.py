@@ -38,6 +38,27 @@ def test_exports(study, tmp_path):
     assert pl.read_parquet(tmp_path / "f.parquet").equals(study.features())
 
 
+def test_an_export_replaces_only_an_earlier_export(study, tmp_path):
+    for _ in range(2):
+        run("circles", study.folder, "--out", tmp_path / "circles.csv")
+    drawn = study.folder / "cohort/circles.csv"
+    before = drawn.read_bytes()
+    assert "so it is kept" in run("circles", study.folder, "--out", drawn, status=1).stderr
+    assert drawn.read_bytes() == before
+
+
+def test_check_exclude_and_include(study):
+    assert "Nothing is wrong" in run("check", study.folder).stdout
+    run("exclude", study.folder, "synthetic-002", "--reason", "withdrew consent")
+    expected = {"kind": "manual", "patient": "synthetic-002", "image": None, "related": None}
+    assert json.loads(run("check", study.folder, "--json").stdout) == [
+        {**expected, "message": "withdrew consent", "excluded": True}
+    ]
+    run("include", study.folder, "synthetic-002")
+    assert study.check() == []
+    assert "no patient and no image" in run("exclude", study.folder, "nobody", status=1).stderr
+
+
 def test_train_then_inspect(study, tmp_path):
     run("train", study.folder, "--out", tmp_path / "m", "--folds", 2)
     image = min(study.folder.glob("cohort/images/*/*"))
@@ -64,6 +85,8 @@ def test_train_then_inspect(study, tmp_path):
         ("import nowhere --study s", 1, "error: nowhere: there is no such folder."),
         ("evaluate s --method magic", 2, "magic"),
         ("features s --out f.txt", 2, ".csv or .parquet"),
+        ("import . --study s --pattern {who}", 2, "needs {patient}"),
+        ("inspect x --emissivity 7", 2, "emissivity"),
         ("evaluate s --jobs 0", 2, "--jobs"),
     ],
 )

@@ -2,8 +2,8 @@ import datetime
 
 import pytest
 
-from mastotherm import MastothermError, View
-from mastotherm.cohort.names import Identity, identify
+from mastotherm import MastothermError, TableOptions, View
+from mastotherm.cohort.names import Identity, Layout, check_not_frames
 
 DAY = datetime.date(2012, 10, 8)
 
@@ -13,22 +13,75 @@ DAY = datetime.date(2012, 10, 8)
     [
         ("x/T0001.2.1.S.2012-10-08.00.txt", Identity(patient="T0001", visit="2", date=DAY)),
         ("T0001.1.3.D.2012-10-08.19.txt", Identity(patient="T0001", view=View.RIGHT90, date=DAY)),
+        ("255/Matrizes/PAC_12_DN3.txt", Identity(patient="PAC_12")),
+        ("Benign/IIR0001_oblleft.jpg", Identity(patient="IIR0001", view=View.LEFT45)),
         ("0012/frame 1.csv", Identity(patient="0012")),
         ("Healthy/1/a.txt", Identity(patient="1")),
         ("Ana/spring/a_Left45.txt", Identity(patient="Ana", visit="spring", view=View.LEFT45)),
+        ("Ana/2012-10-08/a.txt", Identity(patient="Ana", visit="2012-10-08", date=DAY)),
         ("Ana/right90/a.txt", Identity(patient="Ana", view=View.RIGHT90)),
-        ("T0012_left90.txt", Identity(patient="T0012", view=View.LEFT90)),
+        ("T0012_left90_2.txt", Identity(patient="T0012", view=View.LEFT90)),
+        ("sick/T0012_frame3.txt", Identity(patient="T0012")),
         ("Jose\u0301/a.txt", Identity(patient="José")),
     ],
 )
 def test_identities(name, expected):
-    assert identify(name) == expected
+    assert Layout().read(name) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "patient"),
+    [
+        ("batch 1/P1/a.txt", "P1"),
+        ("P10_2.txt", "P10"),
+        ("scans/P1-b.txt", "P1"),
+        ("P100.txt", "P100"),
+        ("Ana/7.txt", "Ana"),
+    ],
+)
+def test_the_table_shows_which_part_of_a_path_is_the_patient(name, patient):
+    assert Layout(patients=["P1", "P10", "7"]).read(name).patient == patient
+
+
+@pytest.mark.parametrize(
+    ("name", "label"),
+    [
+        ("SICK/a/1.txt", 1),
+        ("SAUDÁVEIS/a.txt", 0),
+        ("g2/a.txt", 1),
+        ("1/a.txt", None),
+        ("M/a.txt", None),
+    ],
+)
+def test_diagnoses_from_folders(name, label):
+    assert Layout(options=TableOptions(sick=("G2",))).read(name).label == label
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "{diagnosis}/{date}_{patient}_{view}*",
+        r"(?P<diagnosis>\w+)/(?P<date>\d+)_(?P<patient>[^_]+)_(?P<view>left45)",
+    ],
+)
+def test_patterns(pattern):
+    layout = Layout(pattern.replace("{view}*", "{view}_*"))
+    found = layout.read("site/cancer/20121008_A-7_left45_x.tif")
+    assert found == Identity(patient="A-7", visit="20121008", view=View.LEFT45, date=DAY)
+    assert found.label == 1
+    assert layout.read("other.tif") is None
 
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("T1.1.7.S.2012-10-08.00.txt", "view 7"), ("T1.1.1.S.2012-13-08.00.txt", "no date")],
+    [("T1.1.7.S.2012-10-08.00.txt", "'7' is no view"), ("T1.1.1.S.2012-13-38.00.txt", "as a date")],
 )
 def test_impossible_names_are_refused(name, message):
     with pytest.raises(MastothermError, match=message):
-        identify(name)
+        Layout().read(name)
+
+
+def test_numbered_files_that_may_be_one_womans_frames_ask_for_a_pattern():
+    check_not_frames(["patient_1", "patient_2", "sick_1", "sick_2"], TableOptions())
+    with pytest.raises(MastothermError, match=r"(?s)ana_1, ana_2 are one patient.*--pattern"):
+        check_not_frames(["ana_1", "ana_2", "bea_1", "bea_2"], TableOptions())

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mastotherm import MastothermError, read_thermogram
+from mastotherm import ImageOptions, MastothermError, read_thermogram
 
 VALUES = np.random.default_rng(0).uniform(20, 36, (12, 16)).round(2)
 
@@ -38,15 +38,16 @@ SPELLINGS = {
     "header": ("Camera = A300\nUnits = °C\nEmissivity;0,98\n\n" + matrix(",")).encode("cp1252"),
     "size line": "16,12\n" + matrix(","),
     "frame cell": "Frame 1," + matrix(",", "\n,"),
+    "InfraTec": "[Settings]\nTempUnit=°C\nImageWidth=16\nImageHeight=12\n\n[Data]\n" + matrix(";"),
     "pandas": numbered(",", 0),
     "R": numbered("", 1),
 }
 
 
-def read(tmp_path, content):
+def read(tmp_path, content, **options):
     path = tmp_path / "T0012.txt"
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_thermogram(path)
+    return read_thermogram(path, ImageOptions(**options))
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
@@ -54,6 +55,27 @@ def test_each_spelling_gives_the_same_values(tmp_path, spelling):
     values = read(tmp_path, SPELLINGS[spelling]).values
     assert values.dtype == np.float32
     assert values.tolist() == VALUES.astype(np.float32).tolist()
+
+
+@pytest.mark.parametrize(
+    ("header", "unit", "convert"),
+    [
+        ("Units = Temperature (K)\n", None, lambda c: c + 273.15),
+        ("Temperature unit;Fahrenheit;;\n", "kelvin", lambda c: c * 1.8 + 32),
+        ("Temperature [°F]\n", None, lambda c: c * 1.8 + 32),
+        ("Distance unit: m\n", "kelvin", lambda c: c + 273.15),
+        ("", "fahrenheit", lambda c: c * 1.8 + 32),
+    ],
+)
+def test_a_declared_unit_comes_before_the_option(tmp_path, header, unit, convert):
+    rows = "\n".join(",".join(map(str, row)) for row in convert(VALUES))
+    assert read(tmp_path, header + rows, unit=unit).values == pytest.approx(VALUES, abs=1e-4)
+
+
+def test_frames_one_below_the_other(tmp_path):
+    first = "Frame 1," + matrix(",", "\n,") + "\nFrame 2," + matrix(",", "\n,").replace("2", "3")
+    assert read(tmp_path, first).values == pytest.approx(VALUES)
+    assert read_thermogram(tmp_path / "T0012.txt", frame=1).values.min() >= 30
 
 
 def with_cell(row, column, text):
@@ -71,11 +93,12 @@ def with_cell(row, column, text):
             "row 12 has 11 values, but the rows before it have 16.\nThe file looks cut off",
         ),
         (matrix()[:50], "only one row"),
-        ("16,13\n" + matrix(","), "size line says 16 × 13"),
+        ("16,13\n" + matrix(","), "header says 16 × 13"),
         (with_cell(4, 3, ""), "row 5 has 15 values"),
         (with_cell(4, 3, "NaN"), "row 5 holds 'NaN'"),
         (with_cell(0, 0, "#N/A"), "row 1 holds '#N/A'"),
         (with_cell(4, 3, "1e999"), "row 5 holds '1e999'"),
+        ("Units = Counts\n" + matrix(), "unit 'Counts', so these are not temperatures"),
         ("Call the clinic on 12 May.\n", "no rows of temperatures"),
     ],
 )

@@ -67,6 +67,6 @@ def test_a_newer_format_asks_for_an_upgrade(model_file, tmp_path):
 
 def test_saving_never_replaces_another_kind_of_file(model_file, tmp_path):
     (table := tmp_path / "diagnoses.csv").write_text("precious")
-    with pytest.raises(MastothermError, match="is not a model"):
+    with pytest.raises(MastothermError, match="so it is kept"):
         Model.load(model_file).save(table)
     assert table.read_text() == "precious"

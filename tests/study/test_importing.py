@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
-from mastotherm import MastothermError, Study
+from mastotherm import ImageOptions, MastothermError, Study
 from tests.conftest import import_cohort
 
 IMAGE = "images/synthetic-003/extra.txt"
@@ -22,8 +22,7 @@ def first_image(folder):
             "patient,diagnosis\nsynthetic-001,maybe",
             r"diagnoses\.csv: .*'maybe' \(line 2\)",
         ),
-        ("diagnoses.csv", "patient,diagnosis\nP1,sick\nP1,healthy", "P1 is both healthy and sick"),
-        ("diagnoses.csv", "who,what\nP1,sick", "no row names the columns patient, diagnosis"),
+        ("diagnoses.csv", "who,what\nP1,sick", "(?s)no row names the columns.*--patient-column"),
         (
             "circles.csv",
             HEADER + "{image},left,5000,60,20",
@@ -56,7 +55,7 @@ def test_bad_input_is_named_and_changes_nothing(study, tmp_path, name, content, 
 
 def test_a_table_of_other_patients_is_refused(cohort_folder, tmp_path):
     (table := tmp_path / "table.csv").write_text("patient,diagnosis\nP1,sick")
-    with pytest.raises(MastothermError, match=r"none of its patients \(P1\)"):
+    with pytest.raises(MastothermError, match="It lists P1"):
         Study(tmp_path / "study").import_images(cohort_folder / "images", labels=table)
 
 
@@ -65,11 +64,11 @@ def test_importing_again_adds_files_and_corrections_and_keeps_circles(study):
     np.savetxt(folder / IMAGE, np.loadtxt(first_image(folder)) + 1, "%.2f")
     was = import_cohort(study, folder)
     (folder / "fix.csv").write_text(
-        f"patient,diagnosis\nsynthetic-001,{1 - was.labels['synthetic-001']}"
+        f"patient,diagnosis\nsynthetic-001,{1 - was.patients['label'][0]}"
     )
     now = study.import_images(folder / "images", labels=folder / "fix.csv")
     assert (was.new_images, now.new_images, len(now.images)) == (1, 0, 24 * 6 + 1)
-    assert {p for p in now.labels if now.labels[p] != was.labels[p]} == {"synthetic-001"}
+    assert (now.patients["label"] != was.patients["label"]).arg_true().to_list() == [0]
     assert set(circles.rows()) < set(study.circles().rows())
 
 
@@ -80,6 +79,24 @@ def test_a_file_that_comes_back_has_its_circles_again(study, tmp_path):
     shutil.move(tmp_path / "away", image)
     study.import_images(folder / "images")
     assert study.circles().equals(circles)
+
+
+def test_a_moved_folder_is_followed(study, tmp_path):
+    circles = study.circles().drop("root")
+    moved = shutil.move(study.folder / "cohort", tmp_path / "moved")
+    result = study.import_images(moved / "images")
+    assert (len(result.images), result.new_images, result.findings) == (24 * 6, 0, [])
+    assert study.circles().drop("root").equals(circles)
+
+
+def test_a_folder_keeps_its_reading_options(tmp_path, cohort_folder):
+    (images := tmp_path / "images").mkdir()
+    np.save(images / "Ana.npy", np.loadtxt(first_image(cohort_folder)) + 273.15)
+    with pytest.raises(MastothermError, match=r"Ana\.npy: it reads from 29.*--unit kelvin"):
+        (study := Study(tmp_path / "study")).import_images(images)
+    study.import_images(images, options=ImageOptions(unit="kelvin"))
+    np.save(images / "Bea.npy", np.loadtxt(max(cohort_folder.glob("images/*/*"))) + 273.15)
+    assert {finding.kind for finding in study.import_images(images).findings} == {"no_diagnosis"}
 
 
 def test_strays_and_overlapping_folders_add_nothing(study):

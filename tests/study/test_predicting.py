@@ -1,10 +1,16 @@
 import shutil
+from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import pytest
 
 import mastotherm
+from benchmarks.data import marked_images
+from benchmarks.invariance import half_resolution
 from mastotherm import MastothermError
+from mastotherm.features import PaperFeatures
+from mastotherm.scoring.familiarity import Familiarity
 
 
 def test_a_study_a_folder_and_a_file_score_alike(evaluated_study, model_file):
@@ -35,6 +41,30 @@ def test_given_circles_are_used_and_a_visit_without_skin_gets_a_reason(
     assert refused["reason"] == "synthetic-002.txt: under 15% of the right breast's circle is skin."
 
 
+def test_what_is_unreadable_or_unlike_the_training_images_gets_a_reason(
+    cohort_folder, model_file, tmp_path
+):
+    values = np.loadtxt(min(cohort_folder.glob("images/*/*")))
+    noise = np.random.default_rng(0).normal(33, 1, values.shape)
+    for name, array in {"fine": values, "kelvin": values + 273, "noise": noise}.items():
+        np.save(tmp_path / f"{name}.npy", array)
+    (tmp_path / "cut.npy").write_bytes((tmp_path / "fine.npy").read_bytes()[:999])
+    cut, fine, kelvin, noise = mastotherm.predict(model_file, tmp_path).patients["reason"]
+    assert fine is None
+    assert "cut off" in cut
+    assert "--unit kelvin" in kelvin
+    assert "unlike the model's training images" in noise
+
+
+def test_unseen_real_patients_are_familiar_and_half_their_resolution_is_not(data, real_study):
+    patients = real_study.cohort().patients
+    familiarity = Familiarity.of(patients[::2])
+    assert np.mean([bool(familiarity.objection(p.frames[0])) for p in patients[1::2]]) < 0.05
+    halved = (mastotherm.cut_patches(*half_resolution(marked)) for marked in marked_images(data))
+    frames = (replace(patients[0].frames[0], features=PaperFeatures().extract(h)) for h in halved)
+    assert np.mean([bool(familiarity.objection(frame)) for frame in frames]) > 0.9
+
+
 def test_another_patients_csv_is_never_replaced(study, model_file):
-    with pytest.raises(MastothermError, match="not an earlier prediction"):
+    with pytest.raises(MastothermError, match="so it is kept"):
         mastotherm.predict(model_file, study.folder, out=study.folder / "results")

@@ -6,6 +6,7 @@ from contextlib import closing
 import numpy as np
 import polars as pl
 import pytest
+from PIL import Image
 
 import mastotherm
 from mastotherm import MastothermError, Study
@@ -102,6 +103,32 @@ def test_the_earliest_visit_goes_by_date_and_not_by_number(study):
     assert [len(each.frames) for each in (earliest, latest, both)] == [6, 6, 12]
 
 
+def test_an_earlier_visit_without_a_voting_view_does_not_cost_the_patient(study):
+    for path in images_of(study, "*/*.1.[24].S.*"):
+        earlier = path.name.replace("001.1.", "001.2.").replace("2024-", "2020-")
+        path.rename(path.with_name(earlier)) if "001.1." in path.name else path.unlink()
+    import_cohort(study, study.folder / "cohort")
+    assert study.cohort().patients[0].groups == {"frontal", "lateral"}
+
+
+def test_grey_pictures_work_throughout_and_never_mix_with_temperatures(cohort_folder, tmp_path):
+    for path in cohort_folder.glob("images/*/*.1.1.S.*"):
+        grey = np.interp(np.loadtxt(path), (20, 39), (0, 255)).astype(np.uint8)
+        (tmp_path / "images" / path.parent.name).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(grey).save(tmp_path / "images" / path.parent.name / f"{path.stem}.png")
+    shutil.copy(cohort_folder / "diagnoses.csv", tmp_path)
+    circles = pl.read_csv(cohort_folder / "circles.csv").with_columns(
+        pl.col("image").str.replace(".txt", ".png")
+    )
+    circles.write_csv(tmp_path / "circles.csv")
+    import_cohort(study := Study(tmp_path / "study"), tmp_path)
+    model = study.train(QUICK, folds=4)
+    assert model.validation["auc"]["value"] > 0.8
+    assert mastotherm.predict(model, tmp_path / "images").patients["probability"].count() == 24
+    (reason,) = mastotherm.predict(model, cohort_folder / "images/synthetic-001").patients["reason"]
+    assert "the model scores frontal grey images, and this is frontal." in reason
+
+
 def test_views_that_one_class_lacks_are_reported_apart(study):
     for patient in [patient for patient in SMALL if patient.sick][:6]:
         for path in images_of(study, f"{patient.id}/*.1.[24].S.*"):
@@ -120,7 +147,7 @@ def test_one_picture_cannot_be_on_both_sides_of_a_fold(study):
     with (study.folder / "cohort/diagnoses.csv").open("a") as table:
         table.write(f"twin,{int(next(iter(SMALL)).sick)}\n")
     import_cohort(study, study.folder / "cohort")
-    assert f"same pixels as synthetic-001/{original.name}" in study.cohort().left_out["twin"]
+    assert f"synthetic-001/{original.name}" in study.cohort().left_out["twin"]
 
 
 def test_without_circles_it_says_what_to_do(cohort_folder, tmp_path):

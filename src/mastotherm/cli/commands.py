@@ -1,6 +1,7 @@
 """The commands. `mastotherm`'s names load lazily, so nothing numeric is imported for `--help`."""
 
 import json
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
@@ -12,17 +13,31 @@ from mastotherm.cli import summaries
 from mastotherm.cli.options import (
     AsJson,
     CirclesFile,
+    Dates,
+    DiagnosisColumn,
+    Emissivity,
     Folds,
+    HealthyWords,
     Jobs,
     MethodName,
     MethodOption,
+    Offset,
+    PatientColumn,
+    Pattern,
+    Reflected,
+    Scale,
     Seed,
+    SickWords,
     StudyFolder,
     TableOut,
+    UnitOption,
     VisitRule,
     Visits,
+    What,
+    as_usage_error,
+    image_options,
 )
-from mastotherm.errors import count
+from mastotherm.errors import CohortError, count
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -71,13 +86,70 @@ def import_(
         Path | None, typer.Option(metavar="TABLE", help="A table of patient, diagnosis.")
     ] = None,
     circles: CirclesFile = None,
+    pattern: Pattern = None,
+    unit: UnitOption = None,
+    scale: Scale = None,
+    offset: Offset = None,
+    emissivity: Emissivity = None,
+    reflected: Reflected = None,
+    patient_column: PatientColumn = None,
+    diagnosis_column: DiagnosisColumn = None,
+    sick: SickWords = None,
+    healthy: HealthyWords = None,
+    dates: Dates = None,
     jobs: Jobs = None,
 ) -> None:
     """Add a folder of images and their diagnoses to a study."""
+    options = image_options(unit, scale, offset, emissivity, reflected)
+    with as_usage_error():
+        table = mastotherm.TableOptions(
+            patient_column=patient_column,
+            diagnosis_column=diagnosis_column,
+            sick=tuple(sick or ()),
+            healthy=tuple(healthy or ()),
+            dates=dates,
+        )
     result = mastotherm.Study(study, jobs=jobs).import_images(
-        images, labels=labels, circles=circles
+        images, labels=labels, circles=circles, pattern=pattern, options=options, table=table
     )
+    summaries.warn_of(result.findings, study)
     summaries.say(*summaries.imported(result), synthetic=result.synthetic)
+
+
+@app.command()
+def check(study: StudyFolder, as_json: AsJson = False, jobs: Jobs = None) -> None:
+    """List what is wrong with the data, and what is set aside."""
+    opened = mastotherm.Study(study, jobs=jobs)
+    findings = opened.check()
+    if as_json:
+        print(json.dumps([asdict(finding) for finding in findings], indent=2))
+    else:
+        summaries.say(*summaries.checked(findings), synthetic=opened.synthetic)
+
+
+@app.command()
+def exclude(
+    study: StudyFolder,
+    what: What,
+    reason: Annotated[
+        str, typer.Option(help="Stored, and shown in the report.")
+    ] = "set aside on request.",
+) -> None:
+    """Set a patient or an image aside."""
+    print(*map(summaries.finding, mastotherm.Study(study).exclude(what, reason=reason)), sep="\n")
+
+
+@app.command()
+def include(
+    study: StudyFolder, what: What, reason: Annotated[str, typer.Option(help="Stored.")] = ""
+) -> None:
+    """Overrule the exclusion of a patient or an image."""
+    findings = mastotherm.Study(study).include(what, reason=reason)
+    if remaining := [finding for finding in findings if finding.excluded]:
+        raise CohortError(
+            "\n".join(["this cannot be overruled.", *map(summaries.finding, remaining)])
+        )
+    print(f"Included {what}.", *map(summaries.finding, findings), sep="\n")
 
 
 @app.command()
@@ -92,7 +164,7 @@ def circles(
     """Export every image's circles, drawn or located."""
     opened = mastotherm.Study(study, jobs=jobs)
     table = opened.circles(located=located)
-    mastotherm.write_table(table, out)
+    mastotherm.write_table(table, out, replace_only_its_like=True)
     drawn = len(table.filter(source="drawn"))
     summaries.say(
         f"Wrote {count(len(table), 'circle')} ({drawn:,} drawn) to {out}",
@@ -105,7 +177,7 @@ def features(study: StudyFolder, out: TableOut, jobs: Jobs = None) -> None:
     """Export the features, a row for each image."""
     opened = mastotherm.Study(study, jobs=jobs)
     table = opened.features()
-    mastotherm.write_table(table, out)
+    mastotherm.write_table(table, out, replace_only_its_like=True)
     summaries.say(
         f"Wrote {table.width - 2} features of {count(len(table), 'image')} to {out}",
         synthetic=opened.synthetic,
@@ -157,10 +229,19 @@ def predict(
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets patients.csv and report.html.")],
     circles: CirclesFile = None,
+    pattern: Pattern = None,
+    unit: UnitOption = None,
+    scale: Scale = None,
+    offset: Offset = None,
+    emissivity: Emissivity = None,
+    reflected: Reflected = None,
     jobs: Jobs = None,
 ) -> None:
     """Score new patients."""
-    result = mastotherm.predict(model, images, out=out, circles=circles, jobs=jobs)
+    options = image_options(unit, scale, offset, emissivity, reflected)
+    result = mastotherm.predict(
+        model, images, out=out, circles=circles, pattern=pattern, options=options, jobs=jobs
+    )
     summaries.say(*summaries.predicted(result, out), synthetic=result.synthetic, scores=True)
 
 
@@ -174,9 +255,17 @@ def inspect(
         Path | None, typer.Option("--study", metavar="STUDY", help="Locate as this study does.")
     ] = None,
     as_json: AsJson = False,
+    unit: UnitOption = None,
+    scale: Scale = None,
+    offset: Offset = None,
+    emissivity: Emissivity = None,
+    reflected: Reflected = None,
 ) -> None:
     """Show what is read from one file, and where the breasts are."""
-    result = mastotherm.inspect(file, model=model, study=study)
+    if model and study:
+        raise typer.BadParameter("give --model or --study, not both.")
+    options = image_options(unit, scale, offset, emissivity, reflected)
+    result = mastotherm.inspect(file, options=options, model=model, study=study)
     if as_json:
         print(json.dumps(result.to_json(), indent=2))
     else:

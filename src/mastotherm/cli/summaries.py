@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +13,14 @@ from mastotherm.report import wording
 
 if TYPE_CHECKING:
     from mastotherm.evaluation.result import Evaluation
+    from mastotherm.quality.findings import Finding
     from mastotherm.scoring.prediction import Prediction
-    from mastotherm.study.importing import Imported
+    from mastotherm.study.study import Imported
+
+log = logging.getLogger(__name__)
 
 _MOST_ROWS = 20
+_MOST_WARNINGS = 3
 
 
 def say(*lines: str, synthetic: bool, scores: bool = False) -> None:
@@ -23,20 +28,64 @@ def say(*lines: str, synthetic: bool, scores: bool = False) -> None:
 
 
 def imported(result: Imported) -> Iterator[str]:
-    identities = [image.identity for image in result.images]
-    patients = {identity.patient: result.labels.get(identity.patient) for identity in identities}
-    classes, views = Counter(patients.values()), Counter(i.view for i in identities)
+    images = result.images
+    patients = result.patients.join(images, on="patient", how="semi", maintain_order="left")
+    classes = Counter(patients["label"])
     undiagnosed = f", {classes[None]} without a diagnosis" if classes[None] else ""
     yield (
-        f"The study has {count(len(identities), 'image')} ({result.new_images:,} new) of "
+        f"The study has {count(len(images), 'image')} ({result.new_images:,} new) of "
         f"{count(len(patients), 'patient')}: {classes[0]} healthy, {classes[1]} sick{undiagnosed}."
     )
-    yield f"  Patients  {name_some(patients, most=3)}"
-    yield f"  Views     {', '.join(f'{number:,} {view}' for view, number in views.items())}"
-    visits = f"{len({(i.patient, i.visit) for i in identities}):,}"
-    dates = sorted(identity.date for identity in identities if identity.date)
-    yield f"  Visits    {visits}" + (f", from {dates[0]} to {dates[-1]}" if dates else "")
-    yield f"  Circles   drawn on {count(result.marked_images, 'image')}"
+    kinds = images.drop_nulls("format").select("format", "columns", "rows", "unit").rows()
+    dates = sorted(filter(None, (*images["date"], *patients["date"])))
+    sources = ", ".join(dict.fromkeys(images["patient_from"]))
+    lines = {
+        "Patients": f"{name_some(patients['patient'], most=3)}; from {sources}",
+        "Files": _tally(
+            f"{format} {columns} × {rows} in {wording.UNITS[unit]}"
+            for format, columns, rows, unit in kinds
+        ),
+        "Cameras": _tally(images["camera"].drop_nulls()),
+        "Views": _tally(images["view"]),
+        "Visits": f"{images.n_unique(['patient', 'visit']):,}"
+        + (f", from {dates[0]} to {dates[-1]}" if dates else ""),
+        "Covariates": ", ".join(patients.columns[3:]),
+        "Circles": f"drawn on {count(result.marked_images, 'image')}",
+    }
+    yield from (f"  {name:<12}{text}" for name, text in lines.items() if text)
+
+
+def _tally(things: Iterable[str]) -> str:
+    return name_some(f"{number:,} {thing}" for thing, number in Counter(things).most_common())
+
+
+def finding(each: Finding) -> str:
+    return f"{'set aside' if each.excluded else 'kept':<11}{each.subject}: {each.message}"
+
+
+def warn_of(findings: Sequence[Finding], study: Path) -> None:
+    """The first few of each kind."""
+    shown: Counter[str] = Counter()
+    for each in findings:
+        shown[each.kind] += 1
+        if shown[each.kind] <= _MOST_WARNINGS:
+            log.warning("%s%s: %s", "set aside " * each.excluded, each.subject, each.message)
+    if more := sum(max(0, number - _MOST_WARNINGS) for number in shown.values()):
+        log.warning("and %s more. `mastotherm check %s` lists them all.", more, study)
+
+
+def checked(findings: Sequence[Finding]) -> Iterator[str]:
+    for kind in dict.fromkeys(each.kind for each in findings):
+        yield kind.replace("_", " ").capitalize()
+        yield from (f"  {finding(each)}" for each in findings if each.kind is kind)
+    excluded = sum(each.excluded for each in findings)
+    yield (
+        f"{count(len(findings), 'finding')}, {excluded} set aside."
+        if findings
+        else "Nothing is wrong."
+    )
+    if excluded:
+        yield "`mastotherm include` overrules an exclusion."
 
 
 def validation(metrics: Mapping[str, Any]) -> Iterator[str]:
@@ -48,6 +97,9 @@ def validation(metrics: Mapping[str, Any]) -> Iterator[str]:
     )
     for key, name in wording.METRIC_NAMES.items():
         yield f"  {name:<12}{wording.interval(metrics[key])}"
+    if dice := metrics["locator_dice"]:
+        agreement = ", ".join(f"{value:.2f} {group}" for group, value in dice.items())
+        yield f"Located circles agree with held-out drawn ones at Dice {agreement}."
     yield from wording.groups_apart(metrics)
     yield from _cautions(metrics)
 
@@ -83,7 +135,9 @@ def predicted(
 
 def inspected(facts: Mapping[str, Any]) -> Iterator[str]:
     yield f"{facts['rows']} rows × {facts['columns']} columns, {facts['view']} view"
-    yield f"From {facts['min']:.2f} to {facts['max']:.2f} °C, mean {facts['mean']:.2f}"
+    unit = wording.UNITS[facts["unit"]]
+    yield f"From {facts['min']:.2f} to {facts['max']:.2f} {unit}, mean {facts['mean']:.2f}"
+    yield ", ".join(filter(None, (f"Format: {facts['format']}", facts["camera"], facts["date"])))
     for circle in facts["circles"]:
         yield "The {side} breast: x {x:g}, y {y:g}, radius {radius:g}".format_map(circle)
     if not facts["circles"]:

@@ -4,11 +4,14 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from mastotherm.cohort.names import known_name
 from mastotherm.errors import ReadError
-from mastotherm.readers import SUFFIXES
 
 STUDY_FILE = "study.sqlite"
 SYNTHETIC_MARKER = "SYNTHETIC.md"
+
+_CLUTTER = {"Thumbs.db", "desktop.ini", SYNTHETIC_MARKER}
+_IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".npy", ".fff", ".seq"}
 
 
 def list_files(images: Path) -> tuple[Path, list[str]]:
@@ -18,6 +21,12 @@ def list_files(images: Path) -> tuple[Path, list[str]]:
     if not images.is_dir():
         raise ReadError(f"{images}: there is no such folder.")
     return images, sorted(path.relative_to(images).as_posix() for path in _walk(images))
+
+
+def is_named_as_image(path: Path) -> bool:
+    """Such a file is a broken image if it cannot be read, and any other a stray."""
+    is_text_matrix = path.suffix.lower() in (".txt", ".csv") and known_name(path.name)
+    return path.suffix.lower() in _IMAGE_SUFFIXES or bool(is_text_matrix)
 
 
 def is_synthetic(root: Path) -> bool:
@@ -33,12 +42,11 @@ def _walk(root: Path) -> Iterator[Path]:
             continue
         seen.add(here.resolve())
         subfolders[:] = sorted(filter(_is_visible, subfolders))
-        paths = (here / name for name in filter(_is_visible, names))
-        yield from (path for path in paths if path.suffix.lower() in SUFFIXES)
+        yield from filter(Path.is_file, (here / name for name in filter(_is_visible, names)))
 
 
 def _is_visible(name: str) -> bool:
-    return not name.startswith((".", "~$", "__MACOSX"))
+    return not name.startswith((".", "~$", "__MACOSX")) and name not in _CLUTTER
 
 
 def _fail(error: OSError) -> None:

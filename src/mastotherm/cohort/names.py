@@ -3,21 +3,48 @@
 import datetime
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from mastotherm.cohort.diagnoses import LABELS
-from mastotherm.errors import ReadError
+from mastotherm.cohort.dates import parse_dates
+from mastotherm.cohort.labels import folder_label, label_of
+from mastotherm.cohort.lookup import loosely
+from mastotherm.errors import ReadError, name_some
+from mastotherm.options import TableOptions
 from mastotherm.thermogram import View
 
 DMR_VIEWS = dict(
     enumerate((View.FRONTAL, View.RIGHT45, View.RIGHT90, View.LEFT45, View.LEFT90), start=1)
 )
-_DMR_NAME = re.compile(
-    r"(?P<patient>[^.]+)\.(?P<visit>\d+)\.(?P<view>\d+)\.[SD]\.(?P<date>\d{4}-\d\d-\d\d)\.\d+",
+
+BY_FILE, BY_ROW = "each file's name", "the table's rows"
+
+_FIELDS = ("patient", "visit", "view", "date", "diagnosis")
+_VIEW_WORDS = {
+    View.FRONTAL: "frontal|front|anterior",
+    View.LEFT45: "left[ _-]?45|obl[ _-]?left",
+    View.RIGHT45: "right[ _-]?45|obl[ _-]?right",
+    View.LEFT90: "left[ _-]?90",
+    View.RIGHT90: "right[ _-]?90",
+}
+_VIEW = re.compile(
+    r"(?<![a-z])(?:"
+    + "|".join(f"(?P<{view}>{words})" for view, words in _VIEW_WORDS.items())
+    + ")(?![a-z])",
     re.IGNORECASE,
 )
-_SIDE_VIEW = re.compile(r"(left|right)[ _-]?(45|90)(?!\d)", re.IGNORECASE)
+_KNOWN_NAMES = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"(?P<patient>[^.]+)\.(?P<visit>\d+)\.(?P<view>\d+)\.[SD]\.(?P<date>\d{4}-\d\d-\d\d)\.\d+",
+        r"(?P<patient>PAC_\d+)_DN\d+",
+        r"(?P<patient>IIR\d+)_(?P<view>anterior|oblleft|oblright)",
+    )
+]
+_FRAME = re.compile(r"[ _-]frame[ _-]?\d+$", re.IGNORECASE)
+_NUMBERED = re.compile(r"(.+?)[ _.-]+\(?\d+\)?")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,47 +53,131 @@ class Identity:
     visit: str = "1"
     view: View = View.FRONTAL
     date: datetime.date | None = None
+    #: The diagnosis that its path gives.
+    label: int | None = field(default=None, compare=False)
+    #: Where the patient was found, in words.
+    source: str = field(default=BY_FILE, compare=False)
 
 
-def identify(name: str) -> Identity:
-    """Read a path below an image folder.
+class Layout:
+    """Reads paths below an image folder.
 
-    >>> identify("T0012.2.4.S.2013-01-25.00.txt").view
+    ``pattern`` has fields such as ``{patient}`` and wildcards, or is a regular expression with
+    named groups. ``patients`` are the table's, which show which part of a path is the ID.
+
+    >>> Layout().read("T0012.2.4.S.2013-01-25.00.txt").view
     <View.LEFT45: 'left45'>
-    >>> identify("sick/Ana/frame3.csv").patient
+    >>> Layout("{visit}/{patient}-*").read("May/Ana-3.csv").patient
     'Ana'
     """
-    path = PurePosixPath(unicodedata.normalize("NFC", name))
-    if match := _DMR_NAME.match(path.name):
-        return _from_dmr_name(match)
-    side_view = _SIDE_VIEW.search(str(path))
-    view = View("".join(side_view.groups()).lower()) if side_view else View.FRONTAL
-    folders = [part for part in path.parent.parts if not _names_a_group(part)]
-    patient, *visit = folders or [_SIDE_VIEW.sub("", path.stem).strip(" _-") or path.stem]
-    return Identity(patient=patient, visit="/".join(visit) or "1", view=view)
+
+    def __init__(
+        self,
+        pattern: str | None = None,
+        options: TableOptions | None = None,
+        patients: Collection[str] = (),
+    ) -> None:
+        self._pattern = compile_pattern(pattern) if pattern else None
+        self._options = options or TableOptions()
+        self._patients = set(map(loosely, patients))
+
+    def read(self, name: str) -> Identity | None:
+        """None if the path does not fit the pattern."""
+        path = PurePosixPath(unicodedata.normalize("NFC", name))
+        if self._pattern:
+            match = self._pattern.search(str(path))
+            return self._identity(path, match.groupdict(), "the pattern") if match else None
+        if match := known_name(path.name):
+            return self._identity(path, match.groupdict(), "DMR-IR or Cali names")
+        folders = [part for part in path.parent.parts if not self._names_a_group(part)]
+        for depth, folder in enumerate(folders):
+            if loosely(folder) in self._patients:
+                return self._in_folder(path, folders[depth:])
+        stem = _FRAME.sub("", path.stem)
+        stem = _VIEW.split(stem)[0].strip(" _-.") or _VIEW.sub("", stem).strip(" _-.") or stem
+        starts = [
+            stem,
+            *(stem[: gap.start()] for gap in reversed(list(re.finditer("[ _.-]", stem)))),
+        ]
+        listed = next((start for start in starts if loosely(start) in self._patients), None)
+        # In a folder, a bare number is a frame's, even if some patient has that number too.
+        if folders and (listed is None or listed.isdecimal()):
+            return self._in_folder(path, folders)
+        return self._identity(
+            path, {"patient": listed or stem}, "file names and the table" if listed else BY_FILE
+        )
+
+    def _names_a_group(self, folder: str) -> bool:
+        return folder_label(folder, self._options) is not None or bool(_VIEW.fullmatch(folder))
+
+    def _in_folder(self, path: PurePosixPath, folders: list[str]) -> Identity:
+        patient, *visit = folders
+        date = next((part for part in visit if re.fullmatch(r"\d{4}-\d\d-\d\d", part)), None)
+        return self._identity(
+            path, {"patient": patient, "visit": "/".join(visit), "date": date}, "folders"
+        )
+
+    def _identity(
+        self, path: PurePosixPath, fields: Mapping[str, str | None], source: str
+    ) -> Identity:
+        visit, date, word = fields.get("visit"), fields.get("date"), fields.get("diagnosis")
+        labels = {folder_label(folder, self._options) for folder in path.parent.parts} - {None}
+        if word and (labels := {label_of(word, self._options)}) == {None}:
+            raise ReadError(f"{word!r} is no known diagnosis.\nGive it to --sick or --healthy.")
+        in_path = list(_VIEW.finditer(str(path)))
+        view = fields.get("view") or (in_path[-1][0] if in_path else View.FRONTAL)
+        return Identity(
+            patient=(fields["patient"] or path.stem).strip(),
+            visit=visit or date or "1",
+            view=view_named(view),
+            date=parse_dates([date], self._options.dates)[date] if date else None,
+            label=labels.pop() if len(labels) == 1 else None,
+            source=source,
+        )
 
 
-def _names_a_group(folder: str) -> bool:
-    diagnosis = folder.isalpha() and folder.lower() in LABELS
-    return diagnosis or folder.lower() == View.FRONTAL or bool(_SIDE_VIEW.fullmatch(folder))
+def known_name(file_name: str) -> re.Match[str] | None:
+    return next(filter(None, (pattern.match(file_name) for pattern in _KNOWN_NAMES)), None)
 
 
-def _from_dmr_name(match: re.Match[str]) -> Identity:
-    if int(match["view"]) not in DMR_VIEWS:
-        raise ReadError(f"its name gives view {match['view']}, but DMR-IR views run from 1 to 5.")
+def view_named(text: str) -> View:
+    if text.isdecimal() and int(text) in DMR_VIEWS:
+        return DMR_VIEWS[int(text)]
+    if match := _VIEW.fullmatch(text):
+        return View(match.lastgroup or "")
+    raise ReadError(f"{text!r} is no view. Write {', '.join(View)}, or 1 to 5.")
+
+
+def compile_pattern(pattern: str) -> re.Pattern[str]:
+    """Raises ValueError unless it names a patient, and only known fields."""
+    if "(?P<" not in pattern:
+        parts = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>[^/]+?)", re.escape(pattern.replace("\\", "/")))
+        pattern = "(?:^|/)" + parts.replace(r"\*", "[^/]*") + r"(?:\.\w+)?$"
     try:
-        date = datetime.date.fromisoformat(match["date"])
-    except ValueError:
-        raise ReadError(f"its name gives {match['date']}, which is no date.") from None
-    view = DMR_VIEWS[int(match["view"])]
-    return Identity(patient=match["patient"], visit=str(int(match["visit"])), view=view, date=date)
+        compiled = re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"the pattern cannot be read: {error.msg}.") from None
+    if "patient" not in compiled.groupindex or compiled.groupindex.keys() - set(_FIELDS):
+        raise ValueError(f"a pattern needs {{patient}}, and may have {', '.join(_FIELDS[1:])}.")
+    return compiled
+
+
+def check_not_frames(patients: Iterable[str], options: TableOptions) -> None:
+    """``ana_1, ana_2, bea_1, bea_2`` as four patients would leak one woman across folds."""
+    series = defaultdict(list)
+    for match in filter(None, map(_NUMBERED.fullmatch, dict.fromkeys(patients))):
+        if folder_label(match[1], options) is None:
+            series[match[1]].append(match[0])
+    if len(repeated := [names for names in series.values() if len(names) > 1]) > 1:
+        raise ReadError(
+            f"cannot tell whether {name_some(repeated[0], most=2)} are one patient or several.\n"
+            'Say so with --pattern "{patient}_*" for one, or --pattern "{patient}" for several.'
+        )
 
 
 def natural_order(name: str) -> list[str]:
     """A sort key that puts ``visit 2`` before ``visit 10``."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
-
-
-def names_an_image(file_name: str) -> bool:
-    """Whether a file of this name must be an image, and cannot be stray notes."""
-    return bool(_DMR_NAME.match(file_name))
+    return [
+        *(part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", name)),
+        name,
+    ]

@@ -12,6 +12,7 @@ from mastotherm.errors import CohortError
 from mastotherm.evaluation.cross_validation import cross_validate, labels_of
 from mastotherm.methods import Method, Patient
 from mastotherm.methods.voting import voting_groups
+from mastotherm.quality.findings import Finding
 from mastotherm.statistics.folds import check_classes
 from mastotherm.statistics.metrics import Estimate, auc, measure
 
@@ -23,6 +24,7 @@ class Cohort:
     patients: Sequence[Patient]
     #: Why each of the study's other patients does not.
     left_out: Mapping[str, str]
+    findings: Sequence[Finding]
     circles: str
     visits: str
     locator_dice: Mapping[str, float]
@@ -99,8 +101,8 @@ def settings_of(method: Method, cohort: Cohort, *, folds: int, seed: int) -> dic
         "method": method.name,
         **method.settings,
         "features": method.feature_set.key,
-        "folds": folds,
-        "seed": seed,
+        "folds": int(folds),
+        "seed": int(seed),
         "circles": cohort.circles,
         "visits": cohort.visits,
         "voting_groups": cohort.groups,

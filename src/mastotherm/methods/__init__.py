@@ -2,10 +2,19 @@
 
 from collections.abc import Callable
 
-from mastotherm.methods.base import Frame, Method, Patient, Score
+from mastotherm.methods.base import Frame, Method, Patient, Score, group_name
 from mastotherm.methods.paper import PaperMethod
 
-__all__ = ["METHODS", "Frame", "Method", "PaperMethod", "Patient", "Score", "make_method"]
+__all__ = [
+    "METHODS",
+    "Frame",
+    "Method",
+    "PaperMethod",
+    "Patient",
+    "Score",
+    "group_name",
+    "make_method",
+]
 
 METHODS: dict[str, Callable[..., Method]] = {"paper": PaperMethod}
 

@@ -8,7 +8,18 @@ from typing import Any, Protocol, Self
 from mastotherm.archive import Arrays
 from mastotherm.features import FeatureSet
 from mastotherm.regions.patches import Patches
-from mastotherm.thermogram import Floats
+from mastotherm.thermogram import Floats, Side, Unit, View, ViewGroup
+
+
+def group_name(group: ViewGroup, unit: str) -> str:
+    """Temperatures and grey levels never share a classifier."""
+    return str(group) if unit == Unit.CELSIUS else f"{group} {unit}"
+
+
+def sides_in(group: str) -> tuple[Side, ...]:
+    """The breasts that a frame of this group shows, up to mirroring."""
+    view_group = ViewGroup(group.partition(" ")[0])
+    return next(view.sides for view in View if view.group is view_group)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -9,10 +9,9 @@ import numpy as np
 from mastotherm.archive import Arrays, nested, under
 from mastotherm.features import PaperFeatures
 from mastotherm.features.region import DEFAULT_LEVELS
-from mastotherm.methods.base import Frame, Patient, Score
+from mastotherm.methods.base import Frame, Patient, Score, sides_in
 from mastotherm.methods.forest import Forest
 from mastotherm.methods.voting import vote
-from mastotherm.thermogram import View, ViewGroup
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,8 +24,8 @@ class PaperMethod:
     forests: Mapping[str, Forest] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
-        if self.trees < 1:
-            raise ValueError(f"trees must be 1 or more, not {self.trees!r}.")
+        if not isinstance(self.trees, int) or self.trees < 1:
+            raise ValueError(f"trees must be a whole number from 1, not {self.trees!r}.")
         PaperFeatures(levels=self.levels)
 
     @property
@@ -74,6 +73,5 @@ class PaperMethod:
         groups = sorted({name.partition("/")[0] for name in arrays})
         forests = {group: Forest(**under(group, arrays)) for group in groups}
         for group, forest in forests.items():
-            sides = next(view.sides for view in View if view.group is ViewGroup(group))
-            forest.check_width(len(self.feature_set.names(sides)))
+            forest.check_width(len(self.feature_set.names(sides_in(group))))
         return replace(self, forests=forests)

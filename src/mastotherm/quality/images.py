@@ -1,11 +1,18 @@
 """Checks on one image."""
 
+import cv2
 import numpy as np
 
-from mastotherm.thermogram import Thermogram
+from mastotherm.thermogram import Thermogram, Unit
 
 SKIN_RANGE = (25.0, 43.0)  # °C
 LEAST_SIDE = 32  # pixels
+#: Sharpness below which an image is set aside, and below which it is only mentioned.
+BLURRED, SOFT = 0.02, 0.045
+
+_COLDEST_ROOM = -10.0  # °C
+_LEAST_GREY_LEVELS = 16
+_SHARPNESS_ROWS = 480
 
 
 def implausibility(thermogram: Thermogram) -> str | None:
@@ -13,12 +20,41 @@ def implausibility(thermogram: Thermogram) -> str | None:
     rows, columns = thermogram.values.shape
     if min(rows, columns) < LEAST_SIDE:
         return f"it has {rows} × {columns} values, too few to show a breast."
-    coldest, warm = np.percentile(thermogram.values[::4, ::4], (5, 95))
-    if not SKIN_RANGE[0] <= warm <= SKIN_RANGE[1]:
-        return (
-            f"its warm parts read {warm:.4g}, and skin is between {SKIN_RANGE[0]:g} and "
-            f"{SKIN_RANGE[1]:g} °C. The values must be temperatures in °C."
-        )
-    if warm == coldest:
+    sample = thermogram.values[::4, ::4]
+    cold, warm = np.percentile(sample, (5, 95))
+    if warm == cold:
         return f"it reads {warm:.4g} nearly everywhere, so it shows no one."
+    if thermogram.unit is Unit.GREY:
+        if len(np.unique(sample)) < _LEAST_GREY_LEVELS:
+            return "it has only a few grey levels, like a mask or a drawing."
+        left, *_, middle, _, _, _, right = map(np.median, np.array_split(sample, 8, axis=1))
+        if min(left, right) - middle > (warm - cold) / 3:
+            return "its middle is darker than its sides. Warm must be bright."
+    elif not SKIN_RANGE[0] <= warm <= SKIN_RANGE[1] or cold < _COLDEST_ROOM:
+        hint = (
+            "--unit kelvin"
+            if 290 < warm < 320
+            else "--unit fahrenheit"
+            if 77 < warm < 110
+            else None
+        )
+        return (
+            f"it reads from {cold:.4g} to {warm:.4g}, "
+            f"and skin is {SKIN_RANGE[0]:g} to {SKIN_RANGE[1]:g} °C. "
+            + (f"It may need {hint}." if hint else "If these are not °C, give --unit or --scale.")
+        )
     return None
+
+
+def sharpness(thermogram: Thermogram) -> float:
+    """How much of the picture's range its steepest edges cross in a pixel.
+
+    The 99.5th percentile of the gradient lies on the silhouette. The usual measure, the
+    Laplacian's variance, would follow the sensor's noise instead.
+    """
+    values = thermogram.values
+    shrink = min(1, _SHARPNESS_ROWS / min(values.shape))
+    small = cv2.resize(values, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+    slopes = cv2.magnitude(cv2.Sobel(small, -1, 1, 0), cv2.Sobel(small, -1, 0, 1))
+    cold, warm = np.percentile(small[::4, ::4], (1, 99))
+    return float(np.percentile(slopes[::4], 99.5) / 8 / max(warm - cold, 1e-6))

@@ -6,6 +6,8 @@ break, and every line break a marker from which the rows are found again.
 
 import io
 import re
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -13,44 +15,81 @@ import polars as pl
 
 from mastotherm.errors import NotAnImageError, ReadError
 from mastotherm.files import decode
+from mastotherm.options import ImageOptions
+from mastotherm.readers.common import (
+    MOST_FRAMES,
+    MOST_PIXELS,
+    Data,
+    Frames,
+    check_shape,
+    check_size,
+    from_numbers,
+)
+from mastotherm.readers.header import Header
 from mastotherm.thermogram import Floats, Thermogram
+
+LARGEST_TEXT = 64 * 2**20  # bytes
 
 _NUMBER = re.compile(rb"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _CELL = re.compile(rb'[^\s;,"]+')
 # Commas are decimal marks if something else separates the numbers, or quotes enclose them.
 _DECIMAL_COMMA = re.compile(rb'\d"?[;\t ]+"?[-+]?\d|"[-+]?\d+,\d+"')
-_FRAME_CELL = re.compile(rb'^"?Frame \d+"?', re.IGNORECASE)
+_FRAME_CELL = re.compile(rb'^"?Frame \d+"?', re.IGNORECASE | re.MULTILINE)
 _LONGEST_HEADER = 500  # lines
+_LEAST_COLUMNS = 4
 _END_OF_ROW = -(2**30)
 _EXPORT_AGAIN = "Export it again, or remove it from the folder."
 
 
-def read_matrix(data: bytes) -> Thermogram:
-    if not data:
-        raise ReadError(f"the file is empty. {_EXPORT_AGAIN}")
-    text = data if data.isascii() else decode(data).encode()
+def read(data: Data, options: ImageOptions) -> Frames:
+    check_size(len(data), LARGEST_TEXT)
+    text = bytes(data)
+    if not text.isascii():
+        text = decode(text).encode()
     if b"\n" not in text:
         text = text.replace(b"\r", b"\n")
-    header, body = _split_header(text)
-    values = _without_indices(_rows(_parse(_FRAME_CELL.sub(b"", body[:64]) + body[64:])))
-    _check_declared_size(header, values)
-    return Thermogram(np.ascontiguousarray(values))
+    lines, start = _header_lines(text)
+    header = Header.parse(lines)
+    body = text[start:]
+    has_frames = _FRAME_CELL.match(body) or any(_FRAME_CELL.match(line.encode()) for line in lines)
+    frames = (
+        [frame for frame in _FRAME_CELL.split(body, MOST_FRAMES + 1) if frame]
+        if has_frames
+        else [body]
+    )
+    check_shape(1, 1, len(frames))
+    return [partial(_frame, frame, header, options) for frame in frames]
 
 
-def _split_header(text: bytes) -> tuple[list[bytes], bytes]:
-    header: list[bytes] = []
+def _header_lines(text: bytes) -> tuple[list[str], int]:
+    """The lines before the first row of numbers, and where that row starts."""
+    lines: list[str] = []
+    start = 0
     for line in islice(io.BytesIO(text), _LONGEST_HEADER):
-        cells = _CELL.findall(_FRAME_CELL.sub(b"", line[:200]))
+        cells = _CELL.findall(_FRAME_CELL.sub(b"", line[:200]))[:20]
         numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
         # A first row with a bad value in it is still a row, or it would be lost unnoticed.
-        if numbers == len(cells) > 2 or numbers > max(8, len(cells) * 0.75):
-            return header, text[sum(map(len, header)) :]
-        header.append(line)
+        if numbers >= max(_LEAST_COLUMNS, len(cells) * 0.75):
+            return lines, start
+        lines.append(line.decode())
+        start += len(line)
     raise NotAnImageError("it holds no rows of temperatures.")
 
 
+def _frame(body: bytes, header: Header, options: ImageOptions) -> Thermogram:
+    check_size(len(body), 2 * MOST_PIXELS)  # a value and its separator take two bytes at least
+    values = _without_indices(_rows(_parse(body)))
+    if header.size and sorted(header.size) != sorted(values.shape):
+        raise ReadError(
+            f"its header says {header.size[0]} × {header.size[1]}, but it has {len(values)} rows "
+            f"of {values.shape[1]}.\nThe file looks cut off. {_EXPORT_AGAIN}"
+        )
+    thermogram = from_numbers(values, options, format="text", declared=header.unit)
+    return replace(thermogram, camera=header.camera)
+
+
 def _parse(body: bytes) -> Floats:
-    first_row = body[:2000].partition(b"\n")[0]
+    first_row = body[:2000].lstrip().partition(b"\n")[0]
     comma = b"." if _DECIMAL_COMMA.search(first_row) else b"\n"
     if b'","' in first_row:
         body = body.replace(b'",', b";").replace(b',"', b";")
@@ -80,6 +119,8 @@ def _rows(column: Floats) -> Floats:
     is_end = column == _END_OF_ROW
     lengths = np.diff(is_end.nonzero()[0], prepend=-1, append=len(column)) - 1
     lengths = lengths[lengths > 0]
+    if not len(lengths):
+        raise ReadError(f"one of its frames is empty. The file looks cut off. {_EXPORT_AGAIN}")
     values: Floats = column[~is_end]
     if len(lengths) > 1 and lengths[0] + 1 == lengths[1] and _counts(values[: lengths[0]]):
         values, lengths = (
@@ -108,14 +149,3 @@ def _without_indices(values: Floats) -> Floats:
     if len(values) < 2:
         raise ReadError(f"it has only one row. The file looks cut off. {_EXPORT_AGAIN}")
     return values[:, 1:] if _counts(values[:, 0]) else values
-
-
-def _check_declared_size(header: list[bytes], values: Floats) -> None:
-    for cells in map(_CELL.findall, header):
-        if len(cells) == 2 and all(cell.isdigit() for cell in cells):
-            declared = [int(cell) for cell in cells]
-            if sorted(declared) != sorted(values.shape):
-                raise ReadError(
-                    f"its size line says {declared[0]} × {declared[1]}, but it has {len(values)} "
-                    f"rows of {values.shape[1]}.\nThe file looks cut off. {_EXPORT_AGAIN}"
-                )

@@ -1,23 +1,24 @@
 """The circles file: ``image, side, x, y, radius``, and on export ``root, source``."""
 
-import math
 from dataclasses import dataclass
 from pathlib import Path
 
 from mastotherm.errors import ReadError, concerning
 from mastotherm.regions.patches import LEAST_RADIUS
-from mastotherm.tables import Row, plain, read_table
+from mastotherm.tables import Row, number, plain, read_table
 from mastotherm.thermogram import Circle, Circles, Side, View
 
 DRAWN, LOCATED = "drawn", "located"
 
-_COLUMNS = {
-    "image": ("file", "filename", "path"),
-    "side": (),
-    "x": ("cx",),
-    "y": ("cy",),
-    "radius": ("r",),
-}
+COLUMNS = ("image", "side", "x", "y", "radius", "root", "source")
+
+_SPELLINGS = (
+    ("image", "file", "filename", "path"),
+    ("side",),
+    ("x", "cx"),
+    ("y", "cy"),
+    ("radius", "r"),
+)
 _SIDES = {"left": Side.LEFT, "l": Side.LEFT, "right": Side.RIGHT, "r": Side.RIGHT}
 
 
@@ -35,34 +36,37 @@ class Mark:
 
 def read_marks(path: Path) -> list[Mark]:
     with concerning(path):
-        marks = [_mark(row) for row in read_table(path, _COLUMNS) if row["side"] or row["radius"]]
-        if not marks:
+        table = read_table(
+            path,
+            lambda names: all(names.intersection(spellings) for spellings in _SPELLINGS),
+            "It needs a header row with image, side, x, y and radius.",
+        )
+        columns = [table.column(*spellings) for spellings in _SPELLINGS]
+        # A row with neither a side nor a position is a note, or an image without circles.
+        rows = [row for row in table.rows if any(row[column] for column in columns[1:4])]
+        if not rows:
             raise ReadError("it holds no circles.")
-    return marks
+        return [_mark(row, *columns) for row in rows]
 
 
-def _mark(row: Row) -> Mark:
+def _mark(row: Row, image: str | None, side: str | None, *circle: str | None) -> Mark:
     with concerning(f"line {row.line}"):
-        if (side := _SIDES.get(plain(row["side"]))) is None:
-            raise ReadError(f"side is {row['side']!r}. Write left or right, as the patient would.")
+        if plain(row[side]) not in _SIDES:
+            raise ReadError(f"side is {row[side]!r}. Write left or right, as the patient would.")
         return Mark(
             line=row.line,
-            image=row["image"].replace("\\", "/").removeprefix("./"),
-            side=side,
-            circle=Circle(*(_number(row, column) for column in ("x", "y", "radius"))),
+            image=row[image],
+            side=_SIDES[plain(row[side])],
+            circle=Circle(*(_number(row, column) for column in circle)),
             root=row["root"],
             source=plain(row["source"]),
         )
 
 
-def _number(row: Row, column: str) -> float:
-    try:
-        number = float(row[column].replace(",", "."))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
+def _number(row: Row, column: str | None) -> float:
+    if (value := number(row[column])) is None:
         raise ReadError(f"{column} is {row[column]!r}, which is no number.")
-    return number
+    return value
 
 
 def check_circles(circles: Circles, view: View, rows: int, columns: int) -> None:

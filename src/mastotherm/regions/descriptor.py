@@ -39,7 +39,7 @@ class Sketch:
         )
         ordered = np.sort(small, axis=None)
         warm = ordered[ordered.size * 99 // 100]
-        cold = max(ordered[0], np.float32(skin_threshold(small)))
+        cold = max(ordered[0], np.float32(skin_threshold(small, thermogram.unit)))
         return cls(
             np.clip((small - cold) / max(warm - cold, np.float32(0.01)), 0, 1.2), shape, side
         )

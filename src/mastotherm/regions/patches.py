@@ -36,7 +36,7 @@ Patches = Mapping[Side, Patch]
 
 def cut_patches(thermogram: Thermogram, circles: Circles) -> Patches:
     """A patch for each circle, the left breast first. The right one is mirrored to match it."""
-    threshold = skin_threshold(thermogram.values)
+    threshold = skin_threshold(thermogram.values, thermogram.unit)
     return {
         side: _cut(thermogram.values, circles[side], side, threshold)
         for side in Side

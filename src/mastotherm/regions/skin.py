@@ -5,10 +5,10 @@ import math
 import cv2
 import numpy as np
 
-from mastotherm.thermogram import Floats
+from mastotherm.thermogram import Floats, Unit
 
-# °C. A room is further below skin than this, and the cooler half of a close-up is not.
-_LEAST_CONTRAST = 3.5
+# A room is further below skin than this, and the cooler half of a close-up is not.
+_LEAST_CONTRAST = {Unit.CELSIUS: 3.5, Unit.GREY: 35}
 _SAMPLED_ROWS = 60
 
 
@@ -19,15 +19,15 @@ def hundredths(values: Floats) -> Floats:
     return rounded
 
 
-def skin_threshold(values: Floats) -> float:
-    """The temperature above which a pixel is skin (Otsu's); −∞ if the picture shows no room."""
+def skin_threshold(values: Floats, unit: Unit) -> float:
+    """The value above which a pixel is skin (Otsu's); −∞ if the picture shows no room."""
     # Whole rows, so that a mirror image has the same sample.
     sample = hundredths(values[:: max(1, len(values) // _SAMPLED_ROWS)])
     low, high, _, _ = cv2.minMaxLoc(sample)
-    if high - low < _LEAST_CONTRAST:
+    if high - low < _LEAST_CONTRAST[unit]:
         return -math.inf
     per_degree = 255 / (high - low)
     levels = cv2.convertScaleAbs(sample, alpha=per_degree, beta=-low * per_degree)
     _, warm = cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)
     skin, room = cv2.mean(sample, warm)[0], cv2.mean(sample, np.subtract(1, warm))[0]
-    return (skin + room) / 2 if skin - room >= _LEAST_CONTRAST else -math.inf
+    return (skin + room) / 2 if skin - room >= _LEAST_CONTRAST[unit] else -math.inf

@@ -32,6 +32,7 @@ def study_page(evaluation: Evaluation, pictures: Sequence[Picture]) -> str:
         ],
         roc=figures.roc(evaluation),
         probabilities=figures.probabilities(evaluation),
+        findings=evaluation.cohort.findings,
         pictures=pictures,
     )
 

@@ -7,7 +7,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from mastotherm.thermogram import Circles, Thermogram, View
+from mastotherm.thermogram import Circles, Thermogram, Unit, View
 
 _WIDTH = 400
 _PALETTE = cv2.applyColorMap(np.arange(256).astype(np.uint8), cv2.COLORMAP_INFERNO).reshape(256, 3)
@@ -26,6 +26,7 @@ class Picture:
     columns: int
     coldest: float
     warmest: float
+    unit: Unit
     data_uri: str
 
     @classmethod
@@ -57,5 +58,6 @@ class Picture:
             columns=columns,
             coldest=coldest,
             warmest=warmest,
+            unit=thermogram.unit,
             data_uri=f"data:image/jpeg;base64,{base64.b64encode(jpeg.tobytes()).decode()}",
         )

@@ -14,6 +14,7 @@ METRIC_NAMES = {
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
 }
+UNITS = {"celsius": "°C", "grey": "grey levels"}
 DECISIONS = {0: "not suspicious", 1: "suspicious"}
 
 

@@ -12,6 +12,7 @@ from mastotherm.archive import nested, pack, under, unpack
 from mastotherm.errors import MastothermError, StorageError, concerning
 from mastotherm.methods import METHODS, Method
 from mastotherm.regions.locator import Locator
+from mastotherm.scoring.familiarity import Familiarity
 
 FORMAT = "mastotherm model"
 FORMAT_VERSION = 1
@@ -34,13 +35,9 @@ class Model:
 
     method: Method
     locator: Locator
+    familiarity: Familiarity
     #: The method's cross-validation on the training patients, as in ``metrics.json``.
     validation: Mapping[str, Any]
-
-    @property
-    def groups(self) -> list[str]:
-        """The view groups that it can score."""
-        return list(self.validation["settings"]["voting_groups"])
 
     @property
     def synthetic(self) -> bool:
@@ -55,7 +52,13 @@ class Model:
             "features": self.method.feature_set.key,
             "validation": self.validation,
         }
-        arrays = nested({"method": self.method.arrays(), "locator": self.locator.arrays()})
+        arrays = nested(
+            {
+                "method": self.method.arrays(),
+                "locator": self.locator.arrays(),
+                "familiar": self.familiarity.bounds,
+            }
+        )
         check_replaceable(Path(path))
         files.write(Path(path), pack(facts, arrays))
 
@@ -82,15 +85,16 @@ class Model:
         if facts["features"] != method.feature_set.key:
             raise newer
         locator = Locator.from_arrays(under("locator", arrays))
-        return cls(method=method, locator=locator, validation=facts["validation"])
+        familiarity = Familiarity(under("familiar", arrays))
+        return cls(
+            method=method, locator=locator, familiarity=familiarity, validation=facts["validation"]
+        )
 
 
 def check_replaceable(path: Path) -> None:
-    """A slip in ``--out`` must not cost the user a table, an image or a study."""
+    """Only an earlier model is overwritten."""
     if path.exists():
         try:
             Model.load(path)
         except MastothermError:
-            raise StorageError(
-                f"{path} exists and is not a model, so it is kept. Choose another name."
-            ) from None
+            raise files.kept(path) from None

@@ -1,7 +1,7 @@
 """Scores for new patients."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -53,7 +53,7 @@ COLUMNS = {"patient": str, "visit": str, "probability": float, "decision": int, 
 
 
 def score_visits(model: Model, visits: Sequence[Visit]) -> list[ScoredVisit]:
-    usable = [_only_voters(visit, model.groups) for visit in visits]
+    usable = [_only_familiar(visit, model) for visit in visits]
     scores = iter(model.method.score([visit.patient for visit in usable if visit.patient.frames]))
     return [
         ScoredVisit(visit=visit, score=next(scores), reason=None)
@@ -69,12 +69,12 @@ def reasons(refused: Mapping[str, str]) -> str:
     return " ".join(f"{image}: {' '.join(why.split())}" for why, image in reversed(first.items()))
 
 
-def _only_voters(visit: Visit, groups: Sequence[str]) -> Visit:
-    others = {
-        frame.image: f"the model scores {', '.join(groups)} views, and this is {frame.group}."
-        for frame in visit.patient.frames
-        if frame.group not in groups
-    }
-    return Visit(
-        name=visit.name, patient=visit.patient.only(groups), refused={**visit.refused, **others}
+def _only_familiar(visit: Visit, model: Model) -> Visit:
+    objections = {frame: model.familiarity.objection(frame) for frame in visit.patient.frames}
+    return replace(
+        visit,
+        patient=replace(
+            visit.patient, frames=[frame for frame, why in objections.items() if not why]
+        ),
+        refused={**visit.refused, **{frame.image: why for frame, why in objections.items() if why}},
     )

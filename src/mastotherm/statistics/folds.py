@@ -19,6 +19,8 @@ def patient_folds(labels: NDArray[np.int_], *, folds: int, seed: int) -> NDArray
 
 
 def check_classes(labels: NDArray[np.int_], folds: int) -> None:
+    if folds < 2:
+        raise ValueError(f"folds must be 2 or more, not {folds!r}.")
     healthy, sick = np.bincount(labels, minlength=2)
     if (fewest := min(healthy, sick)) < folds:
         remedy = f", or use --folds {fewest}" if fewest >= 2 else ""

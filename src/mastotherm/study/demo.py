@@ -14,9 +14,8 @@ from mastotherm.evaluation.result import Evaluation
 from mastotherm.files import PathLike
 from mastotherm.parallel import map_in_parallel
 from mastotherm.scoring.prediction import Prediction
-from mastotherm.study.importing import Imported
 from mastotherm.study.predicting import predict
-from mastotherm.study.study import Study
+from mastotherm.study.study import Imported, Study
 from mastotherm.synthetic import SyntheticCohort, SyntheticPatient
 from mastotherm.tables import write_table
 

@@ -2,137 +2,142 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mastotherm.cohort.diagnoses import read_diagnoses
+from mastotherm.cohort.diagnoses import Entry, read_entries
 from mastotherm.cohort.folder import is_synthetic, list_files
-from mastotherm.cohort.names import Identity, identify, names_an_image
-from mastotherm.errors import (
-    MastothermError,
-    NotAnImageError,
-    ReadError,
-    concerning,
-    count,
-    name_some,
-)
-from mastotherm.parallel import map_in_parallel
+from mastotherm.cohort.labels import folder_label
+from mastotherm.cohort.lookup import PathIndex
+from mastotherm.cohort.names import BY_FILE, BY_ROW, Identity, Layout, check_not_frames
+from mastotherm.cohort.patients import Record, apply_table, merge
+from mastotherm.errors import ReadError, concerning, name_some
+from mastotherm.options import ImageOptions, TableOptions
 from mastotherm.regions.circle_file import read_marks
+from mastotherm.study.discovery import File, discover
 from mastotherm.study.marking import apply_marks
-from mastotherm.study.records import Content, Image, read_content, stamp_of
+from mastotherm.study.records import Root
 from mastotherm.study.store import Store
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Imported:
-    """What the study holds after an import."""
+class Request:
+    """One import. Options and a pattern that are not given stay as at the folder's last import."""
 
-    images: Sequence[Image]
-    new_images: int
-    labels: Mapping[str, int]
-    marked_images: int
-    synthetic: bool
+    images: Path
+    labels: Path | None = None
+    circles: Path | None = None
+    pattern: str | None = None
+    options: ImageOptions | None = None
+    table: TableOptions = field(default_factory=TableOptions)
 
 
-def import_into(
-    store: Store, images: Path, *, labels: Path | None, circles: Path | None, jobs: int | None
-) -> Imported:
+def import_into(store: Store, request: Request, jobs: int | None) -> None:
     """Everything is read before anything is written, and then all is written or nothing."""
-    diagnoses = read_diagnoses(labels) if labels else {}
-    marks = read_marks(circles) if circles else []
-    given_root, names = list_files(images)
-    root = given_root.resolve()
-    known = {image.path: image for image in store.images()}
-    tables = {table.resolve() for table in (labels, circles) if table}
-    names = [name for name in names if root / name not in tables]
-    # A file that came in under another root, above or below this one, stays there.
-    elsewhere = {path for path, image in known.items() if image.root != root}
-    fresh = [name for name in names if root / name not in elsewhere]
-    found = _read_files(given_root, fresh, known, jobs)
-    if not found and len(fresh) == len(names):
-        raise ReadError(f"{images}: it holds no temperature matrices (.txt or .csv).")
+    entries = read_entries(request.labels, request.table) if request.labels else []
+    marks = read_marks(request.circles) if request.circles else []
+    root, names = _root_and_names(store, request)
+    before, stored = store.images(), store.patients()
+    files = discover(root, names, before, jobs)
+
+    diagnosed = [patient for patient, record in stored.items() if record.table]
+    layout = Layout(
+        root.pattern, request.table, diagnosed + [e.patient or e.image for e in entries]
+    )
+    own = _identify(root, files, layout, request.table)
+    replaced = {image for file in files for image in file.earlier}
+    replaced |= {i for i in before if i.path.is_relative_to(root.path) and not i.path.exists()}
+    others = [image for image in before if image not in replaced]
+    identities = {**{image.path: image.identity for image in others}, **own}
+    with concerning(request.labels):
+        listed = apply_table(
+            entries, _files_named(entries, identities, root), identities, request.table
+        )
+        if request.labels and own:
+            _check_overlap(listed, [identities[path].patient for path in own])
+    with concerning(request.images):
+        check_not_frames(
+            (i.patient for i in identities.values() if i.source == BY_FILE), request.table
+        )
 
     with store.transaction():
-        root_id = store.add_root(root, synthetic=is_synthetic(root))
-        store.mark_absent(i for i in known.values() if i.root == root and not i.path.exists())
-        for name, (identity, content) in found.items():
-            store.put_image(root_id, name, identity, content)
-        store.put_labels(diagnoses)
-        present = store.images()
-        if labels:
-            _check_match(
-                labels, diagnoses, [i for i in present if i.path.is_relative_to(root)], store
-            )
-        if circles:
-            with concerning(circles):
-                apply_marks(store, marks, root)
-    drawn = store.drawn_circles()
-    return Imported(
-        images=present,
-        new_images=sum(image.path not in known for image in present),
-        labels=store.labels(),
-        marked_images=sum(image.id in drawn for image in present),
-        synthetic=store.is_synthetic(),
+        taught = _lessons(store)
+        store.put_root(root)
+        store.mark_absent(replaced)
+        for file in (file for file in files if root.path / file.name in own):
+            for image in file.earlier:
+                store.move_image(image, root, file.name)
+            store.put_file(root, file.name, identities[root.path / file.name], file.frames)
+        for image in others:
+            store.put_identity(image, identities[image.path])
+        store.put_patients(merge(stored, listed, identities.values()))
+        with concerning(request.circles):
+            apply_marks(store, marks, root.path)
+        if _lessons(store) != taught:
+            store.forget_locator()
+
+
+def _root_and_names(store: Store, request: Request) -> tuple[Root, list[str]]:
+    folder, names = list_files(request.images)
+    path = folder.resolve()
+    last = next((root for root in store.roots().values() if root.path == path), None)
+    root = Root(
+        path=path,
+        options=request.options or (last.options if last else ImageOptions()),
+        pattern=request.pattern or (last.pattern if last else None),
+        synthetic=is_synthetic(path),
     )
+    tables = {table.resolve() for table in (request.labels, request.circles) if table}
+    return root, [name for name in names if path / name not in tables]
 
 
-def _read_files(
-    root: Path, names: Sequence[str], known: Mapping[Path, Image], jobs: int | None
-) -> dict[str, tuple[Identity, Content]]:
-    contents: dict[str, Content | None] = {}
-    for name in names:
-        image = known.get(root.resolve() / name)
-        if image and image.content.stamp == stamp_of(image.path):
-            contents[name] = image.content
-    unread = [name for name in names if name not in contents]
-    paths = [root / name for name in unread]
-    results = list(map_in_parallel(_try_reading, paths, jobs=jobs, description="Reading images"))
-    for name, result in zip(unread, results, strict=True):
-        if isinstance(result, MastothermError):
-            raise result
-        contents[name] = result
-    if strays := [name for name in names if contents[name] is None]:
-        log.warning(
-            "Passed over %s without temperatures: %s", count(len(strays), "file"), name_some(strays)
-        )
-    found = {}
-    for name in names:
-        if content := contents[name]:
-            with concerning(root / name):
-                found[name] = identify(name), content
-    return found
+def _identify(
+    root: Root, files: Sequence[File], layout: Layout, options: TableOptions
+) -> dict[Path, Identity]:
+    """By path, except where an earlier table's row said whose the file is."""
+    identities, misfits = {}, []
+    for file in files:
+        with concerning(path := root.path / file.name):
+            identity = layout.read(file.name)
+        if file.earlier and file.earlier[0].identity.source == BY_ROW:
+            identities[path] = file.earlier[0].identity
+        elif identity is None:
+            misfits.append(file.name)
+        elif identity.label is None:
+            identities[path] = replace(identity, label=folder_label(root.path.name, options))
+        else:
+            identities[path] = identity
+    if misfits and not identities:
+        raise ReadError(f"{root.path}: no name fits the pattern, not {name_some(misfits, most=2)}.")
+    if misfits:
+        log.warning("Passed over what does not fit the pattern: %s", name_some(misfits))
+    return identities
 
 
-def _try_reading(path: Path) -> Content | MastothermError | None:
-    """Errors are returned, so that the first by name is the one reported, whatever the jobs."""
-    try:
-        return read_content(path)
-    except NotAnImageError as error:
-        return error if names_an_image(path.name) else None
-    except MastothermError as error:
-        return error
+def _files_named(
+    entries: Sequence[Entry], identities: Mapping[Path, Identity], root: Root
+) -> list[Path | None]:
+    """The file that each row names. Some tables have patients' IDs under "image"."""
+    index, patients = PathIndex(identities), {identity.patient for identity in identities.values()}
+    return [
+        index.find(entry.image, root.path) if entry.patient or entry.image not in patients else None
+        for entry in entries
+    ]
 
 
-def _check_match(
-    table: Path, diagnoses: Mapping[str, int], images: Sequence[Image], store: Store
-) -> None:
-    patients = dict.fromkeys(image.identity.patient for image in images)
-    labels = store.labels()
-    undiagnosed = [patient for patient in patients if patient not in labels]
-    if len(undiagnosed) == len(patients):
+def _check_overlap(listed: Mapping[str, Record], patients: Sequence[str]) -> None:
+    if not any(listed[patient].table for patient in patients if patient in listed):
         raise ReadError(
-            f"{table}: none of its patients ({name_some(diagnoses, most=3)}) is among those of the "
-            f"images ({name_some(patients, most=3)}).\n"
-            "Name each patient's folder as the table does."
+            "it diagnoses none of the images' patients "
+            f"({name_some(dict.fromkeys(patients), most=3)}). "
+            f"It lists {name_some(listed, most=3) or 'no one'}.\n"
+            "If the patients' IDs are elsewhere in the paths, say where with --pattern."
         )
-    if undiagnosed:
-        log.warning(
-            "No diagnosis for %s: %s", count(len(undiagnosed), "patient"), name_some(undiagnosed)
-        )
-    pictured = {image.identity.patient for image in store.images()}
-    if unseen := [patient for patient in diagnoses if patient not in pictured]:
-        log.warning(
-            "No images of %s: %s", count(len(unseen), "diagnosed patient"), name_some(unseen)
-        )
+
+
+def _lessons(store: Store) -> list[object]:
+    """All that the locator learns from."""
+    drawn = store.drawn_circles()
+    return [(i.identity, i.content.digest, drawn[i.id]) for i in store.images() if i.id in drawn]

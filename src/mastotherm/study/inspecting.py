@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from mastotherm.cohort.folder import is_synthetic
-from mastotherm.cohort.names import identify
+from mastotherm.cohort.names import Layout
 from mastotherm.errors import concerning
 from mastotherm.files import PathLike
+from mastotherm.options import ImageOptions
 from mastotherm.quality.images import implausibility
 from mastotherm.readers import read_thermogram
 from mastotherm.scoring.model import Model
@@ -37,17 +38,26 @@ class Inspection:
             "max": round(float(values.max()), 3),
             "view": self.view,
             "circles": [{"side": side, **asdict(circle)} for side, circle in self.circles.items()],
+            "format": self.thermogram.format,
+            "camera": self.thermogram.camera,
+            "date": self.thermogram.date and str(self.thermogram.date),
             "synthetic": self.synthetic,
         }
 
 
 def inspect(
-    file: PathLike, *, model: Model | PathLike | None = None, study: PathLike | None = None
+    file: PathLike,
+    *,
+    options: ImageOptions | None = None,
+    model: Model | PathLike | None = None,
+    study: PathLike | None = None,
 ) -> Inspection:
     """What is read from a file and, by a model's or a study's locator, where the breasts are."""
     path = Path(file)
-    thermogram = read_thermogram(path)
+    thermogram = read_thermogram(path, options)
     locator = None
+    if model and study:
+        raise ValueError("give a model or a study, not both.")
     if model:
         locator = (model if isinstance(model, Model) else Model.load(model)).locator
     elif study:
@@ -56,7 +66,8 @@ def inspect(
     if problem := implausibility(thermogram):
         log.warning("%s: %s", path, problem)
     with concerning(path):
-        view = identify("/".join(path.parts[-2:]).lstrip("/")).view
+        identity = Layout().read("/".join(path.parts[-2:]).lstrip("/"))
+        view = identity.view if identity else View.FRONTAL
         circles = locator.locate(thermogram, view) if locator and not problem else {}
     return Inspection(
         thermogram=thermogram, view=view, circles=circles, synthetic=is_synthetic(path.parent)

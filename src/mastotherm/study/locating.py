@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 from mastotherm.errors import CohortError, count
 from mastotherm.parallel import map_in_parallel
-from mastotherm.readers import read_thermogram
 from mastotherm.regions.circle_file import DRAWN, LOCATED
 from mastotherm.regions.descriptor import Sketch
 from mastotherm.regions.teaching import Lesson, TaughtLocator
@@ -16,6 +15,8 @@ from mastotherm.thermogram import Circles
 
 log = logging.getLogger(__name__)
 
+_ENOUGH_PATIENTS = 10
+
 
 def study_locator(store: Store, jobs: int | None) -> TaughtLocator:
     """The stored one, taught first if circles have been imported since."""
@@ -23,11 +24,13 @@ def study_locator(store: Store, jobs: int | None) -> TaughtLocator:
         return TaughtLocator.from_bytes(archive)
     drawn = store.drawn_circles()
     # More frames of one pose add nothing to what the first teaches.
-    poses = {i.identity: (i, drawn[i.id]) for i in reversed(store.images()) if i.id in drawn}
+    sound = (i for i in store.images() if not (i.content.unreadable or i.content.implausible))
+    poses = {i.identity: (i, drawn[i.id]) for i in reversed(list(sound)) if i.id in drawn}
     if not poses:
         raise CohortError(
             f"{store.folder}: no image has circles, so the locator has nothing to learn from.\n"
-            "Mark the breasts of 20 or more patients, and import again with --circles."
+            f"Mark the breasts of {_ENOUGH_PATIENTS} or more patients, "
+            "and import again with --circles."
         )
     marked = list(reversed(poses.values()))
     lessons = map_in_parallel(_lessons, marked, jobs=jobs, description="Reading marked images")
@@ -38,7 +41,7 @@ def study_locator(store: Store, jobs: int | None) -> TaughtLocator:
 
 def _lessons(marked: tuple[Image, Circles]) -> list[Lesson]:
     image, circles = marked
-    thermogram, identity = read_thermogram(image.path), image.identity
+    thermogram, identity = image.read(), image.identity
     return [
         Lesson(identity.patient, identity.view.group, Sketch.of(thermogram, side), circles[side])
         for side in identity.view.sides
@@ -67,6 +70,16 @@ def plan_circles(
     log.info(
         "Using located circles for everyone: drawn ones are missing in %s.", count(lacking, "image")
     )
+    for group in locator.whole.cascades:
+        marked = {
+            i.identity.patient for i in images if i.id in drawn and i.identity.view.group is group
+        }
+        if len(marked) < _ENOUGH_PATIENTS:
+            log.warning(
+                "The locator has learnt %s views from only %s. Look at its circles in the report.",
+                group,
+                count(len(marked), "patient"),
+            )
     wanted = [
         Measurement(image=image, circles={}, locator=locator.for_patient(image.identity.patient))
         for image in images

@@ -1,11 +1,11 @@
 """Matching the rows of a circles file with a study's images."""
 
 import logging
-import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from pathlib import Path, PurePosixPath
+from collections.abc import Sequence
+from pathlib import Path
 
+from mastotherm.cohort.lookup import PathIndex
 from mastotherm.errors import ReadError, concerning, count, name_some
 from mastotherm.regions.circle_file import LOCATED, Mark, check_circles
 from mastotherm.study.records import Image
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def apply_marks(store: Store, marks: Sequence[Mark], root: Path) -> None:
-    """Store the circles that are new or changed. The locator then has to learn again."""
+    """Store the circles that are new or changed."""
     # Taking an export's located circles as drawn would mix the two styles without anyone knowing.
     if located := sum(mark.source == LOCATED for mark in marks):
         log.warning(
@@ -35,22 +35,25 @@ def apply_marks(store: Store, marks: Sequence[Mark], root: Path) -> None:
         for side, circle in circles.items():
             if earlier.get(side) != circle:
                 store.draw(image, side, circle)
-                store.forget_locator()
 
 
 def _by_image(
     marks: Sequence[Mark], images: Sequence[Image], root: Path
 ) -> dict[Image, dict[Side, Circle]]:
-    by_file_name = defaultdict(list)
-    for each in images:
-        by_file_name[_parts(each.path)[-1]].append(each)
+    at_path = defaultdict(list)
+    for image in images:
+        for path in image.paths:
+            at_path[path].append(image)
+    index, unknown = PathIndex(at_path), {}
     circles: dict[Image, dict[Side, Circle]] = defaultdict(dict)
-    unknown = {}
     for mark in marks:
-        if (image := _image_of(mark, by_file_name, root)) is None:
-            unknown[mark.image] = mark
-        elif circles[image].setdefault(mark.side, mark.circle) != mark.circle:
-            raise ReadError(f"line {mark.line}: {mark.image} has a second {mark.side} circle.")
+        with concerning(f"line {mark.line}"):
+            if (found := index.find(mark.image, Path(mark.root), root)) is None:
+                unknown[mark.image] = mark
+                continue
+            for image in at_path[found]:
+                if circles[image].setdefault(mark.side, mark.circle) != mark.circle:
+                    raise ReadError(f"{mark.image} has a second {mark.side} circle.")
     if unknown and not circles:
         raise ReadError(
             f"none of its images ({name_some(unknown, most=2)}) is in the folder.\n"
@@ -60,27 +63,4 @@ def _by_image(
         log.warning(
             "Circles name %s not found: %s", count(len(unknown), "image"), name_some(unknown)
         )
-    return circles
-
-
-def _image_of(mark: Mark, by_file_name: Mapping[str, list[Image]], root: Path) -> Image | None:
-    """The image at that path below the row's root or this one, else the only one ending so."""
-    parts = _parts(PurePosixPath(mark.image))
-    endings = [
-        image
-        for image in by_file_name.get(parts[-1] if parts else "", [])
-        if _parts(image.path)[-len(parts) :] == parts
-    ]
-    for folder in (Path(mark.root), root):
-        for image in endings:
-            if _parts(image.path) == _parts(folder / mark.image):
-                return image
-    if len(endings) > 1:
-        paths = name_some((image.path for image in endings), most=2)
-        raise ReadError(f"line {mark.line}: {mark.image} could be any of {paths}.")
-    return endings[0] if endings else None
-
-
-def _parts(path: Path | PurePosixPath) -> list[str]:
-    """macOS spells accents in file names differently from everything else."""
-    return [unicodedata.normalize("NFC", part) for part in path.parts]
+    return {image: own for image, own in circles.items() if not image.content.unreadable}

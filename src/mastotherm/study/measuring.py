@@ -1,6 +1,6 @@
 """The step that runs for each image: find its circles and extract its features, never twice."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import partial
 from itertools import islice
@@ -10,12 +10,11 @@ import numpy as np
 from mastotherm.archive import fingerprint
 from mastotherm.errors import RegionError
 from mastotherm.features import FeatureSet
-from mastotherm.methods import Frame
+from mastotherm.methods import Frame, group_name
 from mastotherm.parallel import map_in_parallel
-from mastotherm.readers import read_thermogram
 from mastotherm.regions.locator import Locator
 from mastotherm.regions.patches import Patches, cut_patches
-from mastotherm.study.records import Image, read_content, stamp_of
+from mastotherm.study.records import Image
 from mastotherm.study.store import Store
 from mastotherm.thermogram import Circle, Circles, Floats
 
@@ -41,26 +40,14 @@ class Measurement:
         assert self.features is not None
         return Frame(
             image=self.image.name,
-            group=str(self.image.identity.view.group),
+            group=group_name(self.image.identity.view.group, self.image.content.unit),
             features=self.features,
             patches=partial(_patches, self.image, self.circles),
         )
 
 
-def current_images(store: Store, jobs: int | None) -> list[Image]:
-    """The study's images, with those that were edited since read again."""
-    images = store.images()
-    edited = [i for i in images if i.path.exists() and stamp_of(i.path) != i.content.stamp]
-    if not edited:
-        return images
-    paths = [image.path for image in edited]
-    contents = list(
-        map_in_parallel(read_content, paths, jobs=jobs, description="Reading edited images")
-    )
-    with store.transaction():
-        for image, content in zip(edited, contents, strict=True):
-            store.update_content(image, content)
-    return store.images()
+def set_aside(refused: Mapping[Image, str]) -> list[Measurement]:
+    return [Measurement(image=i, circles={}, locator=None, refusal=refused[i]) for i in refused]
 
 
 def measure(
@@ -109,7 +96,7 @@ def _advance(
 
 def _compute(feature_set: FeatureSet | None, each: Measurement) -> dict[str, bytes | str]:
     """The cache entries that an image lacks. This is all that a worker does."""
-    thermogram = read_thermogram(each.image.path)
+    thermogram = each.image.read()
     entries: dict[str, bytes | str] = {}
     try:
         if not each.has_circles:
@@ -137,4 +124,4 @@ def _features_key(each: Measurement, feature_set: FeatureSet) -> str:
 
 
 def _patches(image: Image, circles: Circles) -> Patches:
-    return cut_patches(read_thermogram(image.path), circles)
+    return cut_patches(image.read(), circles)

@@ -1,22 +1,28 @@
 """Scoring new patients with a model."""
 
 import logging
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from mastotherm import files
 from mastotherm.errors import StorageError, count
 from mastotherm.files import PathLike
+from mastotherm.options import ImageOptions
+from mastotherm.regions.circle_file import DRAWN, LOCATED
 from mastotherm.report.pages import prediction_page
 from mastotherm.scoring.model import Model
-from mastotherm.scoring.prediction import COLUMNS, Prediction, score_visits
-from mastotherm.study.importing import import_into
+from mastotherm.scoring.prediction import COLUMNS, Prediction, reasons, score_visits
+from mastotherm.study.checking import check_images
+from mastotherm.study.importing import Request, import_into
 from mastotherm.study.locating import undrawn
-from mastotherm.study.measuring import Measurement, current_images, measure
+from mastotherm.study.measuring import Measurement, measure, set_aside
+from mastotherm.study.records import Image
 from mastotherm.study.samples import picture
 from mastotherm.study.selection import visits_of
 from mastotherm.study.store import Store
 from mastotherm.study.study import Study
-from mastotherm.tables import write_table
+from mastotherm.tables import check_replaceable, write_table
+from mastotherm.thermogram import Circles
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +35,8 @@ def predict(
     *,
     out: PathLike | None = None,
     circles: PathLike | None = None,
+    pattern: str | None = None,
+    options: ImageOptions | None = None,
     jobs: int | None = None,
 ) -> Prediction:
     """Score each visit in a folder, one file or a study; write the table and report into ``out``.
@@ -40,29 +48,31 @@ def predict(
     if out:
         _check_replaceable(Path(out))
     study = Study(images, jobs=jobs)
-    if study.exists and circles:
-        raise StorageError(f"{images} is a study, which has its own circles. Import these into it.")
+    if study.exists and (circles or pattern or options):
+        raise StorageError(f"{images} is a study. Give circles and reading options to its import.")
     with (Store.open if study.exists else Store.blank)(study.folder) as store:
         if not study.exists:
             marks = Path(circles) if circles else None
-            import_into(store, Path(images), labels=None, circles=marks, jobs=jobs)
-        present, drawn = current_images(store, jobs), store.drawn_circles()
-        if study.exists and undrawn(present, drawn):
+            import_into(
+                store,
+                Request(images=Path(images), circles=marks, pattern=pattern, options=options),
+                jobs,
+            )
+        checked, drawn = check_images(store, jobs), store.drawn_circles()
+        if study.exists and undrawn(checked.usable, drawn):
             drawn = {}
-        given = sum(image.id in drawn for image in present)
-        log.info(
-            "Using drawn circles in %s, and located ones in %s.",
-            count(given, "image"),
-            len(present) - given,
-        )
+        _say_which_circles(model, checked.usable, drawn)
         wanted = [
             Measurement(image=image, circles=drawn.get(image.id, {}), locator=model.locator)
-            for image in present
+            for image in checked.usable
         ]
         measured = measure(store, wanted, model.method.feature_set, jobs)
         synthetic = model.synthetic or store.is_synthetic()
-    scored = score_visits(model, visits_of(measured))
-    prediction = Prediction(model=model, visits=scored, synthetic=synthetic)
+    visits = visits_of(measured + set_aside(checked.refused), checked.records)
+    prediction = Prediction(model=model, visits=score_visits(model, visits), synthetic=synthetic)
+    for each in prediction.visits:
+        if each.score and each.visit.refused:
+            log.warning("Left out %s", reasons(each.visit.refused))
     if out:
         shown = [each for each in measured[:_MOST_PICTURES] if each.image.path.exists()]
         report = prediction_page(prediction, [picture(each) for each in shown])
@@ -71,10 +81,21 @@ def predict(
     return prediction
 
 
+def _say_which_circles(model: Model, images: Sequence[Image], drawn: Mapping[int, Circles]) -> None:
+    given = sum(image.id in drawn for image in images)
+    learnt_from = model.validation["settings"]["circles"]
+    for kind, number in ((DRAWN, given), (LOCATED, len(images) - given)):
+        if number and kind == learnt_from:
+            log.info("Using %s circles in %s.", kind, count(number, "image"))
+        elif number:
+            log.warning(
+                "Using %s circles in %s. The model learnt from %s ones, so scores may shift.",
+                *(kind, count(number, "image"), learnt_from),
+            )
+
+
 def _check_replaceable(out: Path) -> None:
     """``patients.csv`` is also what people call their diagnoses, and what an evaluation writes."""
-    table = out / "patients.csv"
-    if table.exists() and not table.read_bytes().startswith(",".join(COLUMNS).encode()):
-        raise StorageError(
-            f"{table} is not an earlier prediction, so it is kept. Choose another folder."
-        )
+    check_replaceable(out / "patients.csv", list(COLUMNS))
+    if (out / "report.html").exists() and not (out / "patients.csv").exists():
+        raise files.kept(out / "report.html")

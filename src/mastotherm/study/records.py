@@ -1,48 +1,74 @@
-"""What a study knows about an image."""
+"""What a study knows about its folders and images."""
 
-from dataclasses import dataclass
+import datetime
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from mastotherm.archive import fingerprint
 from mastotherm.cohort.names import Identity
-from mastotherm.errors import ReadError, concerning
-from mastotherm.quality.images import implausibility
+from mastotherm.options import ImageOptions
 from mastotherm.readers import read_thermogram
-from mastotherm.regions.skin import hundredths
+from mastotherm.thermogram import Thermogram, Unit
+
+
+@dataclass(frozen=True, kw_only=True)
+class Root:
+    """An imported folder, and how its files are read."""
+
+    path: Path
+    options: ImageOptions
+    pattern: str | None
+    synthetic: bool
 
 
 @dataclass(frozen=True, kw_only=True)
 class Content:
+    """What reading one frame of a file showed."""
+
+    #: The file's size and time, and the options: while these stay, it need not be read again.
     stamp: str
-    digest: str
-    rows: int
-    columns: int
+    frames: int = 1
+    #: Why it cannot be read. Nothing below is then known.
+    unreadable: str | None = None
+    digest: str = ""
+    signature: bytes = field(default=b"", repr=False)
+    rows: int = 0
+    columns: int = 0
+    unit: str = Unit.CELSIUS
+    format: str | None = None
+    camera: str | None = None
+    date: datetime.date | None = None
+    implausible: str | None = None
+    sharpness: float = 0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Image:
     id: int
-    root: Path
-    name: str
-    identity: Identity
-    content: Content
+    root: Root = field(compare=False)
+    file: str = field(compare=False)
+    frame: int = field(compare=False)
+    identity: Identity = field(compare=False)
+    content: Content = field(compare=False)
+
+    @property
+    def name(self) -> str:
+        """Its path below the root, with ``#2`` for the second of several frames."""
+        return f"{self.file}#{self.frame + 1}" if self.content.frames > 1 else self.file
 
     @property
     def path(self) -> Path:
-        return self.root / self.name
+        return self.root.path / self.file
+
+    @property
+    def paths(self) -> set[Path]:
+        """What a user may call it: its file, which stands for all frames, or its own name."""
+        return {self.path, self.root.path / self.name}
+
+    def read(self) -> Thermogram:
+        return read_thermogram(self.path, self.root.options, frame=self.frame)
 
 
-def stamp_of(path: Path) -> str:
-    status = path.stat()
-    return f"{status.st_size}:{status.st_mtime_ns}"
-
-
-def read_content(path: Path) -> Content:
-    with concerning(path):
-        stamp = stamp_of(path)  # before reading, so that an edit meanwhile shows next time
-    thermogram = read_thermogram(path)
-    if reason := implausibility(thermogram):
-        raise ReadError(f"{path}: {reason}")
-    rows, columns = thermogram.values.shape
-    digest = fingerprint(hundredths(thermogram.values))
-    return Content(stamp=stamp, digest=digest, rows=rows, columns=columns)
+@dataclass(frozen=True)
+class Decision:
+    excluded: bool
+    reason: str

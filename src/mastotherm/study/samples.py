@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from mastotherm.evaluation.result import Cohort
-from mastotherm.readers import read_thermogram
 from mastotherm.report.pictures import Picture
 from mastotherm.study.measuring import Measurement
 
@@ -13,7 +12,7 @@ _STUDY_SAMPLES = 12
 def picture(each: Measurement) -> Picture:
     identity = each.image.identity
     return Picture.of(
-        read_thermogram(each.image.path),
+        each.image.read(),
         each.circles,
         image=each.image.name,
         patient=identity.patient,

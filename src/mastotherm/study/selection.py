@@ -6,14 +6,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from mastotherm.cohort.names import natural_order
+from mastotherm.cohort.patients import Record
 from mastotherm.methods import Patient
+from mastotherm.methods.voting import voting_groups
 from mastotherm.scoring.prediction import Visit, reasons
 from mastotherm.study.measuring import Measurement
+from mastotherm.study.records import Image
 
 VISIT_RULES = {"earliest": slice(1), "latest": slice(-1, None), "all": slice(None)}
 
 
-def visits_of(measurements: Sequence[Measurement]) -> list[Visit]:
+def visits_of(measurements: Sequence[Measurement], records: Mapping[str, Record]) -> list[Visit]:
     """Patient by patient, and by date: visit numbers are not always in that order."""
     by_visit = defaultdict(list)
     for each in measurements:
@@ -24,7 +27,10 @@ def visits_of(measurements: Sequence[Measurement]) -> list[Visit]:
             patient=Patient(
                 id=patient,
                 frames=[each.frame() for each in taken if not each.refusal],
-                date=min(filter(None, (each.image.identity.date for each in taken)), default=None),
+                date=min(
+                    filter(None, (_date(each.image, records[patient]) for each in taken)),
+                    default=None,
+                ),
             ),
             refused={each.image.name: each.refusal for each in taken if each.refusal},
         )
@@ -40,44 +46,30 @@ def visits_of(measurements: Sequence[Measurement]) -> list[Visit]:
     )
 
 
-def refuse_copies(
-    measurements: Sequence[Measurement], labels: Mapping[str, int]
-) -> list[Measurement]:
-    """A picture counts once, or it could sit on both sides of a fold.
-
-    Under two diagnoses it does not count at all, since either could be the wrong one.
-    """
-    copies = defaultdict(list)
-    for each in measurements:
-        if each.image.identity.patient in labels:
-            copies[each.image.content.digest].append(each.image)
-    refusals = {}
-    for first, *others in copies.values():
-        refusals.update(dict.fromkeys(others, f"it has the same pixels as {first.name}."))
-        if len({labels[image.identity.patient] for image in (first, *others)}) > 1:
-            refusals[first] = (
-                f"it has the same pixels as {others[0].name}, under another diagnosis."
-            )
-    return [
-        replace(m, refusal=refusals[m.image]) if m.image in refusals else m for m in measurements
-    ]
-
-
 def choose_patients(
-    visits: Sequence[Visit], labels: Mapping[str, int], rule: str
+    visits: Sequence[Visit], records: Mapping[str, Record], barred: Mapping[str, str], rule: str
 ) -> tuple[list[Patient], dict[str, str]]:
-    """The diagnosed patients with a usable visit, and why each of the others is left out."""
+    """The patients with a usable visit who are not barred, and why each other one is left out."""
     by_patient = defaultdict(list)
     for visit in visits:
         by_patient[visit.patient.id].append(visit)
-    patients, left_out = [], {}
+    usable, left_out = [], {}
     for name, own in by_patient.items():
-        chosen = [visit.patient for visit in own if visit.patient.frames][VISIT_RULES[rule]]
-        if name not in labels:
-            left_out[name] = "she has no diagnosis."
-        elif not chosen:
-            left_out[name] = reasons(own[0].refused)
+        seen = [replace(v.patient, label=records[name].label) for v in own if v.patient.frames]
+        if name in barred or not seen:
+            left_out[name] = barred.get(name) or reasons(own[0].refused)
         else:
-            frames = [frame for visit in chosen for frame in visit.frames]
-            patients.append(replace(chosen[0], frames=frames, label=labels[name]))
-    return patients, left_out
+            usable.append(seen)
+    # A visit without a view that votes must not stand in the way of one with it.
+    voters = set(voting_groups([_joined(own[VISIT_RULES[rule]]) for own in usable]))
+    voting = ([visit for visit in own if visit.groups & voters] or own for own in usable)
+    return [_joined(own[VISIT_RULES[rule]]) for own in voting], left_out
+
+
+def _joined(visits: Sequence[Patient]) -> Patient:
+    return replace(visits[0], frames=[frame for visit in visits for frame in visit.frames])
+
+
+def _date(image: Image, record: Record) -> datetime.date | None:
+    """Cameras' clocks are trusted least."""
+    return image.identity.date or record.date or image.content.date

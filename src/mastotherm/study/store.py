@@ -1,20 +1,23 @@
 """The study's SQLite file. No other module speaks SQL."""
 
 import datetime
+import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import astuple
 from importlib.resources import files as package_files
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from mastotherm import files
 from mastotherm.cohort.folder import STUDY_FILE
 from mastotherm.cohort.names import Identity, natural_order
+from mastotherm.cohort.patients import Record
 from mastotherm.errors import StorageError
-from mastotherm.study.records import Content, Image
+from mastotherm.options import ImageOptions
+from mastotherm.study.records import Content, Decision, Image, Root
 from mastotherm.thermogram import Circle, Circles, Side, View
 
 APPLICATION_ID = int.from_bytes(b"mast")
@@ -67,70 +70,113 @@ class Store:
             self._db.execute("BEGIN IMMEDIATE")
             yield
 
-    def add_root(self, root: Path, *, synthetic: bool) -> int:
+    def roots(self) -> dict[int, Root]:
         folder = self.folder.resolve()
-        path = root.relative_to(folder) if root.is_relative_to(folder) else root
-        return int(
-            self._db.execute(
-                """INSERT INTO roots (path, synthetic) VALUES (?, ?)
-                ON CONFLICT (path) DO UPDATE SET synthetic = excluded.synthetic RETURNING id""",
-                (path.as_posix(), synthetic),
-            ).fetchall()[0][0]
+        return {
+            number: Root(
+                path=folder / path,
+                synthetic=bool(synthetic),
+                options=ImageOptions(**json.loads(options)),
+                pattern=pattern,
+            )
+            for number, path, synthetic, options, pattern in self._db.execute("SELECT * FROM roots")
+        }
+
+    def put_root(self, root: Root) -> None:
+        self._db.execute(
+            """INSERT OR REPLACE INTO roots
+            VALUES ((SELECT id FROM roots WHERE path = ?1), ?1, ?2, ?3, ?4)""",
+            (self._stored_path(root), root.synthetic, _to_json(root.options), root.pattern),
         )
 
+    def _stored_path(self, root: Root) -> str:
+        folder = self.folder.resolve()
+        return (
+            root.path.relative_to(folder) if root.path.is_relative_to(folder) else root.path
+        ).as_posix()
+
+    def _root_id(self, root: Root) -> int:
+        query = "SELECT id FROM roots WHERE path = ?"
+        return int(self._db.execute(query, (self._stored_path(root),)).fetchone()[0])
+
     def is_synthetic(self) -> bool:
-        return bool(self._db.execute("SELECT max(synthetic) FROM roots").fetchone()[0])
+        return any(root.synthetic for root in self.roots().values())
 
     def images(self) -> list[Image]:
         """In the order of patients and names, whatever the order of import."""
-        folder = self.folder.resolve()
+        roots = self.roots()
         rows = self._db.execute(
-            """SELECT images.id, path, name, patient, visit, view, date,
-                stamp, digest, rows, columns
-            FROM images JOIN roots ON root = roots.id WHERE present ORDER BY images.id"""
+            "SELECT id, root, file, frame, identity, content, signature FROM images WHERE present"
         )
-        images = [
-            Image(
-                id=number,
-                root=folder / root,
-                name=name,
-                identity=Identity(
-                    patient=patient,
-                    visit=visit,
-                    view=View(view),
-                    date=date and datetime.date.fromisoformat(date),
-                ),
-                content=Content(stamp=stamp, digest=digest, rows=height, columns=width),
+        images = []
+        for number, root, file, frame, identity, content, signature in rows:
+            who = _from_json(identity)
+            images.append(
+                Image(
+                    id=number,
+                    root=roots[root],
+                    file=file,
+                    frame=frame,
+                    identity=Identity(**{**who, "view": View(who["view"])}),
+                    content=Content(**_from_json(content), signature=signature),
+                )
             )
-            for number, root, name, patient, visit, view, date, stamp, digest, height, width in rows
-        ]
         return sorted(
-            images, key=lambda i: (natural_order(i.identity.patient), natural_order(i.name))
+            images,
+            key=lambda i: (natural_order(i.identity.patient), natural_order(i.name), i.root.path),
         )
 
-    def put_image(self, root: int, name: str, identity: Identity, content: Content) -> None:
-        date = identity.date and identity.date.isoformat()
-        self._db.execute(
+    def put_file(
+        self, root: Root, file: str, identity: Identity, frames: Sequence[Content]
+    ) -> None:
+        """An image for each frame. One that was there before keeps its id, and so its circles."""
+        key = (self._root_id(root), file)
+        self._db.execute("UPDATE images SET present = 0 WHERE root = ? AND file = ?", key)
+        self._db.executemany(
             """INSERT OR REPLACE INTO images VALUES (
-                (SELECT id FROM images WHERE root = ?1 AND name = ?2),
-                ?1, ?2, 1, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)""",
-            (root, name, identity.patient, identity.visit, identity.view, date, *astuple(content)),
+                (SELECT id FROM images WHERE root = ?1 AND file = ?2 AND frame = ?3),
+                ?1, ?2, ?3, 1, ?4, ?5, ?6)""",
+            ((*key, n, _to_json(identity), _to_json(c), c.signature) for n, c in enumerate(frames)),
         )
 
-    def update_content(self, image: Image, content: Content) -> None:
+    def put_identity(self, image: Image, identity: Identity) -> None:
         self._db.execute(
-            "UPDATE images SET (stamp, digest, rows, columns) = (?, ?, ?, ?) WHERE id = ?",
-            (*astuple(content), image.id),
+            "UPDATE images SET identity = ? WHERE id = ?", (_to_json(identity), image.id)
         )
+
+    def move_image(self, image: Image, root: Root, file: str) -> None:
+        """Its circles and decisions follow, unless the study has had an image there before."""
+        query = "UPDATE OR IGNORE images SET root = ?, file = ? WHERE id = ?"
+        self._db.execute(query, (self._root_id(root), file, image.id))
 
     def mark_absent(self, images: Iterable[Image]) -> None:
         self._db.executemany("UPDATE images SET present = 0 WHERE id = ?", ([i.id] for i in images))
 
-    def labels(self) -> dict[str, int]:
-        return dict(self._db.execute("SELECT patient, label FROM diagnoses"))
+    def patients(self) -> dict[str, Record]:
+        rows = self._db.execute("SELECT id, record FROM patients")
+        in_order = sorted(rows, key=lambda row: natural_order(row[0]))
+        return {patient: Record(**_from_json(record)) for patient, record in in_order}
 
-    def put_labels(self, labels: Mapping[str, int]) -> None:
-        self._db.executemany("INSERT OR REPLACE INTO diagnoses VALUES (?, ?)", labels.items())
+    def put_patients(self, records: Mapping[str, Record]) -> None:
+        """In place of all that were there."""
+        self._db.execute("DELETE FROM patients")
+        rows = ((patient, _to_json(record)) for patient, record in records.items())
+        self._db.executemany("INSERT INTO patients VALUES (?, ?)", rows)
+
+    def decisions(self) -> dict[str | int, Decision]:
+        """By image id, or by patient. A word on a patient replaces those on her images."""
+        rows = self._db.execute(
+            """SELECT coalesce(image, patient), excluded, reason FROM decisions AS own
+            WHERE NOT EXISTS (SELECT 1 FROM decisions
+                WHERE id > own.id AND patient = own.patient AND image IS NULL) ORDER BY id"""
+        )
+        return {subject: Decision(bool(excluded), reason) for subject, excluded, reason in rows}
+
+    def decide(self, patient: str, image: Image | None, decision: Decision) -> None:
+        self._db.execute(
+            "INSERT INTO decisions (patient, image, excluded, reason) VALUES (?, ?, ?, ?)",
+            (patient, image and image.id, decision.excluded, decision.reason),
+        )
 
     def drawn_circles(self) -> dict[int, Circles]:
         """By image id."""
@@ -162,3 +208,12 @@ class Store:
 
     def cache(self, entries: Mapping[str, bytes | str]) -> None:
         self._db.executemany("INSERT OR REPLACE INTO cache VALUES (?, ?)", entries.items())
+
+
+def _to_json(record: Any) -> str:
+    return json.dumps({k: v for k, v in vars(record).items() if k != "signature"}, default=str)
+
+
+def _from_json(text: str) -> dict[str, Any]:
+    fields = json.loads(text)
+    return {**fields, "date": fields["date"] and datetime.date.fromisoformat(fields["date"])}

@@ -2,10 +2,9 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import astuple
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from mastotherm.cohort.folder import STUDY_FILE
@@ -14,19 +13,36 @@ from mastotherm.evaluation.result import Cohort, Evaluation, evaluate, settings_
 from mastotherm.features import FeatureSet, PaperFeatures
 from mastotherm.files import PathLike
 from mastotherm.methods import Method, make_method
-from mastotherm.regions.circle_file import DRAWN, LOCATED
+from mastotherm.options import ImageOptions, TableOptions
+from mastotherm.quality.findings import Finding
 from mastotherm.report.pages import study_page
+from mastotherm.scoring.familiarity import Familiarity
 from mastotherm.scoring.model import Model
-from mastotherm.study.importing import Imported, import_into
+from mastotherm.study import exports
+from mastotherm.study.checking import check_cohort, check_images
+from mastotherm.study.deciding import decide
+from mastotherm.study.importing import Request, import_into
 from mastotherm.study.locating import plan_circles, study_locator, undrawn
-from mastotherm.study.measuring import Measurement, current_images, measure
+from mastotherm.study.measuring import Measurement, measure, set_aside
+from mastotherm.study.records import Decision
 from mastotherm.study.runs import RESULTS, RUNS, find_run, inputs_key, save_run
 from mastotherm.study.samples import study_samples
-from mastotherm.study.selection import VISIT_RULES, choose_patients, refuse_copies, visits_of
+from mastotherm.study.selection import VISIT_RULES, choose_patients, visits_of
 from mastotherm.study.store import Store
-from mastotherm.thermogram import Side, View
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Imported:
+    """What the study holds after an import."""
+
+    images: pl.DataFrame
+    patients: pl.DataFrame
+    new_images: int
+    marked_images: int
+    findings: Sequence[Finding]
+    synthetic: bool
 
 
 class Study:
@@ -54,58 +70,96 @@ class Study:
             return store.is_synthetic()
 
     def import_images(
-        self, images: PathLike, *, labels: PathLike | None = None, circles: PathLike | None = None
+        self,
+        images: PathLike,
+        *,
+        labels: PathLike | None = None,
+        circles: PathLike | None = None,
+        pattern: str | None = None,
+        options: ImageOptions | None = None,
+        table: TableOptions | None = None,
     ) -> Imported:
-        """Add a folder of images, making the study if need be. An error changes nothing."""
+        """Add a folder of images, making the study if need be. An error changes nothing.
+
+        A bad file is no error: it is set aside, and among the findings.
+        """
+        request = Request(
+            images=Path(images),
+            labels=Path(labels) if labels else None,
+            circles=Path(circles) if circles else None,
+            pattern=pattern,
+            options=options,
+            table=table or TableOptions(),
+        )
         if is_new := not self.exists:
-            self._check_vacant(Path(images))
+            self._check_vacant(request.images)
         with (Store.blank if is_new else Store.open)(self.folder) as store:
-            imported = import_into(
-                store,
-                Path(images),
-                labels=Path(labels) if labels else None,
-                circles=Path(circles) if circles else None,
-                jobs=self.jobs,
-            )
+            before = set(store.images())
+            import_into(store, request, self.jobs)
+            checked, drawn = check_cohort(store, self.jobs), store.drawn_circles()
             if is_new:
                 store.save()
-        return imported
+            return Imported(
+                images=exports.image_table(checked.images),
+                patients=exports.patient_table(checked.records),
+                new_images=len(set(checked.images) - before),
+                marked_images=sum(image.id in drawn for image in checked.images),
+                findings=checked.findings,
+                synthetic=store.is_synthetic(),
+            )
+
+    def images(self) -> pl.DataFrame:
+        """What was understood of each image: patient, visit, view, date, size, unit, camera."""
+        with Store.open(self.folder) as store:
+            return exports.image_table(check_images(store, self.jobs).images)
+
+    def patients(self) -> pl.DataFrame:
+        """``patient``, ``label``, the table's ``date``, and its further columns."""
+        with Store.open(self.folder) as store:
+            return exports.patient_table(store.patients())
+
+    def check(self) -> list[Finding]:
+        """What is wrong with the data, and what is set aside."""
+        with Store.open(self.folder) as store:
+            return check_cohort(store, self.jobs).findings
+
+    def exclude(self, what: str, *, reason: str) -> list[Finding]:
+        """Set a patient or an image aside. Returns the findings that then concern her."""
+        with Store.open(self.folder) as store:
+            return decide(store, what, Decision(True, reason), self.jobs)
+
+    def include(self, what: str, *, reason: str = "") -> list[Finding]:
+        """Overrule the exclusion of a patient or an image. Returns as `exclude` does."""
+        with Store.open(self.folder) as store:
+            return decide(store, what, Decision(False, reason), self.jobs)
 
     def circles(self, *, located: bool = False) -> pl.DataFrame:
-        """Every image's circles: drawn where there are any, unless ``located`` asks otherwise."""
+        """Every usable image's circles: drawn where there are any, unless ``located``."""
         with Store.open(self.folder) as store:
-            images = current_images(store, self.jobs)
+            checked = check_images(store, self.jobs)
             drawn = {} if located else store.drawn_circles()
-            taught = study_locator(store, self.jobs) if undrawn(images, drawn) else None
+            taught = study_locator(store, self.jobs) if undrawn(checked.usable, drawn) else None
             wanted = [
                 Measurement(
                     image=image,
                     circles=drawn.get(image.id, {}),
                     locator=taught.for_patient(image.identity.patient) if taught else None,
                 )
-                for image in images
+                for image in checked.usable
             ]
             measured = measure(store, wanted, None, self.jobs)
-        _warn_of_refusals(measured)
-        rows = [
-            (
-                *(each.image.name, str(side), *astuple(circle), str(each.image.root)),
-                DRAWN if side in drawn.get(each.image.id, {}) else LOCATED,
-            )
-            for each in measured
-            for side, circle in sorted(each.circles.items())
-        ]
-        columns = ["image", "side", "x", "y", "radius", "root", "source"]
-        return pl.DataFrame(rows, schema=columns, orient="row")
+        _warn_of_refusals(measured + set_aside(checked.refused))
+        return exports.circle_table(measured, drawn)
 
     def features(self, feature_set: FeatureSet | None = None) -> pl.DataFrame:
-        """A row for each image. In a side view, the far breast's columns are empty."""
+        """A row for each usable image. In a side view, the far breast's columns are empty."""
         feature_set = feature_set or PaperFeatures()
         with Store.open(self.folder) as store:
-            wanted, _, _ = plan_circles(store, current_images(store, self.jobs), self.jobs)
+            checked = check_images(store, self.jobs)
+            wanted, _, _ = plan_circles(store, checked.usable, self.jobs)
             measured = measure(store, wanted, feature_set, self.jobs)
-        _warn_of_refusals(measured)
-        return _feature_table([each for each in measured if not each.refusal], feature_set)
+        _warn_of_refusals(measured + set_aside(checked.refused))
+        return exports.feature_table([each for each in measured if not each.refusal], feature_set)
 
     def evaluate(
         self,
@@ -131,16 +185,20 @@ class Study:
         method = make_method(method)
         cohort, measured = self._cohort(method, visits)
         key = inputs_key(cohort, settings_of(method, cohort, folds=folds, seed=seed))
-        validation = (
+        run = (
             find_run(self.folder, key)
             or self._evaluate(method, cohort, measured, folds, seed).to_json()
         )
-        # A model is for sharing, so it names no patient.
-        validation = {name: validation[name] for name in validation.keys() - {"left_out", "inputs"}}
         with Store.open(self.folder) as store:
             locator = study_locator(store, self.jobs).whole
-        fitted = method.fit(cohort.having(cohort.groups), seed=seed)
-        return Model(method=fitted, locator=locator, validation=dict(sorted(validation.items())))
+        voters = cohort.having(cohort.groups)
+        return Model(
+            method=method.fit(voters, seed=seed),
+            locator=locator,
+            familiarity=Familiarity.of(voters),
+            # A model is for sharing, so it names no patient.
+            validation={name: run[name] for name in run if name not in ("left_out", "inputs")},
+        )
 
     def cohort(self, method: str | Method = "paper", *, visits: str = "earliest") -> Cohort:
         """The patients as a method receives them, for analyses of your own."""
@@ -150,14 +208,16 @@ class Study:
         if visits not in VISIT_RULES:
             raise ValueError(f"visits must be one of {', '.join(VISIT_RULES)}, not {visits!r}.")
         with Store.open(self.folder) as store:
-            wanted, circles, dice = plan_circles(store, current_images(store, self.jobs), self.jobs)
-            labels, synthetic = store.labels(), store.is_synthetic()
-            measured = refuse_copies(measure(store, wanted, method.feature_set, self.jobs), labels)
-        _warn_of_refusals(measured)
-        patients, left_out = choose_patients(visits_of(measured), labels, visits)
+            checked, synthetic = check_cohort(store, self.jobs), store.is_synthetic()
+            wanted, circles, dice = plan_circles(store, checked.usable, self.jobs)
+            measured = measure(store, wanted, method.feature_set, self.jobs)
+        _warn_of_refusals(measured := measured + set_aside(checked.refused))
+        seen = visits_of(measured, checked.records)
+        patients, left_out = choose_patients(seen, checked.records, checked.barred, visits)
         cohort = Cohort(
             patients=patients,
             left_out=left_out,
+            findings=checked.findings,
             circles=circles,
             visits=visits,
             locator_dice=dice,
@@ -177,15 +237,9 @@ class Study:
         if self.folder.is_file():
             raise StorageError(f"{self.folder} is a file, and a study is a folder.")
         if self.folder.resolve() == images.resolve():
-            raise StorageError(
-                f"{self.folder} holds the images. Give the study a folder of its own."
-            )
-        for name in (RESULTS, RUNS):
-            if (self.folder / name).exists():
-                raise StorageError(
-                    f"{self.folder / name} exists, and a study would write there. "
-                    "Choose another folder."
-                )
+            raise StorageError(f"{self.folder} holds the images. Give the study its own folder.")
+        for taken in filter(Path.exists, (self.folder / RESULTS, self.folder / RUNS)):
+            raise StorageError(f"{taken} exists, and a study writes there. Choose another folder.")
 
 
 def _warn_of_refusals(measured: Sequence[Measurement]) -> None:
@@ -195,15 +249,3 @@ def _warn_of_refusals(measured: Sequence[Measurement]) -> None:
             names.setdefault(each.refusal, []).append(each.image.name)
     for reason, images in names.items():
         log.warning("Left out %s: %s", name_some(images, most=3), reason)
-
-
-def _feature_table(measured: Sequence[Measurement], feature_set: FeatureSet) -> pl.DataFrame:
-    names = feature_set.names(tuple(Side))
-    position = {name: index for index, name in enumerate(names)}
-    columns_of = {view: [position[name] for name in feature_set.names(view.sides)] for view in View}
-    values = np.full((len(measured), len(names)), np.nan, np.float32)
-    for row, each in zip(values, measured, strict=True):
-        row[columns_of[each.image.identity.view]] = each.features
-    rows = [(each.image.name, each.image.identity.patient) for each in measured]
-    table = pl.DataFrame(rows, schema={"image": str, "patient": str}, orient="row")
-    return table.hstack(pl.DataFrame(values, schema=names, orient="row").fill_nan(None))

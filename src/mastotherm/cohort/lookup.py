@@ -1,0 +1,69 @@
+"""Finding the patient or the file that a table's cell means."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from pathlib import Path, PurePosixPath
+
+from mastotherm.errors import ReadError, name_some
+from mastotherm.tables import fold
+
+
+def loosely(patient: str) -> str:
+    """An ID without what typing or a spreadsheet changes: case, accents, leading zeros, ``.0``."""
+    digits = re.fullmatch(r"0*(\d+)([.,]0+)?", patient)
+    return digits[1] if digits else " ".join(fold(patient).split())
+
+
+def match_patients(written: Collection[str], known: Collection[str]) -> dict[str, str]:
+    """A table's IDs → the images' IDs. They match whole, and loosely only if nothing else could."""
+    rivals: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for side, patients in enumerate((written, known)):
+        for patient in patients:
+            rivals[loosely(patient)][side].append(patient)
+    matches = {}
+    for in_table, in_images in rivals.values():
+        exact = set(in_table) & set(in_images)
+        matches.update({patient: patient for patient in exact})
+        if len(in_images) == 1 and len({fold(patient) for patient in in_table}) == 1:
+            matches.update(dict.fromkeys(in_table, in_images[0]))
+        elif set(in_table) - exact and set(in_images) - exact:
+            raise ReadError(
+                f"cannot tell which of {name_some(in_table)} is which of the images' "
+                f"{name_some(in_images)}.\nWrite the IDs in the table as the images have them."
+            )
+    return matches
+
+
+class PathIndex:
+    """Files by the end of their paths, with or without the suffix."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self._by_name: dict[str, list[Path]] = defaultdict(list)
+        for path in dict.fromkeys(paths):
+            for name in {path.name, path.stem}:
+                self._by_name[_composed(name)].append(path)
+
+    def find(self, written: str, *roots: Path) -> Path | None:
+        """The file at that path below one of the roots, or else the only one that ends so."""
+        relative = PurePosixPath(_composed(written.replace("\\", "/")))
+        folders = relative.parent.parts
+        endings = [
+            path
+            for path in self._by_name.get(relative.name, [])
+            if not folders or tuple(map(_composed, path.parent.parts[-len(folders) :])) == folders
+        ]
+        for root in roots:
+            folder = _composed(str(root / relative.parent))
+            if below := [path for path in endings if _composed(str(path.parent)) == folder]:
+                endings = below
+                break
+        if len(endings) > 1:
+            raise ReadError(f"{written} could be any of {name_some(endings, most=2)}.")
+        return endings[0] if endings else None
+
+
+def _composed(text: str) -> str:
+    """macOS spells accents in file names differently from everything else."""
+    return unicodedata.normalize("NFC", text)

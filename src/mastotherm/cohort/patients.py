@@ -1,0 +1,140 @@
+"""Joining what paths and the table say into patients."""
+
+import datetime
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from mastotherm.cohort.dates import parse_dates
+from mastotherm.cohort.diagnoses import Entry
+from mastotherm.cohort.labels import HEALTHY, SICK, label_of
+from mastotherm.cohort.lookup import match_patients
+from mastotherm.cohort.names import BY_ROW, Identity, view_named
+from mastotherm.errors import ReadError, concerning, name_some
+from mastotherm.options import TableOptions
+
+_WORD = {HEALTHY: "healthy", SICK: "sick"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """What is known of a patient apart from her images."""
+
+    #: Each source's word on her: the table's, and her folders'. Sorted labels.
+    table: Sequence[int] = ()
+    folders: Sequence[int] = ()
+    date: datetime.date | None = None
+    covariates: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def label(self) -> int | None:
+        """The table's, or else her folders', if that source agrees with itself."""
+        labels = self.table or self.folders
+        return labels[0] if len(labels) == 1 else None
+
+    @property
+    def conflict(self) -> str | None:
+        if len({*self.table, *self.folders}) < 2:
+            return None
+        sources = {"the table has": self.table, "folders have": self.folders}
+        claims = (
+            f"{source} her as {' and as '.join(_WORD[label] for label in labels)}"
+            for source, labels in sources.items()
+            if labels
+        )
+        return f"{', but '.join(claims)}."
+
+
+def merge(
+    stored: Mapping[str, Record], listed: Mapping[str, Record], identities: Collection[Identity]
+) -> dict[str, Record]:
+    """What earlier tables said, corrected by the new one, with what folders say now."""
+    in_folders: dict[str, set[int | None]] = defaultdict(set)
+    for identity in identities:
+        in_folders[identity.patient].add(identity.label)
+    # An earlier row may only now have found its images, under another spelling.
+    matches = match_patients(stored, in_folders)
+    earlier = {matches.get(patient, patient): record for patient, record in stored.items()}
+    records = {}
+    for patient in {*earlier, *listed, *in_folders}:
+        old, new = earlier.get(patient, Record()), listed.get(patient, Record())
+        if old.table or new.table or patient in in_folders:
+            records[patient] = Record(
+                table=new.table or old.table,
+                folders=[label for label in _WORD if label in in_folders.get(patient, ())],
+                date=new.date or old.date,
+                covariates={**old.covariates, **new.covariates},
+            )
+    return records
+
+
+def apply_table(
+    entries: Sequence[Entry],
+    files: Sequence[Path | None],
+    identities: dict[Path, Identity],
+    options: TableOptions,
+) -> dict[str, Record]:
+    """The table's patients. A row that names a file (``files``) also corrects its identity."""
+    for entry, path in zip(entries, files, strict=True):
+        if path:
+            with concerning(f"line {entry.line}"):
+                identities[path] = _corrected(identities[path], entry)
+    pictured = {identity.patient for identity in identities.values()}
+    written = [
+        identities[path].patient if path else e.patient or e.image
+        for e, path in zip(entries, files, strict=True)
+    ]
+    matches = match_patients(set(written), pictured)
+    # Totals, legends and patients from elsewhere are not held to the known words and dates.
+    used = [entry for entry, patient in zip(entries, written, strict=True) if patient in matches]
+    _check_words(used, options)
+    dates = parse_dates((entry.date for entry in used if entry.date), options.dates)
+
+    rows = defaultdict(list)
+    for entry, path, patient in zip(entries, files, written, strict=True):
+        rows[matches.get(patient, patient)].append(entry)
+        if path and entry.date:
+            date = dates[entry.date]
+            visit = entry.visit or (identities[path].visit if identities[path].date else str(date))
+            identities[path] = replace(identities[path], date=date, visit=visit)
+    return {patient: _record(own, dates, options) for patient, own in rows.items()}
+
+
+def _corrected(identity: Identity, entry: Entry) -> Identity:
+    return replace(
+        identity,
+        patient=entry.patient or identity.patient,
+        visit=entry.visit or identity.visit,
+        view=view_named(entry.view) if entry.view else identity.view,
+        source=BY_ROW,
+    )
+
+
+def _check_words(entries: Sequence[Entry], options: TableOptions) -> None:
+    unknown = {
+        word: entry.line
+        for entry in reversed(entries)
+        for word in entry.diagnoses
+        if label_of(word, options) is None
+    }
+    if unknown:
+        words = name_some(f"{word!r} (line {unknown[word]})" for word in sorted(unknown))
+        raise ReadError(
+            f"cannot tell whether {words} means sick.\nSay so with --sick WORD or --healthy WORD."
+        )
+
+
+def _record(
+    entries: Sequence[Entry], dates: Mapping[str, datetime.date], options: TableOptions
+) -> Record:
+    """One sick breast makes a row sick. Of several rows, the first gives each covariate."""
+    by_row = ([label_of(word, options) for word in entry.diagnoses] for entry in entries)
+    labels = {SICK if SICK in row else HEALTHY for row in by_row if row and None not in row}
+    return Record(
+        table=sorted(labels),
+        date=min((dates[entry.date] for entry in entries if entry.date in dates), default=None),
+        covariates={
+            name: value for entry in reversed(entries) for name, value in entry.covariates.items()
+        },
+    )

@@ -1,0 +1,33 @@
+"""What a check reports."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    UNREADABLE = "unreadable"
+    MISSING = "missing"
+    IMPLAUSIBLE = "implausible"
+    BLURRED = "blurred"
+    COPY = "copy"
+    DUPLICATE = "duplicate"
+    NO_DIAGNOSIS = "no_diagnosis"
+    NO_IMAGES = "no_images"
+    CONFLICT = "conflicting_diagnosis"
+    MANUAL = "manual"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    kind: Kind
+    patient: str
+    image: str | None = None
+    #: For a duplicate or a copy, the other image.
+    related: str | None = None
+    message: str
+    #: Whether it keeps the image, or the patient, out of evaluation and training.
+    excluded: bool
+
+    @property
+    def subject(self) -> str:
+        return self.image or self.patient

@@ -1,0 +1,47 @@
+"""Whether an image is like those that a model was trained on.
+
+A forest gives a confident score to anything. At half the resolution that it knows, for one, it
+calls nearly every healthy patient suspicious.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mastotherm.archive import Arrays
+from mastotherm.methods import Frame, Patient
+
+_MOST_STRANGE = 0.05  # of the features
+
+
+@dataclass(frozen=True, eq=False)
+class Familiarity:
+    #: By view group, each feature's lowest and highest familiar value.
+    bounds: Arrays
+
+    @classmethod
+    def of(cls, patients: Sequence[Patient]) -> Self:
+        frames = [frame for patient in patients for frame in patient.frames]
+        bounds = {}
+        for group in {frame.group for frame in frames}:
+            features = [frame.features for frame in frames if frame.group == group]
+            low, high = np.percentile(features, (1, 99), axis=0)
+            # The fewer the patients, the less of the true range they show.
+            margin = (0.2 + 6 / len(patients)) * (high - low)
+            bounds[group] = np.array([low - margin, high + margin])
+        return cls(bounds)
+
+    def objection(self, frame: Frame) -> str | None:
+        if frame.group not in self.bounds:
+            known = ", ".join(sorted(self.bounds))
+            return f"the model scores {known} images, and this is {frame.group}."
+        low, high = self.bounds[frame.group]
+        strange = np.mean((frame.features < low) | (frame.features > high))
+        if strange <= _MOST_STRANGE:
+            return None
+        return (
+            f"it is unlike the model's training images: {strange:.0%} of its features lie far "
+            "outside theirs. The camera, the resolution or the subject may differ."
+        )

@@ -1,0 +1,78 @@
+"""What a folder holds now, beside what the study knew of it."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mastotherm.errors import ReadError, count, name_some
+from mastotherm.study.records import Content, Image, Root
+from mastotherm.study.scanning import scan_files, stamp_of
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class File:
+    name: str
+    frames: Sequence[Content]
+    #: Its images before this import, perhaps at a path from which it has since been moved.
+    earlier: Sequence[Image]
+
+
+def discover(
+    root: Root, names: Sequence[str], before: Sequence[Image], jobs: int | None
+) -> list[File]:
+    """The image files among these. Only new and changed ones are read."""
+    known = defaultdict(list)
+    for image in before:
+        known[image.path].append(image)
+    # A file that came in under another root, above or below this one, stays there.
+    elsewhere = {image.path for image in before if image.root.path != root.path}
+    own = [name for name in names if root.path / name not in elsewhere]
+    files = [_as_known(root, name, known.get(root.path / name, [])) for name in own]
+    unread = [(root.path / file.name, root.options) for file in files if not file.frames]
+    scans = iter(scan_files(unread, jobs))
+    files = [file if file.frames else replace(file, frames=next(scans)) for file in files]
+    if strays := [file.name for file in files if not file.frames]:
+        log.warning("Passed over what is no image: %s", name_some(strays))
+    files = _follow_moves([file for file in files if file.frames], known)
+    if len(own) == len(names):
+        _check_usable(root, files)
+    return files
+
+
+def _as_known(root: Root, name: str, earlier: Sequence[Image]) -> File:
+    unchanged = earlier and earlier[0].content.stamp == stamp_of(root.path / name, root.options)
+    return File(
+        name=name, frames=[i.content for i in earlier] if unchanged else [], earlier=earlier
+    )
+
+
+def _follow_moves(files: Sequence[File], known: Mapping[Path, Sequence[Image]]) -> list[File]:
+    """A new file with the name and the pixels of one that has vanished is that file."""
+    vanished = {
+        (path.name, images[0].content.digest): images
+        for path, images in known.items()
+        if not path.exists()
+    }
+    return [
+        replace(
+            file,
+            earlier=file.earlier or vanished.pop((Path(file.name).name, file.frames[0].digest), []),
+        )
+        for file in files
+    ]
+
+
+def _check_usable(root: Root, files: Sequence[File]) -> None:
+    """One bad file does not stop a cohort, but all of them do."""
+    if not files:
+        raise ReadError(f"{root.path}: it holds no images.")
+    if all(frame.unreadable or frame.implausible for file in files for frame in file.frames):
+        first, others = files[0].frames[0], len(files) - 1
+        raise ReadError(
+            f"{root.path / files[0].name}: {first.unreadable or first.implausible}"
+            + (f"\nNor can the {count(others, 'other file')} be used." if others else "")
+        )

@@ -1,0 +1,152 @@
+"""Each ordinary spelling of a table gives the same study."""
+
+import datetime
+import io
+import shutil
+
+import openpyxl
+import pytest
+
+from mastotherm import MastothermError, Study, TableOptions
+from mastotherm.cohort.dates import parse_dates
+from mastotherm.cohort.lookup import match_patients
+
+PATIENTS = ["0012", "José", "P10"]
+DAYS = [datetime.date(2020, 1, 2), datetime.date(2020, 3, 14), datetime.date(2021, 5, 6)]
+CLEAN = """patient,diagnosis,date,age
+0012,sick,2020-01-02,41.5
+José,healthy,2020-03-14,50
+P10,sick,2021-05-06,
+"""
+EXPECTED = list(zip(PATIENTS, [1, 0, 1], DAYS, [41.5, 50, None], strict=True))
+
+
+def workbook():
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet()
+    for row in (["Clinic, 2020"], [], [None, "Patient ID", "Diagnosis", "Exam date", "age"]):
+        sheet.append(row)
+    for patient, label, day, age in EXPECTED:
+        sheet.append([None, 12 if patient == "0012" else patient, label, day, age])
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+SPELLINGS = {
+    "clean": CLEAN,
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace("41.5", "41,5"),
+    "tabs in UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "Windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "BOM": CLEAN.encode("utf-8-sig"),
+    "capitals": CLEAN.upper(),
+    "spaces": CLEAN.replace(",", " , "),
+    "title, gaps and total": "Cohort,,,\n,,,\n" + CLEAN.replace("\n", "\n\n") + ",,,\nTotal,3,,\n",
+    "legend": CLEAN.replace("age\n", "age,,Legend\n").replace("41.5\n", "41.5,,N = normal\n")
+    + ",,,,,PM = malignant",
+    "zeros lost": CLEAN.replace("0012", "12.0"),
+    "other words": CLEAN.replace("sick", "Malignant").replace("healthy", "benign"),
+    "numbers": CLEAN.replace("sick", "1.0").replace("healthy", "0"),
+    "each breast": CLEAN.replace("diagnosis", "Left,Right")
+    .replace("sick", "N,PM")
+    .replace("healthy", "PB,N"),
+    "day first": CLEAN.replace("2020-01-02", "2/1/20")
+    .replace("2020-03-14", "14.03.2020")
+    .replace("2021-05-06", "6 May 2021"),
+    "month first": CLEAN.replace("2020-01-02", "01/02/2020").replace(
+        "2020-03-14", "3/14/2020 9:30"
+    ),
+    "Excel's day numbers": CLEAN.replace("2020-01-02", "43832"),
+    "workbook": workbook(),
+}
+
+
+@pytest.fixture(scope="module")
+def images(cohort_folder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("images")
+    for patient, source in zip(PATIENTS, sorted(cohort_folder.glob("images/*")), strict=False):
+        (folder / patient).mkdir()
+        shutil.copy(min(source.iterdir()), folder / patient / "a.txt")
+    return folder
+
+
+@pytest.fixture
+def imported(images, tmp_path):
+    def import_with(content, **options):
+        (table := tmp_path / "table").write_bytes(
+            content.encode() if isinstance(content, str) else content
+        )
+        return Study(tmp_path / "study").import_images(
+            images, labels=table, table=TableOptions(**options)
+        )
+
+    return import_with
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_each_spelling_gives_the_same_patients(imported, spelling):
+    result = imported(SPELLINGS[spelling])
+    assert (result.patients.rows(), result.findings) == (EXPECTED, [])
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options"),
+    [
+        (CLEAN.replace("sick", "IDC"), r"'IDC' \(line 2\).*--sick", {"sick": ("idc",)}),
+        (CLEAN.replace("healthy", "-1"), "'-1'.*--healthy", {"healthy": ("-1",)}),
+        (
+            CLEAN.replace("2020-01-02", "02/01/2020"),
+            "'02/01/2020' could be day first.*--dates",
+            {"dates": "day-first"},
+        ),
+        (
+            CLEAN.replace("patient,diagnosis", "Nr,Befund"),
+            "--patient-column and --diagnosis-column",
+            {"patient_column": "nr", "diagnosis_column": "Befund"},
+        ),
+    ],
+)
+def test_an_ambiguity_names_the_option_that_settles_it(imported, content, message, options):
+    with pytest.raises(MastothermError, match=f"(?s){message}"):
+        imported(content)
+    assert imported(content, **options).patients.rows() == EXPECTED
+
+
+def test_a_row_for_each_image_says_whose_it_is_and_stays_said(imported, images, tmp_path):
+    imported(
+        "file,patient,view,visit,label\n0012\\a.txt,Ana,left45,2,1\nJosé/a.txt,Ana,,1,1\nP10/a,Bea,,,0"
+    )
+    again = Study(tmp_path / "study").import_images(images)
+    expected = [("Ana", "2", "left45"), ("Ana", "1", "frontal"), ("Bea", "1", "frontal")]
+    assert again.images.select("patient", "visit", "view").rows() == expected
+    assert again.patients["label"].to_list() == [1, 0]
+
+
+def test_the_cali_table(data, tmp_path):
+    cali = data / "cameras/cali"
+    result = Study(tmp_path).import_images(cali, labels=cali / "Diagnostics.csv")
+    assert (len(result.patients), result.patients["label"].sum()) == (119, 35)
+    assert result.patients["Age(years)"][0] == 19
+    assert result.patients.width == 3 + 4
+    assert result.images["view"].to_list() == ["frontal", "left45", "right45"]
+
+
+def test_ids_match_whole_and_loosely_only_if_nothing_else_could():
+    assert match_patients(["1", "P10"], ["10", "P1", "100"]) == {}
+    assert match_patients(["12"], ["12", "0012"]) == {"12": "12"}
+    assert match_patients(["12", "0012"], ["0012"]) == {"0012": "0012"}
+    with pytest.raises(MastothermError, match="cannot tell which of 12"):
+        match_patients(["12"], ["012", "0012"])
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        (["13/01/2020", "01/13/2020"], "is not day-first, and"),
+        (["2020"], "as a date"),
+        (["May"], "as a date"),
+    ],
+)
+def test_dates_that_fit_no_order_are_refused(texts, message):
+    with pytest.raises(MastothermError, match=message):
+        parse_dates(texts, None)

@@ -1,0 +1,159 @@
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import mastotherm
+from mastotherm import Study
+from mastotherm.quality.duplicates import signature, similar_pairs
+from mastotherm.synthetic import SyntheticCohort
+from tests.conftest import QUICK, SMALL, import_cohort
+from tests.readers.made import fff
+
+LABELS = {patient.id: patient.sick for patient in SMALL}
+
+
+def summary(findings):
+    return {(str(each.kind), each.subject, each.excluded) for each in findings}
+
+
+def test_the_flaws_of_dmr_ir(data, real_study, tmp_path):
+    study = Study(shutil.copytree(real_study.folder, tmp_path / "study"))
+    study.import_images(data / "dmr-ir/flawed", labels=data / "dmr-ir/flaws.csv")
+    findings, listed = study.check(), (data / "dmr-ir/flaws.csv").read_text()
+    duplicates = [(each.patient, each.related[:5]) for each in findings if each.kind == "duplicate"]
+    assert duplicates == [("T0091", "T0090"), ("T0154", "T0153")]
+    assert [(f.kind, f.patient) for f in findings if f.excluded and not f.related] == [
+        ("blurred", "T0003")
+    ]
+    assert sum(each.image not in listed for each in findings) < 0.05 * (237 - listed.count(".txt"))
+
+
+COPIES = {
+    "coarser": lambda values: values.round(1),
+    "smaller": lambda values: cv2.resize(
+        values, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA
+    ),
+    "shifted": lambda values: np.roll(values, (2, 3), (0, 1)),
+    "mirrored": lambda values: values[:, ::-1],
+    "grey JPEG": lambda values: cv2.imdecode(
+        cv2.imencode(".jpg", cv2.normalize(values, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U))[1], 0
+    ).astype(np.float32),
+}
+
+
+@pytest.mark.parametrize("how", COPIES)
+def test_real_pictures_are_found_again_when_saved_otherwise(data, how):
+    originals = [
+        mastotherm.read_thermogram(path) for path in sorted(data.glob("dmr-ir/frontal/*/*"))[::12]
+    ]
+    unit = "grey" if "grey" in how else "celsius"
+    copies = [mastotherm.Thermogram(COPIES[how](each.values), unit) for each in originals]
+    signatures = list(map(signature, originals + copies))
+    pairs = similar_pairs(signatures, list(map(str, range(len(signatures)))))
+    assert pairs == [(n, n + len(originals)) for n in range(len(originals))]
+
+
+def test_no_two_of_many_similar_bodies_are_duplicates():
+    cohort = SyntheticCohort(patients=150, frontal_frames=1, shape=(120, 160))
+    images = [(patient.id, image.thermogram) for patient in cohort for image in patient.images()]
+    assert similar_pairs([signature(each) for _, each in images], [who for who, _ in images]) == []
+
+
+def test_bad_files_are_set_aside_with_their_reasons_and_stop_nothing(study):
+    folder = study.folder / "cohort/images/synthetic-001"
+    sound = min(folder.iterdir())
+    values = np.loadtxt(sound)
+    (folder / "cut.txt").write_bytes(sound.read_bytes()[:20_001])
+    (folder / "empty.jpg").touch()
+    shutil.copy(sound, folder / "z copy.txt")
+    np.save(folder / "kelvin.npy", values + 273.15)
+    np.save(folder / "blurred.npy", cv2.GaussianBlur(cv2.resize(values, (640, 480)), (0, 0), 40))
+    Image.fromarray(values > 28).save(folder / "mask.png")
+    Image.fromarray(np.interp(values, (20, 37), (255, 0)).astype(np.uint8)).save(
+        folder / "black-hot.png"
+    )
+    kinds = {
+        "unreadable": ["cut.txt", "empty.jpg"],
+        "implausible": ["kelvin.npy", "mask.png", "black-hot.png"],
+        "blurred": ["blurred.npy"],
+        "copy": ["z copy.txt"],
+    }
+    expected = {(kind, f"synthetic-001/{name}", True) for kind in kinds for name in kinds[kind]}
+    assert summary(import_cohort(study, study.folder / "cohort").findings) == expected
+    result = study.evaluate(QUICK, folds=4)
+    assert (len(result.patients), len(result.cohort.patients[0].frames)) == (24, 6)
+    assert "The file looks cut off" in (study.folder / "results/report.html").read_text("utf-8")
+
+    assert not study.include("blurred.npy")[0].excluded
+    assert study.include("cut.txt")[0].excluded
+    assert len(study.cohort().patients[0].frames) == 7
+
+
+def test_a_file_that_is_damaged_or_removed_later_is_noticed(study):
+    first, second, *_ = sorted(study.folder.glob("cohort/images/*/*"))
+    first.write_bytes(first.read_bytes()[:20_001])
+    second.unlink()
+    assert [finding.kind for finding in study.check()] == ["unreadable", "missing"]
+    assert len(study.cohort().patients[0].frames) == 4
+
+
+def test_gaps_and_conflicts_in_the_diagnoses(study):
+    folder = study.folder / "cohort"
+    (folder / "images/synthetic-001").rename(folder / "images/ignored")
+    for path in (folder / "images/ignored").iterdir():
+        path.rename(path.with_name(path.name.replace("synthetic-001", "stranger")))
+    with (folder / "diagnoses.csv").open("a") as table:
+        table.write(f"synthetic-002,{int(not LABELS['synthetic-002'])}\n")
+    assert summary(import_cohort(study, folder).findings) == {
+        ("no_diagnosis", "stranger", True),
+        ("no_images", "synthetic-001", False),
+        ("conflicting_diagnosis", "synthetic-002", True),
+    }
+    assert set(study.cohort().left_out) == {"stranger", "synthetic-002"}
+
+
+@pytest.mark.parametrize("same_diagnosis", [True, False])
+def test_a_shared_picture_takes_out_the_whole_patient(study, same_diagnosis):
+    first, *others = LABELS
+    twin = next(other for other in others if (LABELS[other] == LABELS[first]) == same_diagnosis)
+    images = study.folder / "cohort/images"
+    np.save(images / twin / "again.npy", np.loadtxt(min((images / first).iterdir())).round(1))
+    study.import_images(images)
+    assert set(study.cohort().left_out) == ({twin} if same_diagnosis else {first, twin})
+    study.exclude("again.npy", reason="filed under the wrong patient")
+    assert not study.cohort().left_out
+
+
+def test_healthy_and_sick_folders_need_no_table(cohort_folder, tmp_path):
+    sources = (min(folder.iterdir()) for folder in sorted(cohort_folder.glob("images/*")))
+    for name in ("healthy/Ana.txt", "sick/Bea.txt", "healthy/Cy/a.txt", "sick/Cy/b.txt"):
+        (path := tmp_path / "images" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(next(sources), path)
+    together, apart = Study(tmp_path / "together"), Study(tmp_path / "apart")
+    together.import_images(tmp_path / "images")
+    for diagnosis in ("healthy", "sick"):
+        apart.import_images(tmp_path / "images" / diagnosis)
+    for study in (together, apart):
+        assert study.patients().select("patient", "label").rows() == [
+            ("Ana", 0),
+            ("Bea", 1),
+            ("Cy", None),
+        ]
+        assert summary(study.check()) == {("conflicting_diagnosis", "Cy", True)}
+
+
+def test_each_frame_of_a_sequence_is_an_image(study, tmp_path):
+    images = study.folder / "cohort/images"
+    frames = [np.loadtxt(path) + 0.3 for path in sorted((images / "synthetic-001").iterdir())[:2]]
+    (images / "synthetic-001/film.seq").write_bytes(b"".join(map(fff, frames)))
+    (tmp_path / "circles.csv").write_text(
+        "image,side,x,y,radius\nfilm.seq,left,100,70,20\nfilm.seq#2,right,60,70,20"
+    )
+    added = study.import_images(images, circles=tmp_path / "circles.csv").images.drop_nulls(
+        "camera"
+    )
+    assert added["image"].to_list() == ["synthetic-001/film.seq#1", "synthetic-001/film.seq#2"]
+    assert study.circles()["source"][:4].to_list() == ["drawn", "located", "drawn", "drawn"]
