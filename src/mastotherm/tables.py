@@ -60,7 +60,10 @@ def plain(text: str) -> str:
 
 
 def number(text: str) -> float | None:
-    """With a decimal point or a decimal comma."""
+    """With a decimal point or a decimal comma, and thousands marked where decimals follow."""
+    text = unicodedata.normalize("NFKC", text)
+    if grouped := re.fullmatch(r"[-+]?\d{1,3}([., '])\d{3}(\1\d{3})*(?!\1)[.,]\d+", text):
+        text = text.replace(grouped[1], "")
     is_number = re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d\d?)?", text)
     return float(text.replace(",", ".")) if is_number else None
 
@@ -115,7 +118,7 @@ def _table(header: Sequence[str], grid: Grid, first_line: int) -> Table:
 
 
 def _cell(text: str) -> str:
-    visible = re.sub("[\u200b-\u200f\ufeff]", "", text).strip()
+    visible = re.sub("[\0\u200b\u200e\u200f\ufeff]", "", text).strip()
     return unicodedata.normalize("NFC", re.sub(f"^'(?={_FORMULA})", "", visible))
 
 

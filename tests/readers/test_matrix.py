@@ -95,6 +95,7 @@ def with_cell(row, column, text):
         (matrix()[:50], "only one row"),
         ("16,13\n" + matrix(","), "header says 16 × 13"),
         (with_cell(4, 3, ""), "row 5 has 15 values"),
+        (matrix(",").replace(",", ",,", 1), "row 1 has an empty cell"),
         (with_cell(4, 3, "NaN"), "row 5 holds 'NaN'"),
         (with_cell(0, 0, "#N/A"), "row 1 holds '#N/A'"),
         (with_cell(4, 3, "1e999"), "row 5 holds '1e999'"),

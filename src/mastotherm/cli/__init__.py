@@ -1,5 +1,6 @@
 """The command line: thin calls into the Python API."""
 
+import io
 import logging
 import sys
 
@@ -15,6 +16,8 @@ class _Notices(logging.Handler):
 
 def main() -> None:
     """Exit with 0 when done, 1 on bad data and 2 on bad usage."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not fail on a narrow code page
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("mastotherm")
     log.handlers, log.level = [_Notices()], logging.INFO
     try:

@@ -19,6 +19,10 @@ MOST_PIXELS = 4096 * 4096  # in a frame
 MOST_FRAMES = 1000
 KELVIN = 273.15
 
+# glibc returns freed megabytes to the system, and each file would fault them in again, until it
+# has seen a larger block freed. This is that block; it is never touched, so it costs nothing.
+np.empty(30 * 2**20, np.uint8)
+
 
 def check_size(size: int, limit: int) -> None:
     if size > limit:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
+import cv2
 import numpy as np
 import polars as pl
 
@@ -34,6 +35,7 @@ _NUMBER = re.compile(rb"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _CELL = re.compile(rb'[^\s;,"]+')
 # Commas are decimal marks if something else separates the numbers, or quotes enclose them.
 _DECIMAL_COMMA = re.compile(rb'\d"?[;\t ]+"?[-+]?\d|"[-+]?\d+,\d+"')
+_EMPTY_CELL = re.compile(rb'[,;\t](?<=[\d"].)[,;\t]+"?\d')
 _FRAME_CELL = re.compile(rb'^"?Frame \d+"?', re.IGNORECASE | re.MULTILINE)
 _LONGEST_HEADER = 500  # lines
 _LEAST_COLUMNS = 4
@@ -89,12 +91,15 @@ def _frame(body: bytes, header: Header, options: ImageOptions) -> Thermogram:
 
 
 def _parse(body: bytes) -> Floats:
-    first_row = body[:2000].lstrip().partition(b"\n")[0]
-    comma = b"." if _DECIMAL_COMMA.search(first_row) else b"\n"
+    first_row = body[:100_000].lstrip().partition(b"\n")[0]
+    comma = b"." if _DECIMAL_COMMA.search(first_row[:200]) else b"\n"
+    if _EMPTY_CELL.search(first_row):  # in any other row, it shows as a row too short
+        raise ReadError(f"row 1 has an empty cell.\n{_EXPORT_AGAIN}")
     if b'","' in first_row:
         body = body.replace(b'",', b";").replace(b',"', b";")
-    to_column = bytes.maketrans(b' \t;\r",', b"\n\n\n\n\n" + comma)
-    column = body.replace(b"\n", b"\n%d\n" % _END_OF_ROW).translate(to_column)
+    to_column = np.frombuffer(bytes.maketrans(b' \t;\r",', b"\n\n\n\n\n" + comma), np.uint8)
+    marked = np.frombuffer(body.replace(b"\n", b"\n%d\n" % _END_OF_ROW), np.uint8)
+    column = cv2.LUT(marked[None], to_column).tobytes()  # bytes.translate, but vectorised
     try:
         numbers = pl.read_csv(column, has_header=False, schema={"": pl.Float32}, quote_char=None)
     except pl.exceptions.PolarsError:

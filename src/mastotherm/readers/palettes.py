@@ -20,7 +20,7 @@ _COLOURED = 12  # between a pixel's highest and lowest channel; JPEG's noise sta
 _MOST_COLOURED = 0.03  # of a grey picture's pixels: room for a logo or a marker
 _NEAR = 14  # in RGB, from the palette; three quarters of the coloured pixels must be
 _LEAST_SPAN = 48  # levels; a photograph's one hue may lie on a palette, but not a range of them
-_SAMPLE = 4000
+_SAMPLE = 1000
 
 
 def grey_levels(pixels: NDArray[np.uint8]) -> Floats:
@@ -32,7 +32,12 @@ def grey_levels(pixels: NDArray[np.uint8]) -> Floats:
     coloured = sample[np.ptp(sample, axis=1) > _COLOURED]
     if len(coloured) <= _MOST_COLOURED * len(sample):
         return colours[..., 1].astype(np.float32)
-    return _nearest(colours.reshape(-1, 3), _palette_of(coloured))[0].reshape(colours.shape[:2])
+    # A picture repeats its colours, so each is looked up once.
+    distinct, where = np.unique(
+        cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA).view(np.uint32), return_inverse=True
+    )
+    levels, _ = _nearest(distinct[:, None].view(np.uint8)[:, :3], _palette_of(coloured))
+    return levels[where].reshape(colours.shape[:2])
 
 
 def _palette_of(colours: NDArray[np.uint8]) -> Floats:
