@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mastotherm import Circle, Side, Thermogram, read_thermogram
-from mastotherm.regions.circle_file import read_marks
+from mastotherm.regions.circle_files import read_marks
 
 Marked = tuple[Thermogram, dict[Side, Circle]]
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from mastotherm.cohort.patients import Record
 from mastotherm.features import FeatureSet
-from mastotherm.regions.circle_file import COLUMNS, DRAWN, LOCATED
+from mastotherm.regions.circle_files import COLUMNS, DRAWN, LOCATED
 from mastotherm.study.measuring import Measurement
 from mastotherm.study.records import Image
 from mastotherm.tables import number

@@ -13,7 +13,7 @@ from mastotherm.cohort.names import BY_FILE, BY_ROW, Identity, Layout, check_not
 from mastotherm.cohort.patients import Record, apply_table, merge
 from mastotherm.errors import ReadError, concerning, name_some
 from mastotherm.options import ImageOptions, TableOptions
-from mastotherm.regions.circle_file import read_marks
+from mastotherm.regions.circle_files import read_marks
 from mastotherm.study.discovery import File, discover
 from mastotherm.study.marking import apply_marks
 from mastotherm.study.records import Root

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from mastotherm.errors import CohortError, count
 from mastotherm.parallel import map_in_parallel
-from mastotherm.regions.circle_file import DRAWN, LOCATED
+from mastotherm.regions.circle_files import DRAWN, LOCATED
 from mastotherm.regions.descriptor import Sketch
 from mastotherm.regions.teaching import Lesson, TaughtLocator
 from mastotherm.study.measuring import Measurement

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mastotherm.cohort.lookup import PathIndex
 from mastotherm.errors import ReadError, concerning, count, name_some
-from mastotherm.regions.circle_file import LOCATED, Mark, check_circles
+from mastotherm.regions.circle_files import LOCATED, Mark, check_circles
 from mastotherm.study.records import Image
 from mastotherm.study.store import Store
 from mastotherm.thermogram import Circle, Side

@@ -8,7 +8,7 @@ from mastotherm import files
 from mastotherm.errors import StorageError, count
 from mastotherm.files import PathLike
 from mastotherm.options import ImageOptions
-from mastotherm.regions.circle_file import DRAWN, LOCATED
+from mastotherm.regions.circle_files import DRAWN, LOCATED
 from mastotherm.report.pages import prediction_page
 from mastotherm.scoring.model import Model
 from mastotherm.scoring.prediction import COLUMNS, Prediction, reasons, score_visits
