@@ -1,12 +1,10 @@
-"""The study's SQLite file. No other module speaks SQL."""
+"""The study's SQLite file. Only this module and its journal speak SQL."""
 
 import datetime
 import json
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import astuple
 from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any, Self
@@ -17,6 +15,7 @@ from mastotherm.cohort.names import Identity, natural_order
 from mastotherm.cohort.patients import Record
 from mastotherm.errors import StorageError
 from mastotherm.options import ImageOptions
+from mastotherm.study.journal import Journal
 from mastotherm.study.records import Content, Decision, Image, Root
 from mastotherm.thermogram import Circle, Circles, Side, View
 
@@ -32,6 +31,7 @@ class Store:
     def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
         self._db = connection
         self.folder = folder
+        self.journal = Journal(connection)
 
     @classmethod
     @contextmanager
@@ -104,13 +104,15 @@ class Store:
 
     def images(self) -> list[Image]:
         """In the order of patients and names, whatever the order of import."""
-        roots = self.roots()
+        roots, corrected = self.roots(), self.journal.corrected_views()
         rows = self._db.execute(
             "SELECT id, root, file, frame, identity, content, signature FROM images WHERE present"
         )
         images = []
         for number, root, file, frame, identity, content, signature in rows:
             who = _from_json(identity)
+            if number in corrected:
+                who |= {"view": corrected[number], "view_given": True}
             images.append(
                 Image(
                     id=number,
@@ -166,30 +168,40 @@ class Store:
     def decisions(self) -> dict[str | int, Decision]:
         """By image id, or by patient. A word on a patient replaces those on her images."""
         rows = self._db.execute(
-            """SELECT coalesce(image, patient), excluded, reason FROM decisions AS own
+            """SELECT coalesce(image, patient), excluded, reason FROM live_decisions AS own
             WHERE NOT EXISTS (SELECT 1 FROM decisions
                 WHERE id > own.id AND patient = own.patient AND image IS NULL) ORDER BY id"""
         )
-        return {subject: Decision(bool(excluded), reason) for subject, excluded, reason in rows}
+        latest = {subject: (excluded, reason) for subject, excluded, reason in rows}
+        return {
+            subject: Decision(bool(excluded), reason)
+            for subject, (excluded, reason) in latest.items()
+            if excluded is not None
+        }
 
-    def decide(self, patient: str, image: Image | None, decision: Decision) -> None:
+    def decide(
+        self, patient: str, image: Image | None, decision: Decision | None, edit: int | None = None
+    ) -> None:
+        """No decision withdraws the earlier one, and leaves the matter to the checks."""
+        word = (decision.excluded, decision.reason) if decision else (None, None)
         self._db.execute(
-            "INSERT INTO decisions (patient, image, excluded, reason) VALUES (?, ?, ?, ?)",
-            (patient, image and image.id, decision.excluded, decision.reason),
+            "INSERT INTO decisions (patient, image, excluded, reason, edit) VALUES (?, ?, ?, ?, ?)",
+            (patient, image and image.id, *word, edit),
         )
 
     def drawn_circles(self) -> dict[int, Circles]:
-        """By image id."""
-        circles: dict[int, dict[Side, Circle]] = defaultdict(dict)
-        rows = self._db.execute("SELECT image, side, x, y, radius FROM drawn_circles ORDER BY id")
-        for image, side, *circle in rows:
-            circles[image][Side(side)] = Circle(*circle)
-        return dict(circles)
+        """By image id: the latest for each side of the view in force, unless that is absent."""
+        histories = self.journal.histories().items()
+        return {image: circles for image, history in histories if (circles := history.circles())}
 
-    def draw(self, image: Image, side: Side, circle: Circle) -> None:
+    def draw(
+        self, image: Image, side: Side, circle: Circle | None, edit: int | None = None
+    ) -> None:
+        """No circle declares the breast absent."""
+        place = (circle.x, circle.y, circle.radius) if circle else (None, None, None)
         self._db.execute(
-            "INSERT INTO drawn_circles (image, side, x, y, radius) VALUES (?, ?, ?, ?, ?)",
-            (image.id, side, *astuple(circle)),
+            "INSERT INTO drawn_circles (image, side, x, y, radius, edit) VALUES (?, ?, ?, ?, ?, ?)",
+            (image.id, side, *place, edit),
         )
 
     def locator(self) -> bytes | None:

@@ -1,0 +1,1 @@
+"""The marking app: a small server, and a page of plain ES modules."""

@@ -1,0 +1,129 @@
+// What a rater can do to the image shown.
+
+import * as api from "./api.js";
+import { clamp, count } from "./dom.js";
+import * as work from "./work.js";
+
+const { state } = work;
+const PAUSE = 350; // ms without a key, after which a run of nudges is saved as one edit
+
+/** Whatever comes next, the draft is saved first. */
+const afterDraft = (action) => async () => {
+  await work.saveDraft();
+  await action();
+};
+const onThisImage = (action) => work.runHere(afterDraft(action));
+const change = (what) => work.save([work.changeOf(state.card, what)]);
+
+export const open = (number) => work.run(afterDraft(() => work.show(number)));
+export const step = (by) => work.run(afterDraft(() => work.show(work.neighbour(by))));
+export const skip = () => work.run(afterDraft(showNextOpen));
+export const undo = () => work.run(work.undo);
+export const refresh = () => work.run(afterDraft(work.refresh));
+
+async function showNextOpen() {
+  const [next] = work.openAfter(state.card.number);
+  if (next) await work.show(next);
+  else work.notify("No other image is left to do.");
+}
+
+/** By side, the circles that only the locator stands for. Null where it found none. */
+export function proposals(card) {
+  const undrawn = Object.entries(card.marks).filter(([, mark]) => !mark.drawn);
+  return Object.fromEntries(undrawn.map(([side, mark]) => [side, mark.circle]));
+}
+
+export const accept = () =>
+  onThisImage(async () => {
+    if (state.card.status === "open") {
+      const circles = proposals(state.card);
+      const side = Object.keys(circles).find((each) => !circles[each]);
+      if (!state.shown) return work.notify("This image cannot be shown. Skip or exclude it.");
+      if (side) {
+        work.update({ side });
+        return work.notify(`Draw her ${side} breast, or press Delete if it is absent.`);
+      }
+      await change({ circles });
+    }
+    await showNextOpen();
+  });
+
+/** Shown at once, and as unsaved until `commit` has come back. */
+export function draft(side, circle) {
+  work.update({ side, draft: { ...state.draft, [side]: circle && fitted(circle) } });
+}
+
+export const commit = () => work.run(work.saveDraft);
+
+function fitted({ x, y, radius }) {
+  const { rows, columns } = state.card;
+  const tidy = (value, low, high) => Math.round(clamp(value, low, high) * 100) / 100;
+  return {
+    x: tidy(x, 0, columns - 1),
+    y: tidy(y, 0, rows - 1),
+    radius: tidy(radius, state.study.leastRadius, Math.max(rows, columns)),
+  };
+}
+
+let pause;
+
+export function nudge({ x = 0, y = 0, radius = 0 }) {
+  const { circle } = work.marks()[state.side];
+  if (!circle) return;
+  draft(state.side, { x: circle.x + x, y: circle.y + y, radius: circle.radius + radius });
+  clearTimeout(pause);
+  pause = setTimeout(commit, PAUSE);
+}
+
+export function select(side) {
+  if (side in state.card.marks) work.update({ side });
+}
+
+export function declareAbsent() {
+  draft(state.side, null);
+  commit();
+}
+
+export const correctView = (view) => onThisImage(() => change({ view }));
+export const takeBack = () => onThisImage(() => change({ excluded: false }));
+
+export const exclude = (reason) =>
+  onThisImage(async () => {
+    await change({ excluded: true, reason });
+    await showNextOpen();
+  });
+
+/** Accepts this image too. Frames that were marked already stay, unless `overwrite`. */
+export const copyToFrames = ({ overwrite }) =>
+  onThisImage(async () => {
+    const { card } = state;
+    if (Object.values(proposals(card)).includes(null)) return work.notify("Mark this one first.");
+    const circles = Object.fromEntries(Object.entries(card.marks).map(([s, m]) => [s, m.circle]));
+    const isUntouched = (frame) => !Object.values(frame.marks).some((mark) => mark.drawn);
+    const frames = (await Promise.all(card.frames.map(api.card))).filter(
+      (f) => f.view === card.view && f.status !== "excluded" && (overwrite || isUntouched(f)),
+    );
+    if (!frames.length) {
+      const marked = "Her other frames are marked already. Shift+C overwrites them.";
+      return work.notify(card.frames.length && !overwrite ? marked : "She has no other frame.");
+    }
+    await work.save([
+      work.changeOf(card, { circles: proposals(card) }),
+      ...frames.map((frame) => work.changeOf(frame, { circles })),
+    ]);
+    work.notify(`Copied to ${count(frames.length, "frame")}.`);
+  });
+
+export const showLayer = (layer) =>
+  work.run(() => {
+    state.layer = layer;
+    return work.show(state.card.number);
+  });
+
+export const become = (who) =>
+  work.run(
+    afterDraft(() => {
+      api.become(who);
+      return work.refresh();
+    }),
+  );

@@ -1,0 +1,111 @@
+// All that is said in words: progress, the image's facts, and whether the work is saved.
+
+import * as actions from "./actions.js";
+import { who } from "./api.js";
+import { $, count, html } from "./dom.js";
+import { hasDraft, marks, onNotice, state, update, watch } from "./work.js";
+
+export const VIEW_NAMES = {
+  frontal: "Frontal",
+  right45: "Right 45°",
+  right90: "Right 90°",
+  left45: "Left 45°",
+  left90: "Left 90°",
+};
+const STATUS_NAMES = { open: "To do", drawn: "Done", lacking: "Lacks a breast", excluded: "Excluded" };
+const NOTICE_TIME = 3500; // ms
+
+function showProgress() {
+  const tally = { open: 0, drawn: 0, lacking: 0, excluded: 0 };
+  for (const status of state.queue.values()) tally[status]++;
+  const all = state.queue.size - tally.excluded;
+  Object.assign($("progress"), { max: all || 1, value: tally.drawn });
+  $("done").textContent = `${tally.drawn.toLocaleString("en")} of ${count(all, "image")} marked`;
+  $("remaining").textContent = outlook(tally);
+}
+
+function outlook({ open, lacking }) {
+  if (who.alone) return `${count(open, "image")} left for your second opinion`;
+  const absent = lacking ? ` (${lacking} with an absent breast, to be excluded)` : "";
+  if (!open && !lacking) return "Features now come from your circles";
+  return `${(open + lacking).toLocaleString("en")} more until features use your circles${absent}`;
+}
+
+function showImage() {
+  const { card } = state;
+  const place = [...state.queue.keys()].indexOf(card.number) + 1;
+  $("title").textContent = `Image ${card.number}`;
+  Object.assign($("status"), { textContent: STATUS_NAMES[card.status], className: card.status });
+  $("place").textContent = `${place.toLocaleString("en")} of ${state.queue.size.toLocaleString("en")}`;
+  $("confidence").textContent = `${Math.round(100 * card.confidence)} %`;
+  $("doubts").replaceChildren(...card.doubts.map((doubt) => html("li", {}, doubt)));
+  $("view").value = card.view;
+  $("copy-label").textContent = `Copy to ${count(card.frames.length, "other frame")}`;
+  $("copy").disabled = !card.frames.length;
+  $("exclude-label").textContent = card.status === "excluded" ? "Take back in" : "Exclude…";
+  $("accept-label").textContent = card.status === "open" ? "Accept and go on" : "Go on";
+  for (const button of $("sides").children) {
+    const mark = marks()[button.value];
+    button.disabled = !mark;
+    button.ariaPressed = button.value === state.side;
+    button.querySelector("small").textContent = describe(mark);
+  }
+}
+
+function describe(mark) {
+  if (!mark) return "far side";
+  if (mark.unsaved) return "not yet saved";
+  if (!mark.drawn) return mark.circle ? "proposed" : "not found";
+  if (!mark.circle) return "absent";
+  return mark.rater === null ? "imported" : `by ${mark.rater}`;
+}
+
+function showSaving() {
+  const { problem, saving } = state;
+  const [className, textContent] = saving
+    ? ["saving", "Saving…"]
+    : problem?.unsaved
+      ? ["failed", "Not saved"]
+      : hasDraft()
+        ? ["saving", "Editing…"]
+        : ["saved", "Saved"];
+  Object.assign($("saving"), { className, textContent });
+  $("problem").hidden = !problem;
+  $("problem-text").textContent = problem ? (problem.unsaved ? "Not saved. " : "") + problem.text : "";
+  $("retry").hidden = !problem?.retry;
+  $("dismiss").textContent = hasDraft() ? "Discard the change" : "Dismiss";
+}
+
+function showRater() {
+  $("synthetic").hidden = !state.study.synthetic;
+  if (document.activeElement !== $("rater")) $("rater").value = state.study.rater;
+  $("undo").disabled = !state.study.undoable.length && !hasDraft();
+}
+
+let fading;
+onNotice((text) => {
+  Object.assign($("notice"), { textContent: text, hidden: false });
+  clearTimeout(fading);
+  fading = setTimeout(() => ($("notice").hidden = true), NOTICE_TIME);
+});
+
+$("view").append(...Object.entries(VIEW_NAMES).map(([value, name]) => html("option", { value }, name)));
+$("view").onchange = () => actions.correctView($("view").value);
+$("rater").onchange = () => actions.become({ rater: $("rater").value });
+$("alone").checked = who.alone;
+$("alone").onchange = () => actions.become({ alone: $("alone").checked });
+$("dismiss").onclick = () => update({ problem: null, draft: {} });
+$("retry").onclick = () => {
+  const { retry } = state.problem;
+  update({ problem: null });
+  retry();
+};
+for (const button of $("sides").children) button.onclick = () => actions.select(button.value);
+
+watch(() => {
+  showSaving();
+  if (!state.card) return;
+  showProgress();
+  showImage();
+  showRater();
+});

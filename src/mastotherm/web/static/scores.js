@@ -1,0 +1,58 @@
+// Dice in two tables: the locator's before and after it learns, and that between raters.
+
+import { refresh } from "./actions.js";
+import * as api from "./api.js";
+import { $, html } from "./dom.js";
+import * as work from "./work.js";
+
+const POLL = 700; // ms
+const GROUP_NAMES = { frontal: "Frontal", oblique: "45°", lateral: "90°" };
+const LEARNING = {
+  idle: "",
+  running: "Learning… You can go on marking.",
+  done: "There are too few marked patients to score it on.",
+  failed: "It could not learn. The terminal says why.",
+};
+
+const dice = (value) => value?.toFixed(3) ?? "–";
+
+function fillTable(table, rows) {
+  const row = (cells) => html("tr", {}, ...cells.map((cell) => html("td", {}, cell)));
+  table.tBodies[0].replaceChildren(...rows.map(row));
+  table.hidden = !rows.length;
+}
+
+function showLearning({ state, before, after }) {
+  const groups = Object.keys(GROUP_NAMES).filter((group) => group in before || group in after);
+  fillTable($("dice"), groups.map((g) => [GROUP_NAMES[g], dice(before[g]), dice(after[g])]));
+  $("learning").textContent = groups.length ? "" : LEARNING[state];
+  $("learn").disabled = state === "running";
+}
+
+async function follow(progress) {
+  showLearning(progress);
+  if (progress.state !== "running") return;
+  while (progress.state === "running") {
+    await new Promise((resolve) => setTimeout(resolve, POLL));
+    progress = await api.get("learning").catch(() => ({ ...progress, state: "failed" }));
+  }
+  await refresh();
+  showLearning(progress);
+}
+
+/** After a reload: the server goes on learning without the page. */
+export const rejoinLearning = () => api.get("learning").then(follow, () => {});
+
+export const learn = () =>
+  work.run(async () => {
+    await work.saveDraft();
+    follow(await api.post("learning"));
+  });
+
+export const showAgreement = () =>
+  work.run(async () => {
+    const pairs = await api.get("agreement");
+    fillTable($("pairs"), pairs.map((pair) => [...pair.raters, `${pair.breasts}`, dice(pair.dice)]));
+    $("no-pairs").hidden = pairs.length > 0;
+    $("agreement").showModal();
+  });
