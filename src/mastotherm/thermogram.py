@@ -47,6 +47,13 @@ class View(StrEnum):
         return ViewGroup.OBLIQUE if self.endswith("45") else ViewGroup.LATERAL
 
     @property
+    def mirrored(self) -> "View":
+        """What its mirror image looks like."""
+        return View(
+            self.replace("left", "right") if "left" in self else self.replace("right", "left")
+        )
+
+    @property
     def sides(self) -> tuple[Side, ...]:
         """The breasts that are measured: both from the front, otherwise the near one."""
         return tuple(side for side in Side if self is View.FRONTAL or self.startswith(side))

@@ -8,6 +8,7 @@ import pytest
 
 import mastotherm
 from mastotherm.evaluation.cross_validation import cross_validate
+from mastotherm.evaluation.result import Cohort, evaluate
 from mastotherm.statistics.metrics import auc
 from mastotherm.synthetic import SyntheticCohort
 from tests.conftest import QUICK, import_cohort
@@ -57,6 +58,26 @@ def test_distinctive_bodies_without_tumours_score_at_chance(tumourless):
 
 def test_a_split_by_image_would_score_those_bodies_far_higher(tumourless):
     assert cross_validated_auc(by_image(tumourless), seed=0) > 0.9
+
+
+def test_views_that_only_one_class_has_teach_nothing(tmp_path):
+    cohort = replace(NO_TUMOURS, patients=100, frontal_frames=1, side_views=True)
+    complete, found = patients_of(cohort, tmp_path), []
+    for seed in SEEDS:
+        patients = [p.only(["frontal"]) if p.label else p for p in shuffled(complete, seed)]
+        study = Cohort(
+            patients=patients,
+            left_out={},
+            findings=[],
+            circles="located",
+            visits="all",
+            locator_dice={},
+            synthetic=True,
+        )
+        result = evaluate(QUICK, study, folds=10, seed=seed)
+        assert result.groups_apart == {"lateral": None, "oblique": None}
+        found.append(result.metrics["auc"].value)
+    assert 0.45 <= np.mean(found) <= 0.55
 
 
 @pytest.mark.slow

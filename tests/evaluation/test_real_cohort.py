@@ -1,8 +1,10 @@
 import json
+import shutil
 
 import polars as pl
 
-from tests.conftest import run
+from mastotherm import Study
+from tests.conftest import QUICK, run
 
 
 def test_the_papers_method_on_dmr_ir(real_study):
@@ -15,3 +17,14 @@ def test_the_papers_method_on_dmr_ir(real_study):
     assert metrics["locator_dice"]["frontal"] >= 0.88
     assert "The exam date alone scores AUC 0.98" in printed
     assert "SYNTHETIC" not in printed
+
+
+def test_side_views_that_few_sick_patients_have_are_reported_on_their_own(
+    data, real_study, tmp_path
+):
+    study = Study(shutil.copytree(real_study.folder, tmp_path / "study"))
+    study.import_images(data / "dmr-ir/side")
+    result = study.evaluate(QUICK)
+    assert (len(result.patients), result.settings["voting_groups"]) == (212, ["frontal"])
+    assert list(result.groups_apart) == ["lateral grey", "oblique grey"]
+    assert all(result.groups_apart.values())

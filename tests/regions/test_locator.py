@@ -1,3 +1,5 @@
+"""The shipped locator, and what a study's own circles add to it."""
+
 from dataclasses import replace
 from statistics import fmean
 
@@ -5,9 +7,12 @@ import cv2
 import numpy as np
 import pytest
 
-from mastotherm import Circle, Side, Thermogram, View
+from benchmarks.locator import scores
+from mastotherm import Circle, Side, Thermogram, View, read_thermogram
 from mastotherm.errors import RegionError
 from mastotherm.regions.descriptor import Sketch
+from mastotherm.regions.locator import Locator
+from mastotherm.regions.sighting import shipped
 from mastotherm.regions.teaching import Lesson, TaughtLocator
 from mastotherm.synthetic import SyntheticCohort
 
@@ -16,48 +21,119 @@ IMAGES = {patient.id: next(patient.images()) for patient in COHORT}
 UNSEEN = [next(patient.images()) for patient in replace(COHORT, patients=10, seed=1)]
 
 
-def teach(redraw=lambda patient, circle: circle):
+def test_finds_the_view_and_the_breasts_of_unseen_bodies():
+    images = [
+        image for patient in SyntheticCohort(patients=12, seed=9) for image in patient.images()
+    ]
+    sightings = [shipped().look(image.thermogram) for image in images]
+    assert [each.view for each in sightings] == [image.view for image in images]
+    pairs = zip(sightings, images, strict=True)
+    assert (
+        fmean(s.circles(i.view)[side].dice(c) for s, i in pairs for side, c in i.circles.items())
+        > 0.92
+    )
+
+
+FRAMINGS = {
+    "half the size": (0.5, 0, (120, 160)),
+    "three times the size": (3, 0, (720, 960)),
+    "portrait": (1, -60, (240, 200)),
+    "wide and off centre": (1, 100, (240, 440)),
+}
+
+
+@pytest.mark.parametrize("framing", FRAMINGS)
+def test_resolution_aspect_and_framing_do_not_matter(framing):
+    zoom, shift, shape = FRAMINGS[framing]
+    move, agreement = np.array([[zoom, 0, shift], [0, zoom, 0]], float), []
+    for image in UNSEEN:
+        values = cv2.warpAffine(
+            image.thermogram.values, move, shape[::-1], borderMode=cv2.BORDER_REPLICATE
+        )
+        for side, found in Locator().locate(Thermogram(values), View.FRONTAL).items():
+            back = Circle((found.x - shift) / zoom, found.y / zoom, found.radius / zoom)
+            agreement.append(back.dice(image.circles[side]))
+    assert fmean(agreement) > 0.9
+
+
+def test_a_mirror_image_gets_mirrored_circles():
+    values = UNSEEN[0].thermogram.values
+    found, flipped = (
+        Locator().locate(Thermogram(v), View.FRONTAL) for v in (values, values[:, ::-1])
+    )
+    assert flipped[Side.LEFT].mirrored(320).dice(found[Side.RIGHT]) > 0.998
+
+
+@pytest.mark.parametrize("shape", [(1, 4), (32, 32), (40, 900), (900, 40), (240, 320)])
+@pytest.mark.parametrize("spread", [0, 5])
+def test_noise_and_blanks_are_no_torso(shape, spread):
+    noise = np.random.default_rng(0).normal(30, spread, shape).astype(np.float32)
+    with pytest.raises(RegionError, match="does not show a torso"):
+        Locator().locate(Thermogram(noise), View.FRONTAL)
+
+
+def test_accuracy_on_real_patients_that_it_has_not_seen(data):
+    found = scores(data)
+    assert fmean(found["frontal Dice"]) >= 0.90
+    assert fmean(found["side Dice"]) >= 0.91
+    assert min(fmean(found[name]) for name in found if "view" in name) >= 0.98
+
+
+def test_other_cameras(data):
+    torsos = {
+        "cali/IIR0001_anterior.jpg": View.FRONTAL,
+        "cali/IIR0001_oblleft.jpg": View.LEFT45,
+        "cali/IIR0001_oblright.jpg": View.RIGHT45,
+        "breast-oblique.csv": View.LEFT45,
+    }
+    for name, view in torsos.items():
+        sighting = shipped().look(read_thermogram(data / "cameras" / name))
+        assert (sighting.torso, sighting.view) == (True, view), name
+    others = [*data.glob("cameras/flir-[!c]*"), *data.glob("cameras/[oz]*")]
+    assert len(others) == 11
+    assert [path.name for path in others if shipped().look(read_thermogram(path)).torso] == []
+
+
+def teach(redraw, images=IMAGES):
     return TaughtLocator.teach(
         [
             Lesson(
                 patient,
-                image.view.group,
+                image.view,
                 Sketch.of(image.thermogram, side),
+                shipped().look(image.thermogram),
                 redraw(patient, circle),
             )
-            for patient, image in IMAGES.items()
+            for patient, image in images.items()
             for side, circle in image.circles.items()
         ]
     )
 
 
+def larger(patient, circle):
+    return replace(circle, radius=1.4 * circle.radius)
+
+
 @pytest.fixture(scope="module")
 def taught():
-    return teach()
+    return teach(larger)
 
 
-@pytest.mark.parametrize("scale", [0.5, 1, 2])
-def test_finds_unseen_breasts_at_any_resolution(taught, scale):
-    agreement = []
-    for image in UNSEEN:
-        resized = Thermogram(cv2.resize(image.thermogram.values, None, fx=scale, fy=scale))
-        for side, found in taught.whole.locate(resized, View.FRONTAL).items():
-            back = Circle(found.x / scale, found.y / scale, found.radius / scale)
-            agreement.append(back.dice(image.circles[side]))
-    assert fmean(agreement) > 0.92
+def test_a_study_teaches_its_own_style(taught):
+    def agreement(locator):
+        located = ((locator.locate(i.thermogram, i.view), i.circles) for i in UNSEEN)
+        return fmean(
+            found[side].dice(larger("", true[side])) for found, true in located for side in Side
+        )
 
-
-def test_a_mirror_image_gets_mirrored_circles(taught):
-    values = UNSEEN[0].thermogram.values
-    found, flipped = (
-        taught.whole.locate(Thermogram(v), View.FRONTAL) for v in (values, values[:, ::-1])
-    )
-    assert flipped[Side.LEFT].mirrored(320).dice(found[Side.RIGHT]) == pytest.approx(1)
+    assert agreement(Locator()) < 0.75
+    assert agreement(taught.whole) > 0.92
+    assert taught.dice["frontal"] == pytest.approx(agreement(taught.whole), abs=0.03)
 
 
 def test_a_patients_own_drawn_circles_do_not_move_her_located_ones(taught):
     her, image = next(iter(IMAGES.items()))
-    misled = teach(lambda patient, circle: replace(circle, y=circle.y - 30 * (patient == her)))
+    misled = teach(lambda patient, c: replace(larger(patient, c), y=c.y - 30 * (patient == her)))
 
     def located(locator):
         return locator.locate(image.thermogram, image.view)
@@ -66,20 +142,28 @@ def test_a_patients_own_drawn_circles_do_not_move_her_located_ones(taught):
     assert located(misled.whole) != located(taught.whole)
 
 
+def test_one_marked_patient_cannot_be_checked_and_so_teaches_nothing():
+    assert teach(larger, dict([next(iter(IMAGES.items()))])).whole.key == Locator().key
+
+
+def test_pictures_that_the_networks_do_not_know_are_learnt_from_the_study_alone():
+    def upside_down(image):
+        circles = {side: replace(c, y=239 - c.y) for side, c in image.circles.items()}
+        return replace(
+            image, thermogram=Thermogram(image.thermogram.values[::-1].copy()), circles=circles
+        )
+
+    locator = teach(lambda _, c: c, {p: upside_down(image) for p, image in IMAGES.items()}).whole
+    image = upside_down(UNSEEN[0])
+    assert (
+        locator.locate(image.thermogram, image.view)[Side.LEFT].dice(image.circles[Side.LEFT])
+        > 0.85
+    )
+
+
 def test_survives_storage(taught):
     restored = TaughtLocator.from_bytes(taught.to_bytes())
     assert restored.dice == taught.dice
     for patient in (*IMAGES, "someone else"):
         assert restored.for_patient(patient).key == taught.for_patient(patient).key
-
-
-def test_a_view_that_was_never_marked_is_refused(taught):
-    with pytest.raises(RegionError, match="no lateral view has drawn circles"):
-        taught.whole.locate(UNSEEN[0].thermogram, View.LEFT90)
-
-
-@pytest.mark.parametrize("shape", [(32, 32), (40, 900), (900, 40)])
-def test_noise_gives_finite_circles(taught, shape):
-    noise = np.random.default_rng(0).uniform(20, 35, shape).astype(np.float32)
-    circles = taught.whole.locate(Thermogram(noise), View.FRONTAL).values()
-    assert np.isfinite([(c.x, c.y, c.radius) for c in circles]).all()
+    assert Locator.from_arrays(taught.whole.arrays(with_networks=True)).key == taught.whole.key

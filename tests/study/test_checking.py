@@ -26,7 +26,8 @@ def test_the_flaws_of_dmr_ir(data, real_study, tmp_path):
     duplicates = [(each.patient, each.related[:5]) for each in findings if each.kind == "duplicate"]
     assert duplicates == [("T0091", "T0090"), ("T0154", "T0153")]
     assert [(f.kind, f.patient) for f in findings if f.excluded and not f.related] == [
-        ("blurred", "T0003")
+        ("blurred", "T0003"),
+        *(("wrong_view", patient) for patient in ("T0141", "T0346", "T0400")),
     ]
     assert sum(each.image not in listed for each in findings) < 0.05 * (237 - listed.count(".txt"))
 
@@ -90,6 +91,31 @@ def test_bad_files_are_set_aside_with_their_reasons_and_stop_nothing(study):
     assert not study.include("blurred.npy")[0].excluded
     assert study.include("cut.txt")[0].excluded
     assert len(study.cohort().patients[0].frames) == 7
+
+
+def test_what_the_locator_sees_amiss(study):
+    folder = study.folder / "cohort/images/synthetic-001"
+    frontal, *_, left90 = (np.loadtxt(path) + 0.2 for path in sorted(folder.iterdir()))
+    circle = study.circles().row(0, named=True)
+    x, y, radius = (round(circle[name]) for name in ("x", "y", "radius"))
+    covered = frontal.copy()
+    covered[y - radius : y + radius, x - radius : x + radius] -= 6
+    pictures = {
+        "a_frontal": left90,
+        "b": frontal[::-1],
+        "c_frontal": frontal[: y + radius // 4],
+        "d": covered,
+    }
+    for name, values in pictures.items():
+        np.save(folder / name, values)
+    found = summary(study.import_images(folder.parent).findings)
+    expected = [
+        ("wrong_view", "a_frontal", True),
+        ("no_torso", "b", True),
+        ("incomplete", "c_frontal", False),
+        ("incomplete", "d", False),
+    ]
+    assert found == {(kind, f"synthetic-001/{name}.npy", out) for kind, name, out in expected}
 
 
 def test_a_file_that_is_damaged_or_removed_later_is_noticed(study):

@@ -45,7 +45,7 @@ def test_what_is_unreadable_or_unlike_the_training_images_gets_a_reason(
     cohort_folder, model_file, tmp_path
 ):
     values = np.loadtxt(min(cohort_folder.glob("images/*/*")))
-    noise = np.random.default_rng(0).normal(33, 1, values.shape)
+    noise = values + np.random.default_rng(0).normal(0, 0.5, values.shape)
     for name, array in {"fine": values, "kelvin": values + 273, "noise": noise}.items():
         np.save(tmp_path / f"{name}.npy", array)
     (tmp_path / "cut.npy").write_bytes((tmp_path / "fine.npy").read_bytes()[:999])

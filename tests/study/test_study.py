@@ -150,11 +150,18 @@ def test_one_picture_cannot_be_on_both_sides_of_a_fold(study):
     assert f"synthetic-001/{original.name}" in study.cohort().left_out["twin"]
 
 
-def test_without_circles_it_says_what_to_do(cohort_folder, tmp_path):
-    study = Study(tmp_path)
-    study.import_images(cohort_folder / "images", labels=cohort_folder / "diagnoses.csv")
-    with pytest.raises(MastothermError, match="--circles"):
-        study.evaluate()
+def test_no_circles_and_no_view_names_are_needed(cohort_folder, tmp_path):
+    for number, path in enumerate(sorted(cohort_folder.glob("images/*/*"))):
+        (tmp_path / "images" / path.parent.name).mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, tmp_path / "images" / path.parent.name / f"{number}.txt")
+    study = Study(tmp_path / "study")
+    views = study.import_images(tmp_path / "images", labels=cohort_folder / "diagnoses.csv").images[
+        "view"
+    ]
+    assert views.to_list() == ["frontal", "frontal", "right45", "right90", "left45", "left90"] * 24
+    result = study.evaluate(QUICK, folds=4)
+    assert result.settings["voting_groups"] == ["frontal", "lateral", "oblique"]
+    assert result.metrics["auc"].value > 0.8
 
 
 def test_damaged_foreign_and_newer_studies_are_refused(study):

@@ -10,6 +10,7 @@ import typer
 
 import mastotherm
 from mastotherm.cli import summaries
+from mastotherm.cli.annotate import annotate
 from mastotherm.cli.options import (
     AsJson,
     CirclesFile,
@@ -150,6 +151,9 @@ def include(
             "\n".join(["this cannot be overruled.", *map(summaries.finding, remaining)])
         )
     print(f"Included {what}.", *map(summaries.finding, findings), sep="\n")
+
+
+app.command()(annotate)
 
 
 @app.command()

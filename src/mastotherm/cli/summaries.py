@@ -134,14 +134,16 @@ def predicted(
 
 
 def inspected(facts: Mapping[str, Any]) -> Iterator[str]:
-    yield f"{facts['rows']} rows × {facts['columns']} columns, {facts['view']} view"
+    yield f"{facts['rows']} rows × {facts['columns']} columns"
     unit = wording.UNITS[facts["unit"]]
     yield f"From {facts['min']:.2f} to {facts['max']:.2f} {unit}, mean {facts['mean']:.2f}"
     yield ", ".join(filter(None, (f"Format: {facts['format']}", facts["camera"], facts["date"])))
+    if facts["circles"]:
+        yield f"View: {facts['view']}, with confidence {facts['confidence']:.2f}"
     for circle in facts["circles"]:
         yield "The {side} breast: x {x:g}, y {y:g}, radius {radius:g}".format_map(circle)
     if not facts["circles"]:
-        yield "No circles. The locator of a --model or a --study finds them."
+        yield "No circles: it does not show a torso."
 
 
 def _cautions(metrics: Mapping[str, Any]) -> Iterator[str]:

@@ -52,6 +52,8 @@ class Identity:
     patient: str
     visit: str = "1"
     view: View = View.FRONTAL
+    #: False where nothing named the view, and the pixels decide.
+    view_given: bool = field(default=True, compare=False)
     date: datetime.date | None = None
     #: The diagnosis that its path gives.
     label: int | None = field(default=None, compare=False)
@@ -125,11 +127,12 @@ class Layout:
         if word and (labels := {label_of(word, self._options)}) == {None}:
             raise ReadError(f"{word!r} is no known diagnosis.\nGive it to --sick or --healthy.")
         in_path = list(_VIEW.finditer(str(path)))
-        view = fields.get("view") or (in_path[-1][0] if in_path else View.FRONTAL)
+        view = fields.get("view") or (in_path[-1][0] if in_path else None)
         return Identity(
             patient=(fields["patient"] or path.stem).strip(),
             visit=visit or date or "1",
-            view=view_named(view),
+            view=view_named(view) if view else View.FRONTAL,
+            view_given=bool(view),
             date=parse_dates([date], self._options.dates)[date] if date else None,
             label=labels.pop() if len(labels) == 1 else None,
             source=source,

@@ -1,4 +1,4 @@
-"""What the locator sees: gradient histograms in windows around a guessed circle."""
+"""What a cascade sees: gradient histograms in windows around a guessed circle."""
 
 from dataclasses import dataclass
 from typing import Self, cast

@@ -1,113 +1,82 @@
-"""Finding the breasts: a cascade of ridge regressions that learns from drawn circles.
+"""Finding the breasts: the shipped networks, refined by what a study's own circles teach."""
 
-Each stage looks around the current guess and moves it (Xiong and De la Torre's supervised descent).
-A cascade knows the left breast only, and finds the right one in the mirror image.
-"""
-
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from mastotherm.archive import Arrays, fingerprint
+from mastotherm.archive import Arrays, fingerprint, nested, under
 from mastotherm.errors import RegionError
-from mastotherm.regions.descriptor import DESCRIPTOR_LENGTH, Sketch, describe
-from mastotherm.thermogram import Circle, Circles, Doubles, Floats, Thermogram, View, ViewGroup
+from mastotherm.regions.cascade import check_cascade, descend
+from mastotherm.regions.descriptor import Sketch
+from mastotherm.regions.sighting import Ensemble, Sighting, shipped
+from mastotherm.thermogram import Circle, Circles, Doubles, Thermogram, View
 
-STAGES = 4
-_RIDGE = 0.01  # for each training sample
-_SAMPLES = 3000  # guesses that a stage learns from
-_MOST_SAMPLES_EACH = 40
-_SPREAD = np.array([0.25, 0.25, 0.12])  # of the first guesses: x and y in radii, and log radius
-_LONGEST_MOVE = np.array([2.0, 2.0, 0.7])  # keeps a picture of something else from running away
-# Guesses start here and are averaged at the end, which steadies them.
-_STARTS = np.vstack([np.zeros(3), np.diag(_SPREAD), -np.diag(_SPREAD)]) / 2
-_CASCADE_SHAPE = (STAGES + 1, DESCRIPTOR_LENGTH + 1, 3)
-
-Example = tuple[Sketch, Circle]
+NO_TORSO = "it does not show a torso."
 
 
 @dataclass(frozen=True, eq=False)
 class Locator:
-    """A cascade for each view group that had circles to learn from.
+    """Without arguments, the shipped one."""
 
-    A cascade is a stack of linear maps from a descriptor to a move. The first has only its
-    constant term: the usual way from the torso to the breast.
-    """
-
-    cascades: Mapping[ViewGroup, Doubles]
+    #: By view group, a cascade from a study's circles, and its share in the result.
+    cascades: Mapping[str, Doubles] = field(default_factory=dict)
+    shares: Mapping[str, float] = field(default_factory=dict)
+    ensemble: Ensemble = field(default_factory=shipped)
 
     def __post_init__(self) -> None:
-        for cascade in self.cascades.values():
-            if cascade.shape != _CASCADE_SHAPE or not np.isfinite(cascade).all():
-                raise ValueError(f"a cascade must be finite and of shape {_CASCADE_SHAPE}")
-
-    @classmethod
-    def learn(cls, examples: Mapping[ViewGroup, Sequence[Example]]) -> Self:
-        return cls({group: _learn_cascade(marked) for group, marked in examples.items()})
+        for group in self.shares:
+            check_cascade(self.cascades[group])
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        return cls({ViewGroup(group): cascade for group, cascade in arrays.items()})
+        """With the shipped networks, unless the arrays hold their own."""
+        networks = under("networks", arrays)
+        return cls(
+            under("cascades", arrays),
+            {group: float(share) for group, share in under("shares", arrays).items()},
+            Ensemble.from_arrays(networks) if networks else shipped(),
+        )
+
+    def arrays(self, *, with_networks: bool) -> Arrays:
+        return nested(
+            {
+                "cascades": self.cascades,
+                "shares": {group: np.array(share) for group, share in self.shares.items()},
+                "networks": self.ensemble.arrays() if with_networks else {},
+            }
+        )
 
     @cached_property
     def key(self) -> str:
-        return fingerprint(*(part for pair in sorted(self.cascades.items()) for part in pair))
+        taught = (
+            part for g in sorted(self.shares) for part in (g, self.shares[g], self.cascades[g])
+        )
+        return fingerprint(self.ensemble.key, *taught)
 
-    def arrays(self) -> Arrays:
-        return {str(group): cascade for group, cascade in self.cascades.items()}
-
-    def locate(self, thermogram: Thermogram, view: View) -> Circles:
-        return {side: self.find(Sketch.of(thermogram, side), view.group) for side in view.sides}
-
-    def find(self, sketch: Sketch, group: ViewGroup) -> Circle:
-        if group not in self.cascades:
-            raise RegionError(f"no {group} view has drawn circles for the locator to learn from.")
-        first, *stages = self.cascades[group]
-        guesses = _moved(_moved(sketch.torso(), first[-1]), _STARTS)
-        for stage in stages:
-            guesses = _moved(guesses, describe(sketch, guesses) @ stage[:-1] + stage[-1])
-        return sketch.to_image(guesses.mean(axis=0))
-
-
-def _learn_cascade(examples: Sequence[Example]) -> Doubles:
-    rng = np.random.default_rng(0)
-    sketches = [sketch for sketch, _ in examples]
-    truths = np.array([[sketch.from_image(circle)] for sketch, circle in examples])
-    torsos = np.array([[sketch.torso()] for sketch in sketches])
-    cascade = np.zeros(_CASCADE_SHAPE)
-    cascade[0, -1] = _move_between(torsos, truths).mean(axis=(0, 1))
-    guesses = _moved(torsos, cascade[0, -1])
-    each = min(_MOST_SAMPLES_EACH, math.ceil(_SAMPLES / len(examples)))
-    jitters = rng.normal(size=(STAGES, len(examples), each, 3)) * _SPREAD
-    for number, (stage, jitter) in enumerate(zip(cascade[1:], jitters, strict=True)):
-        # Fresh jitter at each stage, for unseen patients are missed by more than those learnt.
-        guesses = _moved(guesses, jitter / (1 + number))
-        seen = np.array([describe(*pair) for pair in zip(sketches, guesses, strict=True)])
-        stage[:] = _ridge(seen.reshape(-1, DESCRIPTOR_LENGTH), _move_between(guesses, truths))
-        guesses = _moved(guesses, seen @ stage[:-1] + stage[-1])
-    return cascade
+    def locate(
+        self, thermogram: Thermogram, view: View, sighting: Sighting | None = None
+    ) -> Circles:
+        """``sighting`` saves the networks a second look, if it is theirs."""
+        if not (sighting and sighting.key == self.ensemble.key):
+            sighting = self.ensemble.look(thermogram)
+        share = self.shares.get(view.group, 0)
+        if not sighting.torso and share < 1:
+            raise RegionError(NO_TORSO)
+        return {
+            side: blend(
+                circle, descend(self.cascades[view.group], Sketch.of(thermogram, side)), share
+            )
+            if share
+            else circle
+            for side, circle in sighting.circles(view).items()
+        }
 
 
-def _ridge(descriptors: Floats, moves: Doubles) -> Doubles:
-    from sklearn.linear_model import Ridge  # slow to import, and scoring does not need it
-
-    ridge = Ridge(alpha=_RIDGE * len(descriptors))
-    ridge.fit(descriptors.astype(np.float64), moves.reshape(-1, 3))
-    return np.vstack([ridge.coef_.T, ridge.intercept_])
-
-
-def _units(circles: Doubles) -> Doubles:
-    """Moves are in radii along x and y, so they mean the same at any size."""
-    return np.exp(circles[..., 2:] * (1, 1, 0))
-
-
-def _moved(circles: Doubles, moves: Doubles) -> Doubles:
-    return circles + np.clip(moves, -_LONGEST_MOVE, _LONGEST_MOVE) * _units(circles)
-
-
-def _move_between(starts: Doubles, ends: Doubles) -> Doubles:
-    return (ends - starts) / _units(starts)
+def blend(one: Circle, other: Circle, share: float) -> Circle:
+    """So far from ``one`` towards ``other``."""
+    return Circle(
+        *(round(a + share * (b - a), 1) for a, b in zip(astuple(one), astuple(other), strict=True))
+    )

@@ -5,7 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from mastotherm.thermogram import Floats, Unit
+from mastotherm.archive import fingerprint
+from mastotherm.thermogram import Floats, Thermogram, Unit
 
 # A room is further below skin than this, and the cooler half of a close-up is not.
 _LEAST_CONTRAST = {Unit.CELSIUS: 3.5, Unit.GREY: 35}
@@ -17,6 +18,11 @@ def hundredths(values: Floats) -> Floats:
     rounded: Floats = np.rint(values * np.float32(100))
     rounded /= np.float32(100)
     return rounded
+
+
+def digest(thermogram: Thermogram) -> str:
+    """Equal for equal pixels, whatever file they came from."""
+    return fingerprint(hundredths(thermogram.values), thermogram.unit)
 
 
 def skin_threshold(values: Floats, unit: Unit) -> float:

@@ -1,23 +1,25 @@
 """Teaching a study's locator without letting on who was marked.
 
-A locator all but repeats the circles it learnt from, so those would keep the drawer's style, and
-who was drawn can follow the diagnosis. Each marked patient is therefore located by a copy of the
-locator that learnt from other patients only. That also measures how good the locator is.
+A cascade all but repeats the circles it learnt from, so those would keep the drawer's style, and
+who was drawn can follow the diagnosis. Each marked patient is therefore located by a copy that
+learnt from other patients only. That also shows how far to trust the cascade over the networks.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Self
 
 from mastotherm.archive import nested, pack, under, unpack
 from mastotherm.progress import track
+from mastotherm.regions.cascade import descend, learn_cascade
 from mastotherm.regions.descriptor import Sketch
-from mastotherm.regions.locator import Example, Locator
-from mastotherm.thermogram import Circle, ViewGroup
+from mastotherm.regions.locator import Locator, blend
+from mastotherm.regions.sighting import Sighting
+from mastotherm.thermogram import Circle, Doubles, View
 
 FOLDS = 5
+_SHARES = (0, 0.25, 0.5, 0.75, 1)
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,9 @@ class Lesson:
     """One drawn circle."""
 
     patient: str
-    group: ViewGroup
+    view: View
     sketch: Sketch
+    sighting: Sighting
     circle: Circle
 
 
@@ -45,33 +48,60 @@ class TaughtLocator:
     def teach(cls, lessons: Sequence[Lesson]) -> Self:
         patients = sorted({lesson.patient for lesson in lessons})
         copy_of = {patient: number % FOLDS for number, patient in enumerate(patients)}
-        whole, copies = _learn(lessons), []
-        agreement = defaultdict(list)
-        for fold in track(range(min(FOLDS, len(patients))), "Teaching the locator"):
-            copy = _learn(lesson for lesson in lessons if copy_of[lesson.patient] != fold)
-            for lesson in lessons:
-                if copy_of[lesson.patient] == fold and lesson.group in copy.cascades:
-                    found = copy.find(lesson.sketch, lesson.group)
-                    agreement[str(lesson.group)].append(found.dice(lesson.circle))
-            copies.append(Locator({**whole.cascades, **copy.cascades}))
-        return cls(whole, copies, copy_of, {group: fmean(d) for group, d in agreement.items()})
+        # The last is the whole, which leaves out no one.
+        cascades: list[dict[str, Doubles]] = [{} for _ in range(FOLDS + 1)]
+        shares, dice = {}, {}
+        for group in track(
+            sorted({str(each.view.group) for each in lessons}), "Teaching the locator"
+        ):
+            own = [each for each in lessons if each.view.group == group]
+            folds = [copy_of[each.patient] for each in own]
+            learnt = (
+                [_learn(own, folds, left_out) for left_out in range(FOLDS + 1)]
+                if len(set(folds)) > 1
+                else []
+            )
+            share, dice[group] = _best_share(own, [learnt[fold] for fold in folds if learnt])
+            if share:
+                shares[group] = share
+                for of_fold, cascade in zip(cascades, learnt, strict=True):
+                    of_fold[group] = cascade
+        *copies, whole = (Locator(each, shares) for each in cascades)
+        return cls(whole, copies, copy_of, dice)
 
     def to_bytes(self) -> bytes:
-        locators = {str(n): each.arrays() for n, each in enumerate([self.whole, *self.copies])}
-        facts = {"copies": len(self.copies), "copy_of": self.copy_of, "dice": self.dice}
-        return pack(facts, nested(locators))
+        locators = enumerate([self.whole, *self.copies])
+        arrays = nested(
+            {str(number): each.arrays(with_networks=False) for number, each in locators}
+        )
+        return pack({"copy_of": self.copy_of, "dice": self.dice}, arrays)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         facts, arrays = unpack(data)
-        whole, *copies = (
-            Locator.from_arrays(under(str(number), arrays)) for number in range(facts["copies"] + 1)
-        )
+        whole, *copies = (Locator.from_arrays(under(str(n), arrays)) for n in range(FOLDS + 1))
         return cls(whole, copies, facts["copy_of"], facts["dice"])
 
 
-def _learn(lessons: Iterable[Lesson]) -> Locator:
-    examples: dict[ViewGroup, list[Example]] = defaultdict(list)
-    for lesson in lessons:
-        examples[lesson.group].append((lesson.sketch, lesson.circle))
-    return Locator.learn(examples)
+def _learn(lessons: Sequence[Lesson], folds: Sequence[int], left_out: int) -> Doubles:
+    pairs = zip(lessons, folds, strict=True)
+    return learn_cascade([(each.sketch, each.circle) for each, fold in pairs if fold != left_out])
+
+
+def _best_share(lessons: Sequence[Lesson], unaware: Sequence[Doubles]) -> tuple[float, float]:
+    """The cascade's share that agrees best with the drawn circles, and that agreement."""
+    seen = [each.sighting.circles(each.view)[each.sketch.side] for each in lessons]
+    found = [descend(c, each.sketch) for c, each in zip(unaware, lessons, strict=False)] or seen
+    trials = list(zip(seen, found, lessons, strict=True))
+    agreement = {
+        share: fmean(blend(a, b, share).dice(each.circle) for a, b, each in trials)
+        for share in _SHARES
+    }
+    foreign = unaware and not recognised([each.sighting for each in lessons])
+    best = 1 if foreign else max(agreement, key=lambda share: agreement[share])
+    return best, agreement[best]
+
+
+def recognised(marked: Sequence[Sighting]) -> bool:
+    """Whether the networks see torsos where a person did. If not, they have no say in a study."""
+    return sum(sighting.torso for sighting in marked) >= len(marked) / 2

@@ -55,7 +55,7 @@ class Model:
         arrays = nested(
             {
                 "method": self.method.arrays(),
-                "locator": self.locator.arrays(),
+                "locator": self.locator.arrays(with_networks=True),
                 "familiar": self.familiarity.bounds,
             }
         )

@@ -10,6 +10,8 @@ from mastotherm.cohort.patients import Record
 from mastotherm.quality.duplicates import similar_pairs
 from mastotherm.quality.findings import Finding, Kind
 from mastotherm.quality.images import BLURRED, SOFT
+from mastotherm.quality.poses import misgivings
+from mastotherm.regions.teaching import recognised
 from mastotherm.study.records import Decision, Image
 from mastotherm.study.scanning import current_images
 from mastotherm.study.store import Store
@@ -51,14 +53,27 @@ class Checked:
             self.barred.setdefault(finding.patient, finding.message)
 
 
-def check_images(store: Store, jobs: int | None) -> Checked:
+def check_images(store: Store, jobs: int | None, *, by_networks: bool = True) -> Checked:
     """Each image on its own, which is all that scoring needs."""
     checked = Checked(
         images=current_images(store, jobs), records=store.patients(), decisions=store.decisions()
     )
+    drawn = store.drawn_circles()
+    marked = [i.content.sighting for i in checked.images if i.id in drawn and i.content.sighting]
+    by_networks = by_networks and recognised(marked)
     for image in checked.images:
-        patient = image.identity.patient
-        for kind, message, excluded in _faults(image, checked.decisions.get(image.id)):
+        patient, content = image.identity.patient, image.content
+        faults = list(_faults(image, checked.decisions.get(image.id)))
+        if by_networks and content.sighting and not any(excluded for _, _, excluded in faults):
+            shape = content.rows, content.columns
+            # Whoever drew its circles has seen that it is a torso in that view.
+            faults += [
+                (kind, message, serious and not drawn.get(image.id))
+                for kind, message, serious in misgivings(
+                    content.sighting, image.identity.view, shape
+                )
+            ]
+        for kind, message, excluded in faults:
             finding = Finding(
                 kind=kind, patient=patient, image=image.name, message=message, excluded=excluded
             )

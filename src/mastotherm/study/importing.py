@@ -101,6 +101,9 @@ def _identify(
     for file in files:
         with concerning(path := root.path / file.name):
             identity = layout.read(file.name)
+        sighting = file.frames[0].sighting
+        if identity and not identity.view_given and sighting and sighting.torso:
+            identity = replace(identity, view=sighting.view)
         if file.earlier and file.earlier[0].identity.source == BY_ROW:
             identities[path] = file.earlier[0].identity
         elif identity is None:

@@ -7,11 +7,12 @@ from typing import Any
 
 from mastotherm.cohort.folder import is_synthetic
 from mastotherm.cohort.names import Layout
-from mastotherm.errors import concerning
+from mastotherm.errors import RegionError, concerning
 from mastotherm.files import PathLike
 from mastotherm.options import ImageOptions
 from mastotherm.quality.images import implausibility
 from mastotherm.readers import read_thermogram
+from mastotherm.regions.locator import Locator
 from mastotherm.scoring.model import Model
 from mastotherm.study.locating import study_locator
 from mastotherm.study.store import Store
@@ -23,8 +24,10 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True, kw_only=True)
 class Inspection:
     thermogram: Thermogram
-    view: View
+    #: None, and no circles, where it shows no torso.
+    view: View | None
     circles: Circles
+    confidence: float
     synthetic: bool
 
     def to_json(self) -> dict[str, Any]:
@@ -38,6 +41,7 @@ class Inspection:
             "max": round(float(values.max()), 3),
             "view": self.view,
             "circles": [{"side": side, **asdict(circle)} for side, circle in self.circles.items()],
+            "confidence": round(self.confidence, 3),
             "format": self.thermogram.format,
             "camera": self.thermogram.camera,
             "date": self.thermogram.date and str(self.thermogram.date),
@@ -52,10 +56,10 @@ def inspect(
     model: Model | PathLike | None = None,
     study: PathLike | None = None,
 ) -> Inspection:
-    """What is read from a file and, by a model's or a study's locator, where the breasts are."""
+    """What is read from a file and where the breasts are, by the shipped locator or another."""
     path = Path(file)
     thermogram = read_thermogram(path, options)
-    locator = None
+    locator = Locator()
     if model and study:
         raise ValueError("give a model or a study, not both.")
     if model:
@@ -67,8 +71,16 @@ def inspect(
         log.warning("%s: %s", path, problem)
     with concerning(path):
         identity = Layout().read("/".join(path.parts[-2:]).lstrip("/"))
-        view = identity.view if identity else View.FRONTAL
-        circles = locator.locate(thermogram, view) if locator and not problem else {}
+    sighting = locator.ensemble.look(thermogram)
+    view = identity.view if identity and identity.view_given else sighting.view
+    try:
+        circles = locator.locate(thermogram, view, sighting)
+    except RegionError:
+        circles = {}
     return Inspection(
-        thermogram=thermogram, view=view, circles=circles, synthetic=is_synthetic(path.parent)
+        thermogram=thermogram,
+        view=view if circles else None,
+        circles=circles,
+        confidence=sighting.confidence,
+        synthetic=is_synthetic(path.parent),
     )

@@ -1,52 +1,74 @@
 """A study's locator, and the rule on which circles its features come from."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 
-from mastotherm.errors import CohortError, count
+from mastotherm.errors import count
 from mastotherm.parallel import map_in_parallel
 from mastotherm.regions.circle_files import DRAWN, LOCATED
 from mastotherm.regions.descriptor import Sketch
 from mastotherm.regions.teaching import Lesson, TaughtLocator
-from mastotherm.study.measuring import Measurement
+from mastotherm.study.measuring import Measurement, measure
 from mastotherm.study.records import Image
 from mastotherm.study.store import Store
 from mastotherm.thermogram import Circles
 
 log = logging.getLogger(__name__)
 
-_ENOUGH_PATIENTS = 10
-
 
 def study_locator(store: Store, jobs: int | None) -> TaughtLocator:
     """The stored one, taught first if circles have been imported since."""
-    if archive := store.locator():
-        return TaughtLocator.from_bytes(archive)
-    drawn = store.drawn_circles()
-    # More frames of one pose add nothing to what the first teaches.
-    sound = (i for i in store.images() if not (i.content.unreadable or i.content.implausible))
-    poses = {i.identity: (i, drawn[i.id]) for i in reversed(list(sound)) if i.id in drawn}
-    if not poses:
-        raise CohortError(
-            f"{store.folder}: no image has circles, so the locator has nothing to learn from.\n"
-            f"Mark the breasts of {_ENOUGH_PATIENTS} or more patients, "
-            "and import again with --circles."
-        )
-    marked = list(reversed(poses.values()))
-    lessons = map_in_parallel(_lessons, marked, jobs=jobs, description="Reading marked images")
+    archive = store.locator()
+    return TaughtLocator.from_bytes(archive) if archive else _teach(store, jobs)
+
+
+def relearn(store: Store, jobs: int | None) -> tuple[Mapping[str, float], Mapping[str, float]]:
+    """Teach it from the circles as they are now. Returns held-out Dice before and after."""
+    archive, marked = store.locator(), _marked(store)
+    old = TaughtLocator.from_bytes(archive) if archive else TaughtLocator.teach([])
+    wanted = [_to_locate(image, old) for image, _ in marked]
+    before: dict[str, list[float]] = defaultdict(list)
+    for each, (image, drawn) in zip(measure(store, wanted, None, jobs), marked, strict=True):
+        agreement = (each.circles[side].dice(drawn[side]) if each.circles else 0 for side in drawn)
+        before[str(image.identity.view.group)].extend(agreement)
+    return {group: fmean(before[group]) for group in sorted(before)}, _teach(store, jobs).dice
+
+
+def _teach(store: Store, jobs: int | None) -> TaughtLocator:
+    lessons = map_in_parallel(
+        _lessons, _marked(store), jobs=jobs, description="Reading marked images"
+    )
     locator = TaughtLocator.teach([lesson for each in lessons for lesson in each])
     store.put_locator(locator.to_bytes())
     return locator
 
 
+def _marked(store: Store) -> list[tuple[Image, Circles]]:
+    """One image for each pose: more frames add nothing to what the first teaches."""
+    drawn, poses = store.drawn_circles(), {}
+    for image in reversed(store.images()):
+        if drawn.get(image.id) and not (image.content.unreadable or image.content.implausible):
+            poses[image.identity] = image, drawn[image.id]
+    return list(reversed(poses.values()))
+
+
 def _lessons(marked: tuple[Image, Circles]) -> list[Lesson]:
     image, circles = marked
-    thermogram, identity = image.read(), image.identity
+    thermogram, identity, sighting = image.read(), image.identity, image.content.sighting
+    assert sighting
     return [
-        Lesson(identity.patient, identity.view.group, Sketch.of(thermogram, side), circles[side])
+        Lesson(
+            identity.patient, identity.view, Sketch.of(thermogram, side), sighting, circles[side]
+        )
         for side in identity.view.sides
         if side in circles
     ]
+
+
+def _to_locate(image: Image, locator: TaughtLocator) -> Measurement:
+    return Measurement(image=image, circles={}, locator=locator.for_patient(image.identity.patient))
 
 
 def undrawn(images: Sequence[Image], drawn: Mapping[int, Circles]) -> int:
@@ -70,18 +92,4 @@ def plan_circles(
     log.info(
         "Using located circles for everyone: drawn ones are missing in %s.", count(lacking, "image")
     )
-    for group in locator.whole.cascades:
-        marked = {
-            i.identity.patient for i in images if i.id in drawn and i.identity.view.group is group
-        }
-        if len(marked) < _ENOUGH_PATIENTS:
-            log.warning(
-                "The locator has learnt %s views from only %s. Look at its circles in the report.",
-                group,
-                count(len(marked), "patient"),
-            )
-    wanted = [
-        Measurement(image=image, circles={}, locator=locator.for_patient(image.identity.patient))
-        for image in images
-    ]
-    return wanted, LOCATED, locator.dice
+    return [_to_locate(image, locator) for image in images], LOCATED, locator.dice

@@ -102,7 +102,9 @@ def _compute(feature_set: FeatureSet | None, each: Measurement) -> dict[str, byt
         if not each.has_circles:
             assert each.locator
             key = _circles_key(each)
-            located = each.locator.locate(thermogram, each.image.identity.view)
+            located = each.locator.locate(
+                thermogram, each.image.identity.view, each.image.content.sighting
+            )
             entries[key] = np.array([astuple(c) for c in located.values()], "<f8").tobytes()
             each = replace(each, circles={**located, **each.circles})
         if feature_set:

@@ -58,7 +58,8 @@ def predict(
                 Request(images=Path(images), circles=marks, pattern=pattern, options=options),
                 jobs,
             )
-        checked, drawn = check_images(store, jobs), store.drawn_circles()
+        checked = check_images(store, jobs, by_networks=1 not in model.locator.shares.values())
+        drawn = store.drawn_circles()
         if study.exists and undrawn(checked.usable, drawn):
             drawn = {}
         _say_which_circles(model, checked.usable, drawn)

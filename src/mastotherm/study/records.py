@@ -1,12 +1,15 @@
 """What a study knows about its folders and images."""
 
 import datetime
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from mastotherm.cohort.names import Identity
 from mastotherm.options import ImageOptions
 from mastotherm.readers import read_thermogram
+from mastotherm.regions.sighting import Sighting
 from mastotherm.thermogram import Thermogram, Unit
 
 
@@ -24,7 +27,7 @@ class Root:
 class Content:
     """What reading one frame of a file showed."""
 
-    #: The file's size and time, and the options: while these stay, it need not be read again.
+    #: Of the file's size and time, the options and the locator. While it stays, so does all this.
     stamp: str
     frames: int = 1
     #: Why it cannot be read. Nothing below is then known.
@@ -39,6 +42,12 @@ class Content:
     date: datetime.date | None = None
     implausible: str | None = None
     sharpness: float = 0
+    #: The fields of `sighting`.
+    seen: Mapping[str, Any] | None = None
+
+    @property
+    def sighting(self) -> Sighting | None:
+        return Sighting(**self.seen) if self.seen else None
 
 
 @dataclass(frozen=True, kw_only=True)

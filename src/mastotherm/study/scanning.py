@@ -11,7 +11,8 @@ from mastotherm.parallel import map_in_parallel
 from mastotherm.quality.duplicates import signature
 from mastotherm.quality.images import implausibility, sharpness
 from mastotherm.readers import open_frames
-from mastotherm.regions.skin import hundredths
+from mastotherm.regions.sighting import shipped
+from mastotherm.regions.skin import digest
 from mastotherm.study.records import Content, Image
 from mastotherm.study.store import Store
 from mastotherm.thermogram import Thermogram
@@ -26,7 +27,7 @@ def scan_files(files: Sequence[tuple[Path, ImageOptions]], jobs: int | None) -> 
 
 def stamp_of(path: Path, options: ImageOptions) -> str:
     status = path.stat()
-    return fingerprint(status.st_size, status.st_mtime_ns, options)
+    return fingerprint(status.st_size, status.st_mtime_ns, options, shipped().key)
 
 
 def current_images(store: Store, jobs: int | None) -> list[Image]:
@@ -76,7 +77,7 @@ def _content(decode: Callable[[], Thermogram], stamp: str, frames: int) -> Conte
     return Content(
         stamp=stamp,
         frames=frames,
-        digest=fingerprint(hundredths(thermogram.values), thermogram.unit),
+        digest=digest(thermogram),
         signature=signature(thermogram),
         rows=rows,
         columns=columns,
@@ -86,4 +87,5 @@ def _content(decode: Callable[[], Thermogram], stamp: str, frames: int) -> Conte
         date=thermogram.date,
         implausible=implausibility(thermogram),
         sharpness=sharpness(thermogram),
+        seen=vars(shipped().look(thermogram)),
     )

@@ -1,0 +1,1 @@
+"""Reproduces the shipped locator from the reference data: ``python -m training``."""
