@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
@@ -13,6 +14,8 @@ import polars as pl
 
 from mastotherm import files
 from mastotherm.errors import ReadError, decoding
+
+log = logging.getLogger(__name__)
 
 Grid = Sequence[Sequence[str]]
 
@@ -72,37 +75,50 @@ def read_table(path: Path, is_header: Callable[[set[str]], bool], expected: str)
     """From CSV or a workbook, the rows below the first one whose plain names make a header."""
     if path.stat().st_size > LARGEST_TABLE:
         raise ReadError(f"it is larger than the limit of {LARGEST_TABLE >> 20} MB.")
-    first_row = None
-    for grid in _grids(path.read_bytes()):
-        for line, cells in enumerate(grid[:_HEADER_WITHIN], start=1):
-            if is_header(set(map(plain, cells))):
-                return _table(cells, grid[line:], line + 1)
-            first_row = first_row or ",".join(cells).strip(",")[:80]
-    raise ReadError(f"no row names the columns (the first is {first_row or ''!r}).\n{expected}")
-
-
-def _grids(data: bytes) -> list[Grid]:
-    """Each sheet of a workbook, or the text split at each possible separator."""
+    data = path.read_bytes()
+    is_workbook = data.startswith(_WORKBOOKS)
     with decoding("table"):
-        if data.startswith(_WORKBOOKS):
-            workbook = fastexcel.read_excel(data)
-            sheets = (
-                workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-                for name in workbook.sheet_names
-            )
-            grids: list[Grid] = [sheet.to_polars().fill_null("").rows() for sheet in sheets]
-        else:
-            text = files.decode(data)
-            grids = [
-                list(
-                    csv.reader(io.StringIO(text, newline=""), delimiter=each, skipinitialspace=True)
-                )
-                for each in ",;\t|"
-            ]
-    return grids
+        grids = _sheets(data) if is_workbook else _splits(files.decode(data))
+    headers = [
+        (name, line)
+        for name, grid in grids.items()
+        for line, cells in enumerate(grid[:_HEADER_WITHIN], start=1)
+        if is_header(set(map(plain, cells)))
+    ]
+    if not headers:
+        rows = (",".join(cells).strip(",") for grid in grids.values() for cells in grid)
+        first_row = next(filter(None, rows), "")[:80]
+        raise ReadError(f"no row names the columns (the first is {first_row!r}).\n{expected}")
+    name, line = headers[0]
+    if is_workbook and headers[-1][0] != name:
+        log.warning("%s: several sheets hold such a table. Only %r is read.", path, name)
+    return _table(grids[name][line - 1], grids[name][line:], line + 1)
+
+
+def _sheets(data: bytes) -> dict[str, Grid]:
+    workbook = fastexcel.read_excel(data)
+    sheets = (
+        workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+        for name in workbook.sheet_names
+    )
+    return {sheet.name: sheet.to_polars().fill_null("").rows() for sheet in sheets}
+
+
+def _splits(text: str) -> dict[str, Grid]:
+    """By each possible separator."""
+    return {
+        each: list(csv.reader(io.StringIO(text, newline=""), delimiter=each, skipinitialspace=True))
+        for each in ",;\t|"
+    }
 
 
 def _table(header: Sequence[str], grid: Grid, first_line: int) -> Table:
+    for line, cells in enumerate(grid, start=first_line):
+        if len(cells) > len(header) and cells[0] and cells[len(header)].strip():
+            raise ReadError(
+                f"line {line} has more cells than the header, so they may be in the wrong "
+                "columns.\nName every column, and put quotes around cells that hold the separator."
+            )
     names = [plain(cell) for cell in header]
     position = {name: names.index(name) for name in names if name}
     rows = [

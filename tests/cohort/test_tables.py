@@ -9,6 +9,7 @@ import pytest
 
 from mastotherm import MastothermError, Study, TableOptions
 from mastotherm.cohort.dates import parse_dates
+from mastotherm.cohort.labels import folder_label
 from mastotherm.cohort.lookup import match_patients
 
 PATIENTS = ["0012", "José", "P10"]
@@ -94,6 +95,12 @@ def test_each_spelling_gives_the_same_patients(imported, spelling):
     [
         (CLEAN.replace("sick", "IDC"), r"'IDC' \(line 2\).*--sick", {"sick": ("idc",)}),
         (CLEAN.replace("healthy", "-1"), "'-1'.*--healthy", {"healthy": ("-1",)}),
+        (CLEAN.replace("healthy", "cancer (-)"), "'cancer .-.'", {"healthy": ("cancer (-)",)}),
+        (
+            CLEAN.replace("sick", "+").replace("healthy", "-"),
+            "'[+]'.*--sick",
+            {"sick": ("+",), "healthy": ("-",)},
+        ),
         (
             CLEAN.replace("2020-01-02", "02/01/2020"),
             "'02/01/2020' could be day first.*--dates",
@@ -110,6 +117,71 @@ def test_an_ambiguity_names_the_option_that_settles_it(imported, content, messag
     with pytest.raises(MastothermError, match=f"(?s){message}"):
         imported(content)
     assert imported(content, **options).patients.rows() == EXPECTED
+
+
+def test_once_a_number_is_given_a_meaning_no_other_is_assumed(imported):
+    content = CLEAN.replace("sick", "2.0").replace("healthy", "1")
+    with pytest.raises(MastothermError, match="whether '1'"):
+        imported(content, sick=("2",))
+    assert imported(content, sick=("2",), healthy=("1",)).patients.rows() == EXPECTED
+
+
+def test_yes_under_healthy_is_not_taken_for_sick(imported):
+    content = "patient,healthy\n0012,no\nJosé,yes\nP10,no"
+    with pytest.raises(MastothermError, match="--healthy yes --sick no"):
+        imported(content, diagnosis_column="healthy")
+    result = imported(content, diagnosis_column="healthy", healthy=("yes",), sick=("no",))
+    assert result.patients["label"].to_list() == [1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("patient,status,outcome\nP10,1,0", "any of 'status', 'outcome'"),
+        ("patient,status,left,right\nP10,1,N,N", "any of 'status', 'left' and 'right'"),
+        ("patient,side,diagnosis\nP10,left,normal\n,right,cancer", "line 3 names no patient"),
+        ("patient,image,diagnosis\nAna,P10/a.txt,1\n,0012/a.txt,", "line 3 names no patient"),
+        ("patient,weight,diagnosis\nP10,60,1,0", "line 2 has more cells than the header"),
+    ],
+)
+def test_a_table_that_could_be_misread_is_refused(imported, content, message):
+    with pytest.raises(MastothermError, match=message):
+        imported(content)
+
+
+def test_of_two_sheets_the_one_that_is_read_is_named(imported, caplog):
+    book = openpyxl.load_workbook(io.BytesIO(workbook()))
+    book.copy_worksheet(book.worksheets[1])
+    book.save(file := io.BytesIO())
+    assert imported(file.getvalue()).patients.rows() == EXPECTED
+    assert "Only 'Sheet1' is read" in caplog.text
+
+
+def test_a_diagnosis_can_be_withdrawn(imported):
+    imported(CLEAN)
+    assert imported(CLEAN.replace("P10,sick", "P10,unknown")).patients["label"].to_list() == [
+        1,
+        0,
+        None,
+    ]
+
+
+def test_rows_that_differ_in_letter_case_are_one_patient(imported):
+    result = imported("image,patient,label\n0012/a,Ana,1\nJosé/a,ANA,1\nP10/a,Bea,0")
+    assert result.images["patient"].to_list() == ["Ana", "Ana", "Bea"]
+
+
+def test_a_renamed_file_stays_excluded(images, tmp_path):
+    folder, study = shutil.copytree(images, tmp_path / "images"), Study(tmp_path / "study")
+    study.import_images(folder)
+    study.exclude("P10/a.txt", reason="She moved.")
+    (folder / "P10/a.txt").rename(folder / "P10/b.txt")
+    findings = study.import_images(folder).findings
+    assert [each.image for each in findings if each.kind == "manual"] == ["P10/b.txt"]
+
+
+def test_a_first_name_is_no_diagnosis():
+    assert [folder_label(name, TableOptions()) for name in ("Sana", "Sanas")] == [None, 0]
 
 
 def test_a_row_for_each_image_says_whose_it_is_and_stays_said(imported, images, tmp_path):
@@ -145,6 +217,7 @@ def test_ids_match_whole_and_loosely_only_if_nothing_else_could():
         (["13/01/2020", "01/13/2020"], "is not day-first, and"),
         (["2020"], "as a date"),
         (["May"], "as a date"),
+        (["130212"], "as a date"),
     ],
 )
 def test_dates_that_fit_no_order_are_refused(texts, message):

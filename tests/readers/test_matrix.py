@@ -41,6 +41,7 @@ SPELLINGS = {
     "InfraTec": "[Settings]\nTempUnit=°C\nImageWidth=16\nImageHeight=12\n\n[Data]\n" + matrix(";"),
     "pandas": numbered(",", 0),
     "R": numbered("", 1),
+    "a zero in the corner": numbered("0,", 0),
 }
 
 
@@ -63,6 +64,8 @@ def test_each_spelling_gives_the_same_values(tmp_path, spelling):
         ("Units = Temperature (K)\n", None, lambda c: c + 273.15),
         ("Temperature unit;Fahrenheit;;\n", "kelvin", lambda c: c * 1.8 + 32),
         ("Temperature [°F]\n", None, lambda c: c * 1.8 + 32),
+        ("Temperature: °F\n", None, lambda c: c * 1.8 + 32),
+        ("All temperatures in °F.\n", None, lambda c: c * 1.8 + 32),
         ("Distance unit: m\n", "kelvin", lambda c: c + 273.15),
         ("", "fahrenheit", lambda c: c * 1.8 + 32),
     ],
@@ -70,6 +73,11 @@ def test_each_spelling_gives_the_same_values(tmp_path, spelling):
 def test_a_declared_unit_comes_before_the_option(tmp_path, header, unit, convert):
     rows = "\n".join(",".join(map(str, row)) for row in convert(VALUES))
     assert read(tmp_path, header + rows, unit=unit).values == pytest.approx(VALUES, abs=1e-4)
+
+
+def test_a_scale_applies_to_whole_numbers_in_a_declared_unit(tmp_path):
+    content = "Unit: °C\n" + matrix().replace(".", "")
+    assert read(tmp_path, content, scale=0.01).values == pytest.approx(VALUES, abs=1e-4)
 
 
 def test_frames_one_below_the_other(tmp_path):
@@ -94,6 +102,8 @@ def with_cell(row, column, text):
         ),
         (matrix()[:50], "only one row"),
         ("16,13\n" + matrix(","), "header says 16 × 13"),
+        ("Resolution: 16x13\n" + matrix(), "header says 16 × 13"),
+        (matrix() * 3 + "\n" + matrix() * 3, "2 blocks of 36 rows"),
         (with_cell(4, 3, ""), "row 5 has 15 values"),
         (matrix(",").replace(",", ",,", 1), "row 1 has an empty cell"),
         (with_cell(4, 3, "NaN"), "row 5 holds 'NaN'"),

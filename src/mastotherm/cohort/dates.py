@@ -38,10 +38,10 @@ def parse_dates(texts: Iterable[str], order: str | None) -> dict[str, datetime.d
 
 def _parse(text: str, order: DateOrder) -> datetime.date | None:
     """None unless the text is a whole date, in this order where it has one."""
-    if re.fullmatch(
-        r"[2-6]\d{4}([.,]\d+)?", text
-    ):  # Excel's count of days, in a cell without a format
+    if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text):  # Excel's days, in a cell without a format
         return _EXCEL_EPOCH + datetime.timedelta(int(text[:5]))
+    if re.fullmatch(r"\d{6}", text):  # the year could be at either end
+        return None
     numeric = re.match(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+\d", text)
     day_first = order is DateOrder.DAY_FIRST and not re.match(r"\d{4}", text)
     if numeric and int(numeric[2 if day_first else 1]) > 12:

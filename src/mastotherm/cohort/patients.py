@@ -13,6 +13,7 @@ from mastotherm.cohort.lookup import match_patients
 from mastotherm.cohort.names import BY_ROW, Identity, view_named
 from mastotherm.errors import ReadError, concerning, name_some
 from mastotherm.options import TableOptions
+from mastotherm.tables import fold
 
 _WORD = {HEALTHY: "healthy", SICK: "sick"}
 
@@ -61,7 +62,7 @@ def merge(
         old, new = earlier.get(patient, Record()), listed.get(patient, Record())
         if old.table or new.table or patient in in_folders:
             records[patient] = Record(
-                table=new.table or old.table,
+                table=new.table if patient in listed else old.table,
                 folders=[label for label in _WORD if label in in_folders.get(patient, ())],
                 date=new.date or old.date,
                 covariates={**old.covariates, **new.covariates},
@@ -76,10 +77,13 @@ def apply_table(
     options: TableOptions,
 ) -> dict[str, Record]:
     """The table's patients. A row that names a file (``files``) also corrects its identity."""
+    # As two patients, P1 and p1 would put one woman into two folds.
+    spelling = {fold(entry.patient): entry.patient for entry in reversed(entries)}
     for entry, path in zip(entries, files, strict=True):
         if path:
             with concerning(f"line {entry.line}"):
-                identities[path] = _corrected(identities[path], entry)
+                respelled = replace(entry, patient=spelling[fold(entry.patient)])
+                identities[path] = _corrected(identities[path], respelled)
     pictured = {identity.patient for identity in identities.values()}
     written = [
         identities[path].patient if path else e.patient or e.image

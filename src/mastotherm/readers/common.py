@@ -53,7 +53,7 @@ def from_numbers(
     if unit == StoredUnit.GREY:
         sixteen_bits = numbers.dtype.kind == "u" and numbers.itemsize == 2
         return Thermogram(values / np.float32(257 if sixteen_bits else 1), Unit.GREY, format=format)
-    if options.scale and not declared and (values == values.round()).all():
+    if options.scale and (values == values.round()).all():
         values = values * np.float32(options.scale) + np.float32(options.offset or 0)
     elif numbers.dtype.kind != "f":
         raise ReadError(

@@ -14,8 +14,9 @@ _UNITS = {
     **dict.fromkeys(("f", "degf", "fahrenheit"), StoredUnit.FAHRENHEIT),
 }
 _UNIT_KEY = re.compile(r"(temp(erature)? ?)?units?")
-_TITLE = re.compile(r"temperatures?( in)?( degrees)? \w+")  # as in "Temperature [°F]"
+_TITLE = re.compile(r"(all )?temperatures?( are)?( in)?( degrees)? \w+")  # "Temperature [°F]"
 _PAIR = re.compile(r'\s*"?([^=:;,\t"]*)[=:;,\t"\s]*(.*?)[;,\t"\s]*')
+_SIZE_KEYS = ("resolution", "ir resolution", "image size")
 _SIZE_LINE = re.compile(r"\W*(\d{1,9})[\s,;x×]+(\d{1,9})\W*")
 
 
@@ -42,9 +43,10 @@ class Header:
             raise ReadError(f"it holds {said['content'].lower()} in {stated}, not temperatures.")
         if stated and not unit_named(stated):
             raise ReadError(f"its header gives the unit {stated!r}, so these are not temperatures.")
-        title = next((key for key in said if _TITLE.fullmatch(key) and not said[key]), "")
+        title = next((line for line in lines if _TITLE.fullmatch(plain(line[:100]))), "")
         lengths = [said.get(f"image{key}", said.get(key, "")) for key in ("width", "height")]
-        for line in filter(None, (_SIZE_LINE.fullmatch(line[:100]) for line in lines)):
+        sizes = [*lines, *(said.get(key, "") for key in _SIZE_KEYS)]
+        for line in filter(None, (_SIZE_LINE.fullmatch(size[:100]) for size in sizes)):
             lengths = list(line.groups())
         return cls(
             unit=unit_named(stated or title),

@@ -27,7 +27,7 @@ from mastotherm.readers.common import (
     from_numbers,
 )
 from mastotherm.readers.header import Header
-from mastotherm.thermogram import Floats, Thermogram
+from mastotherm.thermogram import Floats, Mask, Thermogram
 
 LARGEST_TEXT = 64 * 2**20  # bytes
 
@@ -39,6 +39,7 @@ _EMPTY_CELL = re.compile(rb'[,;\t](?<=[\d"].)[,;\t]+"?\d')
 _FRAME_CELL = re.compile(rb'^"?Frame \d+"?', re.IGNORECASE | re.MULTILINE)
 _LONGEST_HEADER = 500  # lines
 _LEAST_COLUMNS = 4
+_LEAST_FRAME_ROWS = 32
 _END_OF_ROW = -(2**30)
 _EXPORT_AGAIN = "Export it again, or remove it from the folder."
 
@@ -123,15 +124,14 @@ def _first_bad_value(column: bytes) -> str:
 def _rows(column: Floats) -> Floats:
     is_end = column == _END_OF_ROW
     lengths = np.diff(is_end.nonzero()[0], prepend=-1, append=len(column)) - 1
+    _check_one_frame(lengths > 0)
     lengths = lengths[lengths > 0]
     if not len(lengths):
         raise ReadError(f"one of its frames is empty. The file looks cut off. {_EXPORT_AGAIN}")
     values: Floats = column[~is_end]
     if len(lengths) > 1 and lengths[0] + 1 == lengths[1] and _counts(values[: lengths[0]]):
-        values, lengths = (
-            values[lengths[0] :],
-            lengths[1:],
-        )  # column numbers, and none for the index
+        # Column numbers, and none for the index.
+        values, lengths = values[lengths[0] :], lengths[1:]
     if len(odd := np.flatnonzero(lengths != lengths[0])):
         row = odd[0]
         cut_off = row == len(lengths) - 1 and lengths[row] < lengths[0]
@@ -142,6 +142,17 @@ def _rows(column: Floats) -> Floats:
     return values.reshape(len(lengths), -1)
 
 
+def _check_one_frame(is_row: Mask) -> None:
+    """Empty lines may fall anywhere, but if they part equal blocks of rows, these are frames."""
+    starts, ends = np.flatnonzero(np.diff(is_row, prepend=False, append=False)).reshape(-1, 2).T
+    heights = set((ends - starts).tolist())
+    if len(starts) > 1 and len(heights) == 1 and min(heights) >= _LEAST_FRAME_ROWS:
+        raise ReadError(
+            f"empty lines part it into {len(starts)} blocks of {min(heights)} rows.\n"
+            "If these are frames, put a line such as 'Frame 1' above each. If not, remove the gaps."
+        )
+
+
 def _counts(values: Floats) -> bool:
     """Whether these are 0, 1, 2, … or 1, 2, 3, …"""
     return len(values) > 2 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
@@ -149,7 +160,7 @@ def _counts(values: Floats) -> bool:
 
 def _without_indices(values: Floats) -> Floats:
     """pandas and R number the rows and the columns unless told not to."""
-    if _counts(values[0]) and not _counts(values[-1]):
+    if (_counts(values[0]) or _counts(values[0, 1:])) and not _counts(values[-1]):
         values = values[1:]
     if len(values) < 2:
         raise ReadError(f"it has only one row. The file looks cut off. {_EXPORT_AGAIN}")

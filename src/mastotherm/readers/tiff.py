@@ -56,4 +56,5 @@ def _numbers(content: bytes, options: ImageOptions, number: int) -> Thermogram:
         declared, imagej = None, file.imagej_metadata or {}
         if imagej.get("cf") == 0 and (declared := unit_named(str(imagej.get("vunit")))):
             numbers = imagej["c0"] + imagej["c1"] * numbers.astype(np.float64)  # a straight line
+            options = ImageOptions()  # the file's own scale comes first
     return from_numbers(numbers, options, format="TIFF", declared=declared)

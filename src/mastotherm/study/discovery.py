@@ -51,19 +51,23 @@ def _as_known(root: Root, name: str, earlier: Sequence[Image]) -> File:
 
 
 def _follow_moves(files: Sequence[File], known: Mapping[Path, Sequence[Image]]) -> list[File]:
-    """A new file with the name and the pixels of one that has vanished is that file."""
-    vanished = {
-        (path.name, images[0].content.digest): images
-        for path, images in known.items()
-        if not path.exists()
-    }
-    return [
-        replace(
-            file,
-            earlier=file.earlier or vanished.pop((Path(file.name).name, file.frames[0].digest), []),
-        )
-        for file in files
-    ]
+    """A new file with the pixels of one that has vanished is that file, moved or renamed."""
+    vanished = defaultdict(list)
+    for path, images in known.items():
+        if not path.exists():
+            vanished[images[0].content.digest].append(path)
+
+    def followed(file: File) -> File:
+        digest = file.frames[0].digest
+        namesakes = [path for path in vanished[digest] if path.name == Path(file.name).name]
+        # Among copies, and among files without pixels, only the name tells which is which.
+        only_one = vanished[digest] if digest and len(vanished[digest]) == 1 else []
+        if file.earlier or not (paths := namesakes or only_one):
+            return file
+        vanished[digest].remove(path := paths[0])
+        return replace(file, earlier=known[path])
+
+    return list(map(followed, files))
 
 
 def _check_usable(root: Root, files: Sequence[File]) -> None:
