@@ -5,7 +5,7 @@ import mimetypes
 from typing import Annotated, Any
 
 import cv2
-from fastapi import APIRouter, Body, Depends, FastAPI, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Body, Depends, FastAPI, HTTPException, Path, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -98,7 +98,9 @@ def _routes(desk: Desk, first_rater: str) -> APIRouter:
         return {"edit": edit, "cards": [desk.card(change.number, rater) for change in changes]}
 
     @api.post("/edits/{edit}/undo")
-    def undo(edit: int, rater: Annotated[Rater, Depends(who)]) -> list[Card]:
+    def undo(
+        edit: Annotated[int, Path(gt=0, lt=2**63)], rater: Annotated[Rater, Depends(who)]
+    ) -> list[Card]:
         return [desk.card(number, rater) for number in desk.undo(edit, rater)]
 
     @api.get("/agreement")

@@ -44,7 +44,8 @@ function showScale([low, high]) {
   const digits = high - low < 2 ? 2 : 1;
   const unit = state.card.unit === "celsius" && keepsUnit(painted.layer) ? " °C" : "";
   const tick = (_, n) => (low + ((high - low) * n) / (TICKS - 1)).toFixed(digits) + unit;
-  $("ticks").replaceChildren(...Array.from({ length: TICKS }, tick).map((t) => html("span", {}, t)));
+  const ticks = Array.from({ length: TICKS }, tick);
+  $("ticks").replaceChildren(...ticks.map((text) => html("span", {}, text)));
   $("colours").style.background = gradient(palette());
   [$("low").value, $("high").value] = [low.toFixed(digits), high.toFixed(digits)];
   $("auto").ariaPressed = !fixed.has(rangeKey());

@@ -14,7 +14,7 @@ function filled(node, attributes, children) {
   return node;
 }
 
-export const count = (number, noun) =>
-  `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const figure = (number) => number.toLocaleString("en");
+export const count = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);

@@ -30,12 +30,14 @@ export const keepsUnit = (layer) => layer !== "laplace" && layer !== "gradient";
 /** Most of the palette goes to the skin, where the detail is, not to the room or the outline. */
 export function autoRange({ values, layer }) {
   const stride = Math.ceil(values.length / SAMPLES) | 1; // odd, so that it visits all columns
-  const sample = Float32Array.from({ length: values.length / stride }, (_, n) => values[n * stride]);
-  sample.sort();
+  const length = Math.floor(values.length / stride);
+  const sample = Float32Array.from({ length }, (_, n) => values[n * stride]).sort();
   const quantile = (share) => sample[Math.floor(share * (sample.length - 1))];
-  if (!keepsUnit(layer)) return [quantile(0.04), quantile(0.96)];
+  if (!keepsUnit(layer)) return [quantile(0.05), quantile(0.93)];
   const [room, warmest] = [quantile(0.01), quantile(0.999)];
-  return [room + (warmest - room) / 3, warmest];
+  const skin = sample.filter((value) => value >= (room + warmest) / 2);
+  const typical = skin[skin.length >> 1];
+  return [Math.max(room, warmest - 3 * (warmest - typical)), warmest];
 }
 
 export function paint(canvas, { values, rows, columns }, palette, [low, high]) {

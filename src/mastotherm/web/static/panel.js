@@ -2,7 +2,7 @@
 
 import * as actions from "./actions.js";
 import { who } from "./api.js";
-import { $, count, html } from "./dom.js";
+import { $, count, figure, html } from "./dom.js";
 import { hasDraft, marks, onNotice, state, update, watch } from "./work.js";
 
 export const VIEW_NAMES = {
@@ -12,7 +12,12 @@ export const VIEW_NAMES = {
   left45: "Left 45°",
   left90: "Left 90°",
 };
-const STATUS_NAMES = { open: "To do", drawn: "Done", lacking: "Lacks a breast", excluded: "Excluded" };
+const STATUS_NAMES = {
+  open: "To do",
+  drawn: "Done",
+  lacking: "Lacks a breast",
+  excluded: "Excluded",
+};
 const NOTICE_TIME = 3500; // ms
 
 function showProgress() {
@@ -20,7 +25,7 @@ function showProgress() {
   for (const status of state.queue.values()) tally[status]++;
   const all = state.queue.size - tally.excluded;
   Object.assign($("progress"), { max: all || 1, value: tally.drawn });
-  $("done").textContent = `${tally.drawn.toLocaleString("en")} of ${count(all, "image")} marked`;
+  $("done").textContent = `${figure(tally.drawn)} of ${count(all, "image")} marked`;
   $("remaining").textContent = outlook(tally);
 }
 
@@ -28,7 +33,7 @@ function outlook({ open, lacking }) {
   if (who.alone) return `${count(open, "image")} left for your second opinion`;
   const absent = lacking ? ` (${lacking} with an absent breast, to be excluded)` : "";
   if (!open && !lacking) return "Features now come from your circles";
-  return `${(open + lacking).toLocaleString("en")} more until features use your circles${absent}`;
+  return `${figure(open + lacking)} more until features use your circles${absent}`;
 }
 
 function showImage() {
@@ -36,7 +41,7 @@ function showImage() {
   const place = [...state.queue.keys()].indexOf(card.number) + 1;
   $("title").textContent = `Image ${card.number}`;
   Object.assign($("status"), { textContent: STATUS_NAMES[card.status], className: card.status });
-  $("place").textContent = `${place.toLocaleString("en")} of ${state.queue.size.toLocaleString("en")}`;
+  $("place").textContent = `${figure(place)} of ${figure(state.queue.size)}`;
   $("confidence").textContent = `${Math.round(100 * card.confidence)} %`;
   $("doubts").replaceChildren(...card.doubts.map((doubt) => html("li", {}, doubt)));
   $("view").value = card.view;
@@ -71,7 +76,7 @@ function showSaving() {
         : ["saved", "Saved"];
   Object.assign($("saving"), { className, textContent });
   $("problem").hidden = !problem;
-  $("problem-text").textContent = problem ? (problem.unsaved ? "Not saved. " : "") + problem.text : "";
+  $("problem-text").textContent = (problem?.unsaved ? "Not saved. " : "") + (problem?.text ?? "");
   $("retry").hidden = !problem?.retry;
   $("dismiss").textContent = hasDraft() ? "Discard the change" : "Dismiss";
 }
@@ -89,7 +94,7 @@ onNotice((text) => {
   fading = setTimeout(() => ($("notice").hidden = true), NOTICE_TIME);
 });
 
-$("view").append(...Object.entries(VIEW_NAMES).map(([value, name]) => html("option", { value }, name)));
+for (const [view, name] of Object.entries(VIEW_NAMES)) $("view").add(new Option(name, view));
 $("view").onchange = () => actions.correctView($("view").value);
 $("rater").onchange = () => actions.become({ rater: $("rater").value });
 $("alone").checked = who.alone;

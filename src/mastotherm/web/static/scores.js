@@ -52,7 +52,8 @@ export const learn = () =>
 export const showAgreement = () =>
   work.run(async () => {
     const pairs = await api.get("agreement");
-    fillTable($("pairs"), pairs.map((pair) => [...pair.raters, `${pair.breasts}`, dice(pair.dice)]));
+    const row = (pair) => [...pair.raters, `${pair.breasts}`, dice(pair.dice)];
+    fillTable($("pairs"), pairs.map(row));
     $("no-pairs").hidden = pairs.length > 0;
     $("agreement").showModal();
   });

@@ -54,7 +54,7 @@ function tile(card, pixels) {
   const canvas = html("canvas", {});
   if (pixels) paint(canvas, pixels, palette(), autoRange(pixels));
   const circles = actions.proposals(card);
-  const isWhole = Boolean(pixels) && card.status === "open" && Object.values(circles).every(Boolean);
+  const isWhole = !!pixels && card.status === "open" && Object.values(circles).every(Boolean);
   const isSure = isWhole && !card.doubts.length;
   const looks = { place: (circle) => circle, letter: card.columns / 16 };
   const viewBox = `-0.5 -0.5 ${card.columns} ${card.rows}`;

@@ -57,7 +57,9 @@ function dragTo(event) {
   const { kind, side, circle, start, apart } = drag;
   if (kind === "pan") return viewport.bring(start, event);
   const at = viewport.toImage(event);
-  drag.begun ||= distance(at, start) * viewport.layout().scale >= LEAST_DRAG;
+  // A slip of the hand beside a circle must not replace it with a dot.
+  const least = kind === "draw" ? state.study.leastRadius : LEAST_DRAG / viewport.layout().scale;
+  drag.begun ||= distance(at, start) >= least;
   if (!drag.begun) return;
   if (kind === "draw") draft(side, { ...start, radius: distance(at, start) });
   else if (kind === "move") {

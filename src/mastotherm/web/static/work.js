@@ -130,6 +130,7 @@ export async function show(number) {
   ]);
   if (!isNew && hasDraft()) return update({ original, shown });
   present(card);
+  if (isNew && state.problem) state.problem.retry = null; // it was meant for the image before
   update({ original, shown, draft: {} });
   if (isNew) api.post(`images/${number}/bookmark`).catch(() => {});
   prefetch([...openAfter(number).slice(0, AHEAD), neighbour(1), neighbour(-1)]);
