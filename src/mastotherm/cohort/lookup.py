@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from mastotherm.errors import ReadError, name_some
@@ -62,6 +62,48 @@ class PathIndex:
         if len(endings) > 1:
             raise ReadError(f"{written} could be any of {name_some(endings, most=2)}.")
         return endings[0] if endings else None
+
+
+class RenderIndex:
+    """Files by the path of a picture made of them, which has another suffix and lies elsewhere.
+
+    ``roots`` has each file's root folder, and ``pictures`` are all that will be looked up.
+    """
+
+    def __init__(self, roots: Mapping[Path, Path], pictures: Iterable[str]) -> None:
+        self._roots = roots
+        self._uses = Counter(stem for _, stem in {_folders_and_stem(each) for each in pictures})
+        self._by_stem: dict[str, list[Path]] = defaultdict(list)
+        for path in roots:
+            for name in {path.name, path.stem}:
+                self._by_stem[fold(name)].append(path)
+
+    def find(self, picture: str, root: Path) -> Path | None:
+        """A name that occurs once is enough. With one such as ``frontal``, folders must agree."""
+        folders, stem = _folders_and_stem(picture)
+        paths = self._by_stem.get(stem, [])
+        if len(paths) > 1 or self._uses[stem] > 1:
+            shared = {path: self._shared_folders(path, folders) for path in paths}
+            most = max([0, *shared.values()])
+            paths = [path for path in paths if shared[path] == most]
+        paths = [path for path in paths if self._roots[path] == root] or paths
+        if len(paths) > 1:
+            raise ReadError(
+                f"{picture} could show any of {name_some(paths, most=2)}.\n"
+                "Keep the pictures in folders like the images', with the images' whole names."
+            )
+        return paths[0] if paths else None
+
+    def _shared_folders(self, path: Path, folders: tuple[str, ...]) -> int:
+        """From the file upwards, until either path runs out; -1 if they differ before that."""
+        own = map(fold, path.parent.relative_to(self._roots[path]).parts[::-1])
+        alike = [one == other for one, other in zip(own, folders[::-1], strict=False)]
+        return len(alike) if all(alike) else -1
+
+
+def _folders_and_stem(picture: str) -> tuple[tuple[str, ...], str]:
+    path = PurePosixPath(fold(picture.replace("\\", "/")))
+    return path.parent.parts, path.stem
 
 
 def _composed(text: str) -> str:

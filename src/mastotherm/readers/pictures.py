@@ -2,9 +2,10 @@
 
 import io
 from functools import partial
+from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from mastotherm.errors import ReadError, decoding
 from mastotherm.options import ImageOptions
@@ -13,10 +14,12 @@ from mastotherm.readers.common import MOST_PIXELS, Data, Frames, check_shape, fr
 from mastotherm.readers.palettes import grey_levels
 from mastotherm.thermogram import Thermogram, Unit
 
+_FORMATS = ("JPEG", "PNG", "BMP", "TIFF")
+
 
 def read(data: Data, options: ImageOptions) -> Frames:
     with decoding("picture"):
-        picture = _open(data)
+        picture = open_picture(data)
         radiometric = flir.read_jpeg(getattr(picture, "applist", []), options)
     return radiometric or [partial(decode, data, options)]
 
@@ -24,7 +27,7 @@ def read(data: Data, options: ImageOptions) -> Frames:
 def decode(data: Data, options: ImageOptions, page: int = 0) -> Thermogram:
     """Upright, as its EXIF orientation says."""
     with decoding("picture"):
-        picture = _open(data)
+        picture = open_picture(data)
         picture.seek(page)
         check_shape(picture.height, picture.width)
         format, upright = str(picture.format), ImageOps.exif_transpose(picture)
@@ -34,10 +37,17 @@ def decode(data: Data, options: ImageOptions, page: int = 0) -> Thermogram:
     return Thermogram(grey_levels(pixels), Unit.GREY, format=format)
 
 
-def _open(data: Data) -> Image.Image:
+def shape_of(path: Path) -> tuple[int, int]:
+    """Rows and columns as a viewer shows them, also of a radiometric JPEG."""
+    with decoding("picture"), Image.open(path, formats=_FORMATS) as picture:
+        is_turned = picture.getexif().get(ExifTags.Base.Orientation, 1) > 4
+        return picture.size if is_turned else (picture.height, picture.width)
+
+
+def open_picture(data: Data) -> Image.Image:
     """Only the header is parsed."""
     try:
-        return Image.open(io.BytesIO(data), formats=["JPEG", "PNG", "BMP", "TIFF"])
+        return Image.open(io.BytesIO(data), formats=_FORMATS)
     except Image.DecompressionBombError:
         raise ReadError(f"it has far more pixels than the limit of {MOST_PIXELS:,}.") from None
     except UnidentifiedImageError:

@@ -1,60 +1,83 @@
-"""Matching the rows of a circles file with a study's images."""
+"""Matching the marks of a circles file with a study's images."""
 
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from mastotherm.cohort.lookup import PathIndex
+from mastotherm.cohort.lookup import PathIndex, RenderIndex
 from mastotherm.errors import ReadError, concerning, count, name_some
-from mastotherm.regions.circle_files import LOCATED, Mark, check_circles
+from mastotherm.regions.circle_files import LOCATED, Mark
+from mastotherm.regions.circle_files.fitting import Remark, check_circles, fit
 from mastotherm.study.records import Image
 from mastotherm.study.store import Store
-from mastotherm.thermogram import Circle, Side
+from mastotherm.thermogram import Unit
 
 log = logging.getLogger(__name__)
+
+_UNSIZED = "Circles are taken to be in the image's own pixels in %s, since no size is stated"
 
 
 def apply_marks(store: Store, marks: Sequence[Mark], root: Path) -> None:
     """Store the circles that are new or changed."""
-    # Taking an export's located circles as drawn would mix the two styles without anyone knowing.
-    if located := sum(mark.source == LOCATED for mark in marks):
-        log.warning(
-            "Passed over %s whose source is 'located'. Change that to 'drawn' to accept one.",
-            count(located, "circle"),
-        )
     before = store.drawn_circles()
-    drawn = [mark for mark in marks if mark.source != LOCATED]
-    for image, circles in _by_image(drawn, store.images(), root).items():
+    remarks: dict[str, list[str]] = defaultdict(list)
+    for image, own in _by_image(_drawn_breasts(marks), store.images(), root).items():
         earlier = before.get(image.id, {})
+        frame = image.identity.view, image.content.rows, image.content.columns
         with concerning(image.name):
-            content = image.content
-            check_circles(
-                {**earlier, **circles}, image.identity.view, content.rows, content.columns
-            )
+            circles, remark = fit(own, *frame)
+            check_circles({**earlier, **circles}, *frame)
         for side, circle in circles.items():
             if earlier.get(side) != circle:
                 store.draw(image, side, circle)
+        if remark:
+            remarks[remark].append(image.name)
+        if any(mark.foreign and not mark.shape for mark in own):
+            remarks[_UNSIZED].append(image.name)
+    for message in (*Remark, _UNSIZED):
+        if names := remarks[message]:
+            log.warning(f"{message}: %s", count(len(names), "image"), name_some(names, most=3))
+
+
+def _drawn_breasts(marks: Sequence[Mark]) -> list[Mark]:
+    # Taking an export's located circles as drawn would mix the two styles without anyone knowing.
+    if located := sum(mark.source == LOCATED for mark in marks):
+        log.warning(
+            "Passed over %s whose source is 'located'. To accept one, change that to 'drawn' in "
+            "a table; in labelme, move it or tick the image's flag.",
+            count(located, "circle"),
+        )
+    if others := {" ".join(mark.label.split()) for mark in marks if not mark.is_breast}:
+        log.warning("Passed over what is no breast: %s", name_some(sorted(others)))
+    return [mark for mark in marks if mark.is_breast and mark.source != LOCATED]
 
 
 def _by_image(
     marks: Sequence[Mark], images: Sequence[Image], root: Path
-) -> dict[Image, dict[Side, Circle]]:
+) -> dict[Image, list[Mark]]:
     at_path = defaultdict(list)
     for image in images:
-        for path in image.paths:
-            at_path[path].append(image)
-    index, unknown = PathIndex(at_path), {}
-    circles: dict[Image, dict[Side, Circle]] = defaultdict(dict)
+        # A mask that lies among the images is listed as one, and must not find itself.
+        if not (image.content.implausible and image.content.unit == Unit.GREY):
+            for path in image.paths:
+                at_path[path].append(image)
+    index = PathIndex(at_path)
+    renders = RenderIndex(
+        {path: own[0].root.path for path, own in at_path.items()}, {mark.image for mark in marks}
+    )
+    found: dict[Image, list[Mark]] = defaultdict(list)
+    unknown = {}
     for mark in marks:
-        with concerning(f"line {mark.line}"):
-            if (found := index.find(mark.image, Path(mark.root), root)) is None:
-                unknown[mark.image] = mark
-                continue
-            for image in at_path[found]:
-                if circles[image].setdefault(mark.side, mark.circle) != mark.circle:
-                    raise ReadError(f"{mark.image} has a second {mark.side} circle.")
-    if unknown and not circles:
+        with concerning(mark.where):
+            file = index.find(mark.image, Path(mark.root), root)
+            file = file or (renders.find(mark.image, root) if mark.foreign else None)
+        if file is None:
+            unknown[mark.image] = mark
+            continue
+        for image in at_path[file]:
+            found[image].append(mark)
+    if unknown and not found:
         raise ReadError(
             f"none of its images ({name_some(unknown, most=2)}) is in the folder.\n"
             f"Name them relative to it, as in {images[0].name}."
@@ -63,4 +86,4 @@ def _by_image(
         log.warning(
             "Circles name %s not found: %s", count(len(unknown), "image"), name_some(unknown)
         )
-    return {image: own for image, own in circles.items() if not image.content.unreadable}
+    return {image: own for image, own in found.items() if not image.content.unreadable}

@@ -1,88 +1,80 @@
-"""The circles file: ``image, side, x, y, radius``, and on export ``root, source``."""
+"""Files of drawn circles, our own and other tools'. A format is recognised by content."""
 
-from dataclasses import dataclass
+import codecs
+import json
+import logging
+from collections.abc import Callable
 from pathlib import Path
 
-from mastotherm.errors import ReadError, concerning
-from mastotherm.regions.patches import LEAST_RADIUS
-from mastotherm.tables import Row, number, plain, read_table
-from mastotherm.thermogram import Circle, Circles, Side, View
+from mastotherm import files
+from mastotherm.cohort.folder import list_files
+from mastotherm.errors import NotAnImageError, ReadError, concerning, decoding, name_some
+from mastotherm.readers.common import LARGEST_FILE, check_size
+from mastotherm.regions.circle_files import cvat, labelme, masks, table, via
+from mastotherm.regions.circle_files.fitting import check_circles
+from mastotherm.regions.circle_files.labelme_export import write_labelme
+from mastotherm.regions.circle_files.marks import DRAWN, LOCATED, Mark
+from mastotherm.regions.circle_files.table import COLUMNS
 
-DRAWN, LOCATED = "drawn", "located"
+__all__ = ["COLUMNS", "DRAWN", "LOCATED", "Mark", "check_circles", "read_marks", "write_labelme"]
 
-COLUMNS = ("image", "side", "x", "y", "radius", "root", "source")
+log = logging.getLogger(__name__)
 
-_SPELLINGS = (
-    ("image", "file", "filename", "path"),
-    ("side",),
-    ("x", "cx"),
-    ("y", "cy"),
-    ("radius", "r"),
+Reader = Callable[[Path], list[Mark]]
+
+_NONE = (
+    "it holds no circles.\nGive a table of image, side, x, y and radius; circles, ellipses or "
+    "polygons from labelme, VIA or CVAT; or mask images."
 )
-_SIDES = {"left": Side.LEFT, "l": Side.LEFT, "right": Side.RIGHT, "r": Side.RIGHT}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Mark:
-    """One row."""
-
-    line: int
-    image: str
-    side: Side
-    circle: Circle
-    root: str
-    source: str
 
 
 def read_marks(path: Path) -> list[Mark]:
-    with concerning(path):
-        table = read_table(
-            path,
-            lambda names: all(names.intersection(spellings) for spellings in _SPELLINGS),
-            "It needs a header row with image, side, x, y and radius.",
-        )
-        columns = [table.column(*spellings) for spellings in _SPELLINGS]
-        # A row with neither a side nor a position is a note, or an image without circles.
-        rows = [row for row in table.rows if any(row[column] for column in columns[1:4])]
-        if not rows:
-            raise ReadError("it holds no circles.")
-        return [_mark(row, *columns) for row in rows]
+    """From one file, or from a folder of annotation files or of masks."""
+    if path.is_dir():
+        marks = _read_folder(path)
+    else:
+        with concerning(path):
+            marks = _reader(path)(path)
+    if not marks:
+        raise ReadError(f"{path}: {_NONE}")
+    return marks
 
 
-def _mark(row: Row, image: str | None, side: str | None, *circle: str | None) -> Mark:
-    with concerning(f"line {row.line}"):
-        if plain(row[side]) not in _SIDES:
-            raise ReadError(f"side is {row[side]!r}. Write left or right, as the patient would.")
-        return Mark(
-            line=row.line,
-            image=row[image],
-            side=_SIDES[plain(row[side])],
-            circle=Circle(*(_number(row, column) for column in circle)),
-            root=row["root"],
-            source=plain(row["source"]),
-        )
+def _read_folder(folder: Path) -> list[Mark]:
+    """Pictures beside annotation files are what was drawn on. Other text is passed over."""
+    readers = {}
+    for path in (folder / name for name in list_files(folder)[1]):
+        with concerning(path):
+            readers[path] = _reader(path)
+    drawings = [path for path, read in readers.items() if read not in (masks.read, table.read)]
+    marks, strays = [], []
+    for path in drawings or [path for path, read in readers.items() if read is masks.read]:
+        try:
+            with concerning(path):
+                marks += readers[path](path)
+        except NotAnImageError:
+            strays.append(path.name)
+    if strays:
+        log.warning("Passed over what is no mask: %s", name_some(strays))
+    return marks
 
 
-def _number(row: Row, column: str | None) -> float:
-    if (value := number(row[column])) is None:
-        raise ReadError(f"{column} is {row[column]!r}, which is no number.")
-    return value
+def _reader(path: Path) -> Reader:
+    with path.open("rb") as file:
+        start = file.read(4096)
+    if start.startswith(masks.SIGNATURES) and b"\0" in start:
+        return masks.read
+    if cvat.is_download(path):
+        return cvat.read_download
+    # Without its marks of order and its zeros, UTF-16 starts as UTF-8 does.
+    text = start.replace(b"\0", b"").lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16 + b" \t\r\n")
+    by_first: dict[bytes, Reader] = {b"{": _read_json, b"<": cvat.read}
+    return by_first.get(text[:1], table.read)
 
 
-def check_circles(circles: Circles, view: View, rows: int, columns: int) -> None:
-    """Refuse circles that cannot have been drawn on this image as the file format means them."""
-    for side, circle in circles.items():
-        if side not in view.sides:
-            raise ReadError(f"a {view} view has no circle for the {side} breast.")
-        inside = 0 <= circle.x <= columns and 0 <= circle.y <= rows
-        if not inside or not LEAST_RADIUS <= circle.radius <= max(rows, columns):
-            raise ReadError(
-                f"the {side} circle (x {circle.x:g}, y {circle.y:g}, radius {circle.radius:g}) "
-                f"does not suit an image of {rows} rows and {columns} columns.\n"
-                f"Give it in that image's pixels, with a radius of {LEAST_RADIUS} or more."
-            )
-    if len(circles) == 2 and circles[Side.LEFT].x < circles[Side.RIGHT].x:
-        raise ReadError(
-            "left and right look swapped.\n"
-            "Sides are the patient's: her right breast is on the left of a frontal image."
-        )
+def _read_json(path: Path) -> list[Mark]:
+    check_size(path.stat().st_size, LARGEST_FILE)
+    text = files.decode(path.read_bytes())
+    with decoding("JSON"):
+        document = json.loads(text)
+        return labelme.marks(document, path) if "shapes" in document else via.marks(document, path)

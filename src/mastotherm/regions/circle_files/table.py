@@ -1,0 +1,46 @@
+"""Our own table: ``image, side, x, y, radius``, and on export ``root, source``."""
+
+from pathlib import Path
+
+from mastotherm.errors import ReadError, concerning
+from mastotherm.regions.circle_files.marks import Mark
+from mastotherm.tables import Row, number, plain, read_table
+from mastotherm.thermogram import Circle
+
+COLUMNS = ("image", "side", "x", "y", "radius", "root", "source")
+
+_NEEDED = (("image", "file", "filename", "path"), ("x", "cx"), ("y", "cy"), ("radius", "r"))
+
+
+def read(path: Path) -> list[Mark]:
+    table = read_table(
+        path,
+        lambda names: all(map(names.intersection, _NEEDED)),
+        "It needs a header row with image, side, x, y and radius.",
+    )
+    side, (image, x, y, radius) = table.column("side"), (table.column(*each) for each in _NEEDED)
+    # A row with neither a side nor a position is a note, or an image without circles.
+    rows = [row for row in table.rows if row[side] or row[x] or row[y]]
+    return [_mark(row, image, side, x, y, radius) for row in rows]
+
+
+def _mark(row: Row, image: str | None, side: str | None, *circle: str | None) -> Mark:
+    with concerning(where := f"line {row.line}"):
+        mark = Mark(
+            where=where,
+            image=row[image],
+            circle=Circle(*(_number(row, column) for column in circle)),
+            label=row[side],
+            root=row["root"],
+            source=plain(row["source"]),
+            foreign=False,
+        )
+        if mark.label and not mark.side:
+            raise ReadError(f"side is {mark.label!r}. Write left or right, as the patient would.")
+    return mark
+
+
+def _number(row: Row, column: str | None) -> float:
+    if (value := number(row[column])) is None:
+        raise ReadError(f"{column} is {row[column]!r}, which is no number.")
+    return value
