@@ -27,6 +27,8 @@ benchmark: .venv/test
 	$(BIN)/python -m benchmarks.features
 	$(BIN)/python -m benchmarks.readers
 	$(BIN)/python -m benchmarks.invariance
+	$(BIN)/python -m benchmarks.locator
+	$(BIN)/python -m benchmarks.annotate
 
 .venv/core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -4,7 +4,7 @@ from pathlib import Path
 import mastotherm
 
 LAYERS = """readers synthetic cohort regions quality features statistics methods evaluation scoring
-report study cli"""
+report study web cli"""
 
 
 def test_each_part_imports_only_from_those_before_it():

@@ -3,6 +3,7 @@ from .errors import MastothermError
 from .methods import PaperMethod
 from .options import ImageOptions, TableOptions
 from .readers import read_thermogram
+from .regions.circle_files import write_labelme
 from .regions.patches import cut_patches
 from .scoring.model import Model
 from .study.demo import demo, write_cohort
@@ -31,5 +32,6 @@ __all__ = [
     "read_thermogram",
     "synthetic",
     "write_cohort",
+    "write_labelme",
     "write_table",
 ]

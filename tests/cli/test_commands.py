@@ -38,6 +38,21 @@ def test_exports(study, tmp_path):
     assert pl.read_parquet(tmp_path / "f.parquet").equals(study.features())
 
 
+def test_labelme_export_comes_back_as_it_went(study, tmp_path):
+    before = study.circles()
+    run("circles", study.folder, "--format", "labelme", "--out", tmp_path / "labelme")
+    run(
+        "import",
+        study.folder / "cohort/images",
+        "--circles",
+        tmp_path / "labelme",
+        "--study",
+        study.folder,
+    )
+    assert len(list(tmp_path.glob("labelme/*/*.json"))) == 24 * 6
+    assert study.circles().equals(before)
+
+
 def test_an_export_replaces_only_an_earlier_export(study, tmp_path):
     for _ in range(2):
         run("circles", study.folder, "--out", tmp_path / "circles.csv")

@@ -3,7 +3,8 @@ import datetime
 import pytest
 
 from mastotherm import MastothermError, TableOptions, View
-from mastotherm.cohort.names import Identity, Layout, check_not_frames
+from mastotherm.cohort.ambiguity import check_patients
+from mastotherm.cohort.names import Identity, Layout
 
 DAY = datetime.date(2012, 10, 8)
 
@@ -22,6 +23,9 @@ DAY = datetime.date(2012, 10, 8)
         ("Ana/right90/a.txt", Identity(patient="Ana", view=View.RIGHT90)),
         ("T0012_left90_2.txt", Identity(patient="T0012", view=View.LEFT90)),
         ("sick/T0012_frame3.txt", Identity(patient="T0012")),
+        ("train/healthy/P1.txt", Identity(patient="P1")),
+        ("P1_2012-10-08.txt", Identity(patient="P1", visit="2012-10-08", date=DAY)),
+        ("P1/left lateral.txt", Identity(patient="P1", view=View.LEFT90)),
         ("Jose\u0301/a.txt", Identity(patient="José")),
     ],
 )
@@ -81,7 +85,26 @@ def test_impossible_names_are_refused(name, message):
         Layout().read(name)
 
 
-def test_numbered_files_that_may_be_one_womans_frames_ask_for_a_pattern():
-    check_not_frames(["patient_1", "patient_2", "sick_1", "sick_2"], TableOptions())
-    with pytest.raises(MastothermError, match=r"(?s)ana_1, ana_2 are one patient.*--pattern"):
-        check_not_frames(["ana_1", "ana_2", "bea_1", "bea_2"], TableOptions())
+def check(names):
+    check_patients([Layout().read(name) for name in names.split()], [], TableOptions())
+
+
+@pytest.mark.parametrize(
+    "names", ["ana_1 ana_2 bea_1 bea_2", "P1_a P1_b P2", "data/P1/a.txt data/P2/a.txt"]
+)
+def test_where_one_patient_could_be_several_it_asks_for_a_pattern(names):
+    with pytest.raises(MastothermError, match=r"(?s)cannot tell whether.*--pattern"):
+        check(names)
+
+
+@pytest.mark.parametrize(
+    ("names", "patients"),
+    [
+        ("patient_1 patient_2 sick_1 sick_2", 4),
+        ("Ana/visit1/a Ana/visit2/a", 1),
+        ("A/x/a A/y/a B/x/a", 2),
+    ],
+)
+def test_plain_layouts_need_no_pattern(names, patients):
+    check(names)
+    assert len({Layout().read(name).patient for name in names.split()}) == patients

@@ -68,17 +68,18 @@ def test_bad_files_are_set_aside_with_their_reasons_and_stop_nothing(study):
     sound = min(folder.iterdir())
     values = np.loadtxt(sound)
     (folder / "cut.txt").write_bytes(sound.read_bytes()[:20_001])
+    np.savetxt(folder / "short.txt", values[:110], "%.2f")
     (folder / "empty.jpg").touch()
     shutil.copy(sound, folder / "z copy.txt")
     np.save(folder / "kelvin.npy", values + 273.15)
-    np.save(folder / "blurred.npy", cv2.GaussianBlur(cv2.resize(values, (640, 480)), (0, 0), 40))
+    np.save(folder / "blurred.npy", cv2.GaussianBlur(cv2.resize(values, (640, 480)), (0, 0), 22))
     Image.fromarray(values > 28).save(folder / "mask.png")
     Image.fromarray(np.interp(values, (20, 37), (255, 0)).astype(np.uint8)).save(
         folder / "black-hot.png"
     )
     kinds = {
         "unreadable": ["cut.txt", "empty.jpg"],
-        "implausible": ["kelvin.npy", "mask.png", "black-hot.png"],
+        "implausible": ["kelvin.npy", "short.txt", "mask.png", "black-hot.png"],
         "blurred": ["blurred.npy"],
         "copy": ["z copy.txt"],
     }
@@ -124,6 +125,14 @@ def test_a_file_that_is_damaged_or_removed_later_is_noticed(study):
     second.unlink()
     assert [finding.kind for finding in study.check()] == ["unreadable", "missing"]
     assert len(study.cohort().patients[0].frames) == 4
+
+
+def test_a_copy_does_not_bring_back_an_excluded_image(study):
+    original = min(study.folder.glob("cohort/images/*/*"))
+    study.exclude(original.name, reason="she moved")
+    shutil.copy(original, original.with_name("again.txt"))
+    study.import_images(original.parents[1])
+    assert len(study.cohort().patients[0].frames) == 5
 
 
 def test_gaps_and_conflicts_in_the_diagnoses(study):

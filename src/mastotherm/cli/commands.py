@@ -13,6 +13,7 @@ from mastotherm.cli import summaries
 from mastotherm.cli.annotate import annotate
 from mastotherm.cli.options import (
     AsJson,
+    CircleFormat,
     CirclesFile,
     Dates,
     DiagnosisColumn,
@@ -37,6 +38,7 @@ from mastotherm.cli.options import (
     What,
     as_usage_error,
     image_options,
+    table_path,
 )
 from mastotherm.errors import CohortError, count
 
@@ -159,7 +161,12 @@ app.command()(annotate)
 @app.command()
 def circles(
     study: StudyFolder,
-    out: TableOut,
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="A .csv or .parquet file; for labelme, a folder.")
+    ],
+    format: Annotated[
+        CircleFormat, typer.Option(help="A table, or files for labelme.")
+    ] = CircleFormat.CSV,
     located: Annotated[
         bool, typer.Option("--located", help="The locator's, even where drawn.")
     ] = False,
@@ -167,8 +174,13 @@ def circles(
 ) -> None:
     """Export every image's circles, drawn or located."""
     opened = mastotherm.Study(study, jobs=jobs)
+    if format is CircleFormat.CSV:
+        table_path(out)
     table = opened.circles(located=located)
-    mastotherm.write_table(table, out, replace_only_its_like=True)
+    if format is CircleFormat.LABELME:
+        mastotherm.write_labelme(table, opened.images(), out, jobs=jobs)
+    else:
+        mastotherm.write_table(table, out, replace_only_its_like=True)
     drawn = len(table.filter(source="drawn"))
     summaries.say(
         f"Wrote {count(len(table), 'circle')} ({drawn:,} drawn) to {out}",

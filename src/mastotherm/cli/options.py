@@ -15,13 +15,18 @@ class MethodName(StrEnum):
     PAPER = "paper"
 
 
+class CircleFormat(StrEnum):
+    CSV = "csv"
+    LABELME = "labelme"
+
+
 class VisitRule(StrEnum):
     EARLIEST = "earliest"
     LATEST = "latest"
     ALL = "all"
 
 
-def _table_path(path: Path) -> Path:
+def table_path(path: Path) -> Path:
     if path.suffix.lower() not in (".csv", ".parquet"):
         raise typer.BadParameter(f"{path} must end in .csv or .parquet.")
     return path
@@ -30,11 +35,13 @@ def _table_path(path: Path) -> Path:
 StudyFolder = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
 TableOut = Annotated[
     Path,
-    typer.Option("--out", metavar="FILE", help="A .csv or .parquet file.", callback=_table_path),
+    typer.Option("--out", metavar="FILE", help="A .csv or .parquet file.", callback=table_path),
 ]
 CirclesFile = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Drawn circles: a table of image, side, x, y, radius."),
+    typer.Option(
+        metavar="PATH", help="Drawn circles: CSV, labelme, VIA, CVAT or masks; a file or a folder."
+    ),
 ]
 MethodOption = Annotated[MethodName, typer.Option(help="The classifier and its features.")]
 Folds = Annotated[int, typer.Option(min=2, help="Folds of the cross-validation.")]

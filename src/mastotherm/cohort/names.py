@@ -3,15 +3,15 @@
 import datetime
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import PurePosixPath
 
 from mastotherm.cohort.dates import parse_dates
 from mastotherm.cohort.labels import folder_label, label_of
 from mastotherm.cohort.lookup import loosely
-from mastotherm.errors import ReadError, name_some
+from mastotherm.errors import ReadError
 from mastotherm.options import TableOptions
 from mastotherm.thermogram import View
 
@@ -19,15 +19,15 @@ DMR_VIEWS = dict(
     enumerate((View.FRONTAL, View.RIGHT45, View.RIGHT90, View.LEFT45, View.LEFT90), start=1)
 )
 
-BY_FILE, BY_ROW = "each file's name", "the table's rows"
+BY_FILE, BY_FOLDER, BY_ROW = "each file's name", "folders", "the table's rows"
 
 _FIELDS = ("patient", "visit", "view", "date", "diagnosis")
 _VIEW_WORDS = {
     View.FRONTAL: "frontal|front|anterior",
-    View.LEFT45: "left[ _-]?45|obl[ _-]?left",
-    View.RIGHT45: "right[ _-]?45|obl[ _-]?right",
-    View.LEFT90: "left[ _-]?90",
-    View.RIGHT90: "right[ _-]?90",
+    View.LEFT45: "left[ _-]?45|obl(?:ique)?[ _-]?left|left[ _-]?oblique",
+    View.RIGHT45: "right[ _-]?45|obl(?:ique)?[ _-]?right|right[ _-]?oblique",
+    View.LEFT90: "left[ _-]?90|left[ _-]?lateral",
+    View.RIGHT90: "right[ _-]?90|right[ _-]?lateral",
 }
 _VIEW = re.compile(
     r"(?<![a-z])(?:"
@@ -44,7 +44,7 @@ _KNOWN_NAMES = [
     )
 ]
 _FRAME = re.compile(r"[ _-]frame[ _-]?\d+$", re.IGNORECASE)
-_NUMBERED = re.compile(r"(.+?)[ _.-]+\(?\d+\)?")
+_DATE = re.compile(r"(?<!\d)(19|20)\d\d-[01]\d-[0-3]\d(?!\d)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,7 +95,12 @@ class Layout:
         for depth, folder in enumerate(folders):
             if loosely(folder) in self._patients:
                 return self._in_folder(path, folders[depth:])
-        stem = _FRAME.sub("", path.stem)
+        # What lies above a diagnosis, such as "train", holds many patients.
+        below = takewhile(
+            lambda part: folder_label(part, self._options) is None, path.parent.parts[::-1]
+        )
+        folders = [part for part in below if not self._names_a_group(part)][::-1]
+        stem = _FRAME.sub("", _DATE.sub("", path.stem).strip(" _-.") or path.stem)
         stem = _VIEW.split(stem)[0].strip(" _-.") or _VIEW.sub("", stem).strip(" _-.") or stem
         starts = [
             stem,
@@ -114,15 +119,14 @@ class Layout:
 
     def _in_folder(self, path: PurePosixPath, folders: list[str]) -> Identity:
         patient, *visit = folders
-        date = next((part for part in visit if re.fullmatch(r"\d{4}-\d\d-\d\d", part)), None)
-        return self._identity(
-            path, {"patient": patient, "visit": "/".join(visit), "date": date}, "folders"
-        )
+        return self._identity(path, {"patient": patient, "visit": "/".join(visit)}, BY_FOLDER)
 
     def _identity(
         self, path: PurePosixPath, fields: Mapping[str, str | None], source: str
     ) -> Identity:
         visit, date, word = fields.get("visit"), fields.get("date"), fields.get("diagnosis")
+        if not date and (dated := _DATE.search(f"{visit} {path.stem}")):
+            date = dated[0]
         labels = {folder_label(folder, self._options) for folder in path.parent.parts} - {None}
         if word and (labels := {label_of(word, self._options)}) == {None}:
             raise ReadError(f"{word!r} is no known diagnosis.\nGive it to --sick or --healthy.")
@@ -163,19 +167,6 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
     if "patient" not in compiled.groupindex or compiled.groupindex.keys() - set(_FIELDS):
         raise ValueError(f"a pattern needs {{patient}}, and may have {', '.join(_FIELDS[1:])}.")
     return compiled
-
-
-def check_not_frames(patients: Iterable[str], options: TableOptions) -> None:
-    """``ana_1, ana_2, bea_1, bea_2`` as four patients would leak one woman across folds."""
-    series = defaultdict(list)
-    for match in filter(None, map(_NUMBERED.fullmatch, dict.fromkeys(patients))):
-        if folder_label(match[1], options) is None:
-            series[match[1]].append(match[0])
-    if len(repeated := [names for names in series.values() if len(names) > 1]) > 1:
-        raise ReadError(
-            f"cannot tell whether {name_some(repeated[0], most=2)} are one patient or several.\n"
-            'Say so with --pattern "{patient}_*" for one, or --pattern "{patient}" for several.'
-        )
 
 
 def natural_order(name: str) -> list[str]:

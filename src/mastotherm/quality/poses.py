@@ -7,7 +7,7 @@ from mastotherm.regions.locator import NO_TORSO
 from mastotherm.regions.sighting import Sighting
 from mastotherm.thermogram import View
 
-_DOUBTFUL, _RULED_OUT = 0.1, 0.02  # the probability of the view that the name gives
+_RULED_OUT = 0.02  # the probability of the view that the name gives
 _INCOMPLETE = 0.8
 _CUT_OFF = 0.4  # of a circle's radius beyond the frame
 
@@ -18,9 +18,9 @@ def misgivings(
     """Each finding's kind and message, and whether it makes the image unusable."""
     if not sighting.torso:
         yield Kind.NO_TORSO, NO_TORSO, True
-    elif sighting.view is not view and (probability := sighting.probability(view)) < _DOUBTFUL:
+    elif sighting.contradicts(view):
         # Between 45° and 90° of one side, the same breast is measured either way.
-        unusable = probability < _RULED_OUT and sighting.view.sides != view.sides
+        unusable = sighting.probability(view) < _RULED_OUT and sighting.view.sides != view.sides
         yield Kind.WRONG_VIEW, f"it is named {view}, but looks like {sighting.view}.", unusable
     else:
         if sighting.incomplete > _INCOMPLETE:

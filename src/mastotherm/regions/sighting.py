@@ -25,6 +25,7 @@ from mastotherm.thermogram import Circle, Circles, Side, Thermogram, View
 
 WEIGHTS_FILE = "locator.npz"
 
+_DOUBTFUL = 0.1  # a view's probability
 _VIEWS = list(View)
 _MIRRORED = [*(_VIEWS.index(view.mirrored) for view in View), NO_TORSO]
 
@@ -60,6 +61,9 @@ class Sighting:
 
     def probability(self, view: View) -> float:
         return self.probabilities[_VIEWS.index(view)]
+
+    def contradicts(self, view: View) -> bool:
+        return self.torso and self.probability(view) < _DOUBTFUL
 
     def circles(self, view: View) -> Circles:
         found = dict(zip(Side, starmap(Circle, self.breasts), strict=True))

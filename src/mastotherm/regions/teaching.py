@@ -19,7 +19,7 @@ from mastotherm.regions.sighting import Sighting
 from mastotherm.thermogram import Circle, Doubles, View
 
 FOLDS = 5
-_SHARES = (0, 0.25, 0.5, 0.75, 1)
+_SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def _best_share(lessons: Sequence[Lesson], unaware: Sequence[Doubles]) -> tuple[
         for share in _SHARES
     }
     foreign = unaware and not recognised([each.sighting for each in lessons])
-    best = 1 if foreign else max(agreement, key=lambda share: agreement[share])
+    best = 1.0 if foreign else max(agreement, key=lambda share: agreement[share])
     return best, agreement[best]
 
 

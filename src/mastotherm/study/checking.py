@@ -1,5 +1,6 @@
 """What is wrong with a study's data, and what is set aside because of it."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -91,6 +92,7 @@ def check_cohort(store: Store, jobs: int | None) -> Checked:
                 kind=kind, patient=patient, message=message, excluded=patient in pictured
             )
             checked.add(finding, final=record.label is None)
+    _add_short_matrices(checked)
     _add_copies(checked)
     _add_duplicates(checked, store)
     return checked
@@ -127,12 +129,37 @@ def _gaps(record: Record, pictured: bool, decision: Decision | None) -> Iterator
         yield Kind.NO_DIAGNOSIS, "she has images but no diagnosis."
 
 
+def _add_short_matrices(checked: Checked) -> None:
+    """Text that was cut off at the end of a row reads as a whole, but shorter, picture."""
+    texts = [image for image in checked.usable if image.content.format == "text"]
+    shapes = Counter((image.content.rows, image.content.columns) for image in texts)
+    usual = {columns: rows for (rows, columns), _ in reversed(shapes.most_common())}
+    for image in texts:
+        rows, columns = image.content.rows, image.content.columns
+        if rows < usual[columns] and shapes[rows, columns] == 1 < shapes[usual[columns], columns]:
+            message = (
+                f"it has {rows} rows, and others of its width {usual[columns]}. It looks cut off."
+            )
+            finding = Finding(
+                kind=Kind.IMPLAUSIBLE,
+                patient=image.identity.patient,
+                image=image.name,
+                message=message,
+                excluded=True,
+            )
+            checked.add(finding, image)
+
+
 def _add_copies(checked: Checked) -> None:
     """Within a patient a copy cannot leak, but it would vote twice."""
     first: dict[tuple[str, str], Image] = {}
-    for image in checked.usable:
+    # One that a person set aside counts as the original, or a copy would bring it back.
+    decided = [
+        image for image in checked.refused if image.id in checked.decisions and image.content.digest
+    ]
+    for image in decided + checked.usable:
         original = first.setdefault((image.identity.patient, image.content.digest), image)
-        if original is not image:
+        if original is not image and image not in checked.refused:
             checked.add(
                 _pair(Kind.COPY, image, original, f"it is a copy of {original.name}.", True), image
             )

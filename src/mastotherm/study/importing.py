@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from mastotherm.cohort.ambiguity import check_patients
 from mastotherm.cohort.diagnoses import Entry, read_entries
 from mastotherm.cohort.folder import is_synthetic, list_files
 from mastotherm.cohort.labels import folder_label
 from mastotherm.cohort.lookup import PathIndex
-from mastotherm.cohort.names import BY_FILE, BY_ROW, Identity, Layout, check_not_frames
+from mastotherm.cohort.names import BY_ROW, Identity, Layout
 from mastotherm.cohort.patients import Record, apply_table, merge
 from mastotherm.errors import ReadError, concerning, name_some
 from mastotherm.options import ImageOptions, TableOptions
@@ -58,9 +59,8 @@ def import_into(store: Store, request: Request, jobs: int | None) -> None:
         if request.labels and own:
             _check_overlap(listed, [identities[path].patient for path in own])
     with concerning(request.images):
-        check_not_frames(
-            (i.patient for i in identities.values() if i.source == BY_FILE), request.table
-        )
+        in_tables = {*diagnosed, *(patient for patient in listed if listed[patient].table)}
+        check_patients(identities.values(), in_tables, request.table)
 
     with store.transaction():
         taught = _lessons(store)
@@ -71,7 +71,8 @@ def import_into(store: Store, request: Request, jobs: int | None) -> None:
                 store.move_image(image, root, file.name)
             store.put_file(root, file.name, identities[root.path / file.name], file.frames)
         for image in others:
-            store.put_identity(image, identities[image.path])
+            if identities[image.path].source == BY_ROW:
+                store.put_identity(image, identities[image.path])
         store.put_patients(merge(stored, listed, identities.values()))
         with concerning(request.circles):
             apply_marks(store, marks, root.path)
@@ -89,8 +90,10 @@ def _root_and_names(store: Store, request: Request) -> tuple[Root, list[str]]:
         pattern=request.pattern or (last.pattern if last else None),
         synthetic=is_synthetic(path),
     )
-    tables = {table.resolve() for table in (request.labels, request.circles) if table}
-    return root, [name for name in names if path / name not in tables]
+    # The circles may be a folder of masks among the images.
+    given = [each.resolve() for each in (request.labels, request.circles) if each]
+    inside = [each for each in given if not path.is_relative_to(each)]
+    return root, [name for name in names if not any(map((path / name).is_relative_to, inside))]
 
 
 def _identify(
@@ -102,7 +105,12 @@ def _identify(
         with concerning(path := root.path / file.name):
             identity = layout.read(file.name)
         sighting = file.frames[0].sighting
-        if identity and not identity.view_given and sighting and sighting.torso:
+        if (
+            identity
+            and not identity.view_given
+            and sighting
+            and sighting.contradicts(identity.view)
+        ):
             identity = replace(identity, view=sighting.view)
         if file.earlier and file.earlier[0].identity.source == BY_ROW:
             identities[path] = file.earlier[0].identity
