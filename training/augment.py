@@ -38,6 +38,8 @@ def vary(example: Example, rng: Generator) -> Sample:
     )
     if example.view is View.FRONTAL and not np.isnan(marks[0]).any() and rng.random() < 0.1:
         values, incomplete = _hide(values, marks[0, rng.integers(2)], rng), True
+    if not np.isnan(marks[:2]).all() and rng.random() < 0.2:
+        values = _lower_arms(values, marks[:2], rng)
     wide = rng.random() < 0.25
     zoom = np.exp(rng.uniform(-0.7, 0.3) if wide else rng.normal(0, 0.12))
     width, height = _other_shape(rng) if wide else SIZE
@@ -60,8 +62,8 @@ def vary(example: Example, rng: Generator) -> Sample:
 
 
 def no_torso(examples: Sequence[Example], rng: Generator) -> Sample:
-    """A photograph, a warm blob, or a torso that is upside down, on its side or far too close."""
-    kind, torso = rng.integers(8), _unit_range(examples[rng.integers(len(examples))].values)
+    """A photograph, a warm blob, a face, or a torso that is on its side or far too close."""
+    kind, torso = rng.integers(11), _unit_range(examples[rng.integers(len(examples))].values)
     if kind < 2:
         values = _photograph(rng)
     elif kind < 6:
@@ -73,8 +75,10 @@ def no_torso(examples: Sequence[Example], rng: Generator) -> Sample:
             _photograph(rng) if rng.random() < 0.6 else _smooth_noise(rng.integers(4, 60), rng) / 3
         )
         values = inside * (1 + rng.uniform(0.2, 1) * texture)
-    elif kind < 7:
-        values = np.rot90(torso, rng.integers(1, 4))
+    elif kind < 9:
+        values = _face(rng)
+    elif kind < 10:
+        values = np.rot90(torso, rng.choice([1, 3]))
     else:
         values = _crop(torso, rng.uniform(0.15, 0.3), rng)
     frame, _ = prepare(_retouch(_unit_range(values), rng))
@@ -113,6 +117,43 @@ def _hide(values: Floats, circle: Floats, rng: Generator) -> Floats:
     flat = cv2.GaussianBlur(values * skin, (0, 0), 12) / (cv2.GaussianBlur(skin, (0, 0), 12) + 1e-3)
     share = skin * np.clip((1.4 - np.hypot(across - x, down - y) / radius) * 4, 0, 1)
     return (values + share * (flat + 0.02 * _smooth_noise(30, rng) - values)).astype(np.float32)
+
+
+def _lower_arms(values: Floats, breasts: Floats, rng: Generator) -> Floats:
+    """Hang a warm bar beside the body, and perhaps cut off the raised arms, as few examples do."""
+    down, across = np.indices(values.shape, np.float32)
+    x, y, radius = breasts.reshape(-1, 3).T
+    shoulder, size = np.nanmean(y - 2 * radius), np.nanmean(radius)
+    for side, edge in ((-1, np.nanmin(x - radius)), (1, np.nanmax(x + radius))):
+        width = size * rng.uniform(0.6, 1)
+        outwards = side * (across - edge) - rng.uniform(0, 0.2) * (down - shoulder)
+        if rng.random() < 0.7:
+            values = np.where(side * (across - edge) > 0, np.float32(0.05), values)
+        within = np.minimum(np.minimum(outwards + 2, width - outwards), down - shoulder)
+        arm = np.clip(within / 3, 0, 1) * (rng.uniform(0.6, 0.9) + 0.04 * _smooth_noise(20, rng))
+        values = np.maximum(values, arm)
+    return values.astype(np.float32)
+
+
+def _face(rng: Generator) -> Floats:
+    """A portrait as a warm head before a cold room, with cool hair here and there."""
+    portrait = cv2.resize(
+        _faces()[rng.integers(len(_faces()))], (96, 96), interpolation=cv2.INTER_CUBIC
+    )
+    hair = np.clip(_smooth_noise(4, rng, (96, 96)) - 0.3, 0, 1) * rng.uniform(0, 0.6)
+    portrait = (
+        1 - rng.uniform(0.3, 1) * (1 - portrait) - hair * (1 + _smooth_noise(50, rng, (96, 96)))
+    )
+    oval = np.clip((52 - np.hypot(*(np.indices((96, 96)) - 47.5))) / 3, 0, 1)
+    place = cv2.getRotationMatrix2D((48, 48), rng.normal(0, 12), rng.uniform(0.8, 2))
+    place[0, :2] *= 0.75
+    place[:, 2] = np.array(SIZE) / 2 - place[:, :2] @ (48, 48) + rng.normal(0, 14, 2)
+    return cv2.warpAffine(np.clip(portrait, 0, 1) * oval, place, SIZE)
+
+
+@cache
+def _faces() -> Floats:
+    return skimage.data.lfw_subset()[:100]  # the rest of it shows no faces
 
 
 def _smooth_noise(cells: int, rng: Generator, size: tuple[int, ...] = SIZE) -> Floats:

@@ -13,8 +13,8 @@ from mastotherm.regions.network import CELL, CELL_CENTRES, INCOMPLETE, LAYERS, U
 from training.augment import no_torso, vary
 from training.examples import TARGETS, Example
 
-STEPS = 4000
-_TARGET_WEIGHTS = torch.tensor([1, 0.4, 0.2, 0.15])[:, None]
+STEPS = 2000  # more would only learn the reference's quirks
+_TARGET_WEIGHTS = torch.tensor([0.7, 1, 0.5, 0.3])[:, None]
 
 
 class Network(nn.Module):
@@ -40,7 +40,9 @@ class Network(nn.Module):
                 filtered = layer(maps).relu()
                 maps = maps + filtered if maps.shape == filtered.shape else filtered
         cells = maps.float().flatten(2).transpose(1, 2)
-        votes = self.votes(cells).unflatten(2, (len(TARGETS), 2, 4))
+        votes = self.votes(functional.dropout1d(cells.mT, 0.15, self.training).mT).unflatten(
+            2, (len(TARGETS), 2, 4)
+        )
         centres = torch.from_numpy(CELL_CENTRES)[:, None, None] + CELL * votes[..., 1:3]
         proposals = torch.cat([centres, votes[..., 3:] + np.log(USUAL_RADIUS)], dim=-1)
         pooled = torch.cat([cells.mean(1), cells.amax(1)], dim=1)
@@ -61,28 +63,26 @@ class Network(nn.Module):
         return {name: each.detach().contiguous().half().numpy() for name, each in tensors.items()}
 
 
-def fit(
-    real: Sequence[Example], synthetic: Sequence[Example], seed: int, steps: int = STEPS
-) -> Arrays:
+def fit(real: Sequence[Example], synthetic: Sequence[Example], seed: int) -> Arrays:
     torch.manual_seed(seed)
     rng, network = np.random.default_rng(seed), Network().to(memory_format=torch.channels_last)
     frontal = [each for each in real if each.view is View.FRONTAL]
     batch = [
-        (9, [each for each in frontal if not np.isnan(each.marks[0]).all()]),
-        (6, frontal),
+        (5, [each for each in frontal if not np.isnan(each.marks[0]).all()]),
+        (10, frontal),
         (1, [each for each in frontal if each.incomplete]),
         (9, [each for each in real if each.view is not View.FRONTAL]),
         (3, synthetic),
     ]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, 6e-3, total_steps=steps, pct_start=0.1
+        optimiser, 6e-3, total_steps=STEPS, pct_start=0.1
     )
-    for _ in range(steps):
+    for _ in range(STEPS):
         samples = [
             vary(pool[i], rng) for size, pool in batch for i in rng.integers(len(pool), size=size)
         ]
-        samples += [no_torso(real, rng) for _ in range(4)]
+        samples += [no_torso(real, rng) for _ in range(6)]
         frames, *truth = (torch.from_numpy(np.array(part)) for part in zip(*samples, strict=True))
         optimiser.zero_grad()
         _loss(*network(frames), *truth).backward()
@@ -104,7 +104,7 @@ def _loss(
     units = torch.tensor([USUAL_RADIUS, USUAL_RADIUS, 1])
     # The weighted mean must be right, and so should each cell that has a say in it.
     error = ((shares * proposals).sum(1) - truth) / units
-    of_mean = (0.5 * error.abs() + 4 * error.clamp(-0.5, 0.5) * error).sum(-1)
+    of_mean = error.abs().sum(-1)
     of_cells = (shares * ((proposals - truth[:, None]) / units).abs()).sum((1, -1))
     spread = (shares * (shares + 1e-9).log()).sum((1, -1))
     located = ((of_mean + 0.5 * of_cells + 0.01 * spread) * known * _TARGET_WEIGHTS).sum() / len(

@@ -75,7 +75,7 @@ def test_noise_and_blanks_are_no_torso(shape, spread):
 def test_accuracy_on_real_patients_that_it_has_not_seen(data):
     found = scores(data)
     assert fmean(found["frontal Dice"]) >= 0.90
-    assert fmean(found["side Dice"]) >= 0.91
+    assert fmean(found["side Dice"]) >= 0.92
     assert min(fmean(found[name]) for name in found if "view" in name) >= 0.98
 
 
@@ -147,14 +147,14 @@ def test_one_marked_patient_cannot_be_checked_and_so_teaches_nothing():
 
 
 def test_pictures_that_the_networks_do_not_know_are_learnt_from_the_study_alone():
-    def upside_down(image):
-        circles = {side: replace(c, y=239 - c.y) for side, c in image.circles.items()}
+    def on_its_side(image):
+        circles = {side: Circle(c.y, c.x, c.radius) for side, c in image.circles.items()}
         return replace(
-            image, thermogram=Thermogram(image.thermogram.values[::-1].copy()), circles=circles
+            image, thermogram=Thermogram(image.thermogram.values.T.copy()), circles=circles
         )
 
-    locator = teach(lambda _, c: c, {p: upside_down(image) for p, image in IMAGES.items()}).whole
-    image = upside_down(UNSEEN[0])
+    locator = teach(lambda _, c: c, {p: on_its_side(image) for p, image in IMAGES.items()}).whole
+    image = on_its_side(UNSEEN[0])
     assert (
         locator.locate(image.thermogram, image.view)[Side.LEFT].dice(image.circles[Side.LEFT])
         > 0.85

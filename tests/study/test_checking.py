@@ -103,7 +103,7 @@ def test_what_the_locator_sees_amiss(study):
     covered[y - radius : y + radius, x - radius : x + radius] -= 6
     pictures = {
         "a_frontal": left90,
-        "b": frontal[::-1],
+        "b": frontal.T,
         "c_frontal": frontal[: y + radius // 4],
         "d": covered,
     }

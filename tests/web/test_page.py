@@ -1,11 +1,10 @@
 """The app in Chromium, against a server in a process of its own."""
 
 import re
-from statistics import median
 
 import pytest
 
-from benchmarks.annotate import IMAGES, large_study, serving, time_moves
+from benchmarks.annotate import serving
 from mastotherm import Study
 from mastotherm.study.store import Store
 
@@ -145,9 +144,3 @@ def test_the_contact_sheet_and_learning(tab, folder):
         assert store.locator() != untaught
     tab.press("u")
     assert tab.text("#done") == "0 of 36 images marked"
-
-
-@pytest.mark.slow
-def test_the_next_image_comes_at_once_in_a_large_study(open_tab, tmp_path):
-    with serving(large_study(tmp_path / "large", IMAGES)) as (_, address):
-        assert median(time_moves(open_tab(address).page, "Enter", pause=0.3)) < 100

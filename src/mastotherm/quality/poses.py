@@ -8,7 +8,7 @@ from mastotherm.regions.sighting import Sighting
 from mastotherm.thermogram import View
 
 _RULED_OUT = 0.02  # the probability of the view that the name gives
-_INCOMPLETE = 0.8
+_INCOMPLETE = 0.5
 _CUT_OFF = 0.4  # of a circle's radius beyond the frame
 
 

@@ -26,6 +26,7 @@ from mastotherm.thermogram import Circle, Circles, Side, Thermogram, View
 WEIGHTS_FILE = "locator.npz"
 
 _DOUBTFUL = 0.1  # a view's probability
+_NO_TORSO = 0.4  # the probability of it
 _VIEWS = list(View)
 _MIRRORED = [*(_VIEWS.index(view.mirrored) for view in View), NO_TORSO]
 
@@ -47,7 +48,7 @@ class Sighting:
 
     @property
     def torso(self) -> bool:
-        return self.probabilities[NO_TORSO] < 0.5
+        return self.probabilities[NO_TORSO] < _NO_TORSO
 
     @property
     def view(self) -> View:
