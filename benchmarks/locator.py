@@ -14,7 +14,7 @@ from benchmarks.data import reference_data
 from benchmarks.timing import seconds
 from mastotherm import Circle, Side, Thermogram, View, cut_patches, read_thermogram
 from mastotherm.features import PaperFeatures
-from mastotherm.regions.sighting import Ensemble, shipped, short_digest
+from mastotherm.regions.ensemble import Ensemble, shipped, short_digest
 from mastotherm.regions.skin import digest
 from mastotherm.thermogram import Unit
 

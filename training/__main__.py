@@ -11,7 +11,7 @@ import torch
 from benchmarks.data import reference_data
 from mastotherm import files, regions
 from mastotherm.archive import Arrays, pack
-from mastotherm.regions.sighting import WEIGHTS_FILE, Ensemble, short_digest
+from mastotherm.regions.ensemble import WEIGHTS_FILE, Ensemble, short_digest
 from training.examples import FOLDS, Example, real_examples, synthetic_examples
 from training.fit import fit
 

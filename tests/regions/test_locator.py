@@ -11,8 +11,8 @@ from benchmarks.locator import scores
 from mastotherm import Circle, Side, Thermogram, View, read_thermogram
 from mastotherm.errors import RegionError
 from mastotherm.regions.descriptor import Sketch
+from mastotherm.regions.ensemble import shipped
 from mastotherm.regions.locator import Locator
-from mastotherm.regions.sighting import shipped
 from mastotherm.regions.teaching import Lesson, TaughtLocator
 from mastotherm.synthetic import SyntheticCohort
 
@@ -38,6 +38,7 @@ FRAMINGS = {
     "half the size": (0.5, 0, (120, 160)),
     "three times the size": (3, 0, (720, 960)),
     "portrait": (1, -60, (240, 200)),
+    "from afar": (0.5, 60, (200, 320)),
     "wide and off centre": (1, 100, (240, 440)),
 }
 

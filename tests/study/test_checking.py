@@ -100,7 +100,7 @@ def test_what_the_locator_sees_amiss(study):
     circle = study.circles().row(0, named=True)
     x, y, radius = (round(circle[name]) for name in ("x", "y", "radius"))
     covered = frontal.copy()
-    covered[y - radius : y + radius, x - radius : x + radius] -= 6
+    covered[y - radius : y + radius, x - radius : x + radius] -= 9
     pictures = {
         "a_frontal": left90,
         "b": frontal.T,

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from mastotherm.quality.findings import Kind
 from mastotherm.regions.locator import NO_TORSO
 from mastotherm.regions.sighting import Sighting
-from mastotherm.thermogram import View
+from mastotherm.thermogram import Side, View
 
 _RULED_OUT = 0.02  # the probability of the view that the name gives
 _INCOMPLETE = 0.5
+_LEAST_SKIN = 0.6
 _CUT_OFF = 0.4  # of a circle's radius beyond the frame
 
 
@@ -23,7 +24,8 @@ def misgivings(
         unusable = sighting.probability(view) < _RULED_OUT and sighting.view.sides != view.sides
         yield Kind.WRONG_VIEW, f"it is named {view}, but looks like {sighting.view}.", unusable
     else:
-        if sighting.incomplete > _INCOMPLETE:
+        skin = min(sighting.skin[list(Side).index(side)] for side in view.sides)
+        if sighting.incomplete > _INCOMPLETE or skin < _LEAST_SKIN:
             yield Kind.INCOMPLETE, "a breast seems to be absent or covered.", False
         for side, circle in sighting.circles(view).items():
             nearest_edge = min(circle.x, circle.y, shape[1] - circle.x, shape[0] - circle.y)

@@ -11,7 +11,8 @@ from mastotherm.archive import Arrays, fingerprint, nested, under
 from mastotherm.errors import RegionError
 from mastotherm.regions.cascade import check_cascade, descend
 from mastotherm.regions.descriptor import Sketch
-from mastotherm.regions.sighting import Ensemble, Sighting, shipped
+from mastotherm.regions.ensemble import Ensemble, shipped
+from mastotherm.regions.sighting import Sighting
 from mastotherm.thermogram import Circle, Circles, Doubles, Thermogram, View
 
 NO_TORSO = "it does not show a torso."

@@ -11,7 +11,7 @@ from mastotherm.parallel import map_in_parallel
 from mastotherm.quality.duplicates import signature
 from mastotherm.quality.images import implausibility, sharpness
 from mastotherm.readers import open_frames
-from mastotherm.regions.sighting import shipped
+from mastotherm.regions.ensemble import shipped
 from mastotherm.regions.skin import digest
 from mastotherm.study.records import Content, Image
 from mastotherm.study.store import Store
