@@ -95,7 +95,7 @@ def test_other_cameras(data):
     assert [path.name for path in others if shipped().look(read_thermogram(path)).torso] == []
 
 
-def teach(redraw, images=IMAGES):
+def teach(redraw, images=IMAGES, **options):
     return TaughtLocator.teach(
         [
             Lesson(
@@ -107,7 +107,8 @@ def teach(redraw, images=IMAGES):
             )
             for patient, image in images.items()
             for side, circle in image.circles.items()
-        ]
+        ],
+        **options,
     )
 
 
@@ -154,7 +155,9 @@ def test_pictures_that_the_networks_do_not_know_are_learnt_from_the_study_alone(
             image, thermogram=Thermogram(image.thermogram.values.T.copy()), circles=circles
         )
 
-    locator = teach(lambda _, c: c, {p: on_its_side(image) for p, image in IMAGES.items()}).whole
+    turned = {patient: on_its_side(image) for patient, image in IMAGES.items()}
+    assert teach(lambda _, c: c, turned).whole.key == Locator().key
+    locator = teach(lambda _, c: c, turned, foreign=True).whole
     image = on_its_side(UNSEEN[0])
     assert (
         locator.locate(image.thermogram, image.view)[Side.LEFT].dice(image.circles[Side.LEFT])

@@ -192,3 +192,28 @@ def test_each_frame_of_a_sequence_is_an_image(study, tmp_path):
     )
     assert added["image"].to_list() == ["synthetic-001/film.seq#1", "synthetic-001/film.seq#2"]
     assert study.circles()["source"][:4].to_list() == ["drawn", "located", "drawn", "drawn"]
+
+
+def test_circles_on_a_rejected_image_count_only_once_all_are_drawn(study, tmp_path):
+    images, located = study.folder / "cohort/images", study.circles(located=True)
+    frontal = np.loadtxt(min((images / "synthetic-001").iterdir()))
+    np.save(images / "synthetic-001/odd.npy", frontal.T)
+    rows = "image,side,x,y,radius\nodd.npy,left,80,100,20\nodd.npy,right,40,100,20"
+    (tmp_path / "odd.csv").write_text(rows)
+    found = study.import_images(images, circles=tmp_path / "odd.csv").findings
+    assert summary(found) == {("no_torso", "synthetic-001/odd.npy", True)}
+    assert study.circles(located=True).equals(located)
+
+    located.drop("source").write_csv(tmp_path / "all.csv")
+    assert not study.import_images(images, circles=tmp_path / "all.csv").findings[0].excluded
+    assert len(study.cohort().patients[0].frames) == 7
+
+
+def test_two_drawn_breasts_overrule_a_guessed_view(data, tmp_path):
+    (images := tmp_path / "images").mkdir()
+    shutil.copy(min(data.glob("dmr-ir/frontal/T0338/*")), images / "P1.txt")  # her arms are down
+    rows = "image,side,x,y,radius\nP1.txt,left,400,250,70\nP1.txt,right,240,250,70"
+    (tmp_path / "circles.csv").write_text(rows)
+    (study := Study(tmp_path / "study")).import_images(images, circles=tmp_path / "circles.csv")
+    assert study.import_images(images).images["view"].to_list() == ["frontal"]
+    assert study.circles()["source"].to_list() == ["drawn", "drawn"]

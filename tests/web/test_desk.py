@@ -107,3 +107,12 @@ def test_once_all_are_accepted_they_are_the_study_s_circles_and_nothing_was_retr
     assert set(Study(folder).circles()["source"]) == {"drawn"}
     with Store.open(folder) as store:
         assert store.locator() == untaught
+
+
+def test_importing_an_old_file_again_keeps_later_corrections(desk, frontal, folder, tmp_path):
+    edit(desk, frontal, circles=BOTH)
+    (study := Study(folder)).circles().filter(source="drawn").write_csv(tmp_path / "old.csv")
+    corrected = {Side.LEFT: Circle(110, 65, 22)}
+    edit(desk, frontal, circles=corrected)
+    study.import_images(desk.images[frontal].root.path, circles=tmp_path / "old.csv")
+    assert drawn(desk, frontal) == {**BOTH, **corrected}

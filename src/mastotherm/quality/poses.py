@@ -7,7 +7,7 @@ from mastotherm.regions.locator import NO_TORSO
 from mastotherm.regions.sighting import Sighting
 from mastotherm.thermogram import Side, View
 
-_RULED_OUT = 0.02  # the probability of the view that the name gives
+RULED_OUT = 0.02  # the probability of the view that the name gives
 _INCOMPLETE = 0.5
 _LEAST_SKIN = 0.6
 _CUT_OFF = 0.4  # of a circle's radius beyond the frame
@@ -21,7 +21,7 @@ def misgivings(
         yield Kind.NO_TORSO, NO_TORSO, True
     elif sighting.contradicts(view):
         # Between 45° and 90° of one side, the same breast is measured either way.
-        unusable = sighting.probability(view) < _RULED_OUT and sighting.view.sides != view.sides
+        unusable = sighting.probability(view) < RULED_OUT and sighting.view.sides != view.sides
         yield Kind.WRONG_VIEW, f"it is named {view}, but looks like {sighting.view}.", unusable
     else:
         skin = min(sighting.skin[list(Side).index(side)] for side in view.sides)

@@ -25,6 +25,8 @@ class Locator:
     #: By view group, a cascade from a study's circles, and its share in the result.
     cascades: Mapping[str, Doubles] = field(default_factory=dict)
     shares: Mapping[str, float] = field(default_factory=dict)
+    #: Whether the networks failed on that study, so that they may not refuse a picture.
+    foreign: bool = False
     ensemble: Ensemble = field(default_factory=shipped)
 
     def __post_init__(self) -> None:
@@ -38,6 +40,7 @@ class Locator:
         return cls(
             under("cascades", arrays),
             {group: float(share) for group, share in under("shares", arrays).items()},
+            bool(under("study", arrays)["foreign"]),
             Ensemble.from_arrays(networks) if networks else shipped(),
         )
 
@@ -46,6 +49,7 @@ class Locator:
             {
                 "cascades": self.cascades,
                 "shares": {group: np.array(share) for group, share in self.shares.items()},
+                "study": {"foreign": np.array(int(self.foreign))},
                 "networks": self.ensemble.arrays() if with_networks else {},
             }
         )
@@ -55,7 +59,7 @@ class Locator:
         taught = (
             part for g in sorted(self.shares) for part in (g, self.shares[g], self.cascades[g])
         )
-        return fingerprint(self.ensemble.key, *taught)
+        return fingerprint(self.ensemble.key, self.foreign, *taught)
 
     def locate(
         self, thermogram: Thermogram, view: View, sighting: Sighting | None = None
@@ -64,7 +68,7 @@ class Locator:
         if not (sighting and sighting.key == self.ensemble.key):
             sighting = self.ensemble.look(thermogram)
         share = self.shares.get(view.group, 0)
-        if not sighting.torso and share < 1:
+        if not sighting.torso and not (self.foreign and share):
             raise RegionError(NO_TORSO)
         return {
             side: blend(

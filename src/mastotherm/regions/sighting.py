@@ -39,11 +39,10 @@ class Sighting:
     def view(self) -> View:
         return max(View, key=self.probability)
 
-    @property
-    def confidence(self) -> float:
-        """From 0 to 1. It orders images for review, and is no probability."""
-        agreement = min(self.agreement[list(Side).index(side)] for side in self.view.sides)
-        return self.probability(self.view) * agreement
+    def confidence(self, view: View) -> float:
+        """In this view's circles, 0 to 1. It orders images for review, and is no probability."""
+        agreement = min(self.agreement[list(Side).index(side)] for side in view.sides)
+        return self.probability(view) * agreement
 
     def probability(self, view: View) -> float:
         return self.probabilities[_VIEWS.index(view)]

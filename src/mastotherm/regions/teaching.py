@@ -45,7 +45,10 @@ class TaughtLocator:
         return self.copies[self.copy_of[patient]] if patient in self.copy_of else self.whole
 
     @classmethod
-    def teach(cls, lessons: Sequence[Lesson]) -> Self:
+    def teach(cls, lessons: Sequence[Lesson], *, foreign: bool = False) -> Self:
+        """``foreign``: the networks do not know this study's pictures, and get no say."""
+        # Otherwise, a picture that they reject is an oddity, and nothing to learn the rest from.
+        lessons = [each for each in lessons if foreign or each.sighting.torso]
         patients = sorted({lesson.patient for lesson in lessons})
         copy_of = {patient: number % FOLDS for number, patient in enumerate(patients)}
         # The last is the whole, which leaves out no one.
@@ -58,15 +61,17 @@ class TaughtLocator:
             folds = [copy_of[each.patient] for each in own]
             learnt = (
                 [_learn(own, folds, left_out) for left_out in range(FOLDS + 1)]
-                if len(set(folds)) > 1
+                if len(set(folds)) >= (2 if foreign else FOLDS)
                 else []
             )
-            share, dice[group] = _best_share(own, [learnt[fold] for fold in folds if learnt])
+            share, dice[group] = _best_share(
+                own, [learnt[fold] for fold in folds if learnt], foreign
+            )
             if share:
                 shares[group] = share
                 for of_fold, cascade in zip(cascades, learnt, strict=True):
                     of_fold[group] = cascade
-        *copies, whole = (Locator(each, shares) for each in cascades)
+        *copies, whole = (Locator(each, shares, foreign) for each in cascades)
         return cls(whole, copies, copy_of, dice)
 
     def to_bytes(self) -> bytes:
@@ -88,7 +93,9 @@ def _learn(lessons: Sequence[Lesson], folds: Sequence[int], left_out: int) -> Do
     return learn_cascade([(each.sketch, each.circle) for each, fold in pairs if fold != left_out])
 
 
-def _best_share(lessons: Sequence[Lesson], unaware: Sequence[Doubles]) -> tuple[float, float]:
+def _best_share(
+    lessons: Sequence[Lesson], unaware: Sequence[Doubles], foreign: bool
+) -> tuple[float, float]:
     """The cascade's share that agrees best with the drawn circles, and that agreement."""
     seen = [each.sighting.circles(each.view)[each.sketch.side] for each in lessons]
     found = [descend(c, each.sketch) for c, each in zip(unaware, lessons, strict=False)] or seen
@@ -97,11 +104,5 @@ def _best_share(lessons: Sequence[Lesson], unaware: Sequence[Doubles]) -> tuple[
         share: fmean(blend(a, b, share).dice(each.circle) for a, b, each in trials)
         for share in _SHARES
     }
-    foreign = unaware and not recognised([each.sighting for each in lessons])
-    best = 1.0 if foreign else max(agreement, key=lambda share: agreement[share])
+    best = 1.0 if foreign and unaware else max(agreement, key=lambda share: agreement[share])
     return best, agreement[best]
-
-
-def recognised(marked: Sequence[Sighting]) -> bool:
-    """Whether the networks see torsos where a person did. If not, they have no say in a study."""
-    return sum(sighting.torso for sighting in marked) >= len(marked) / 2

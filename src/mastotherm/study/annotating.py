@@ -156,9 +156,8 @@ def _markable(checked: Checked) -> set[Image]:
 
 
 def _confidence(image: Image, view: View) -> float:
-    """Being sure of another view than the one in force counts against it."""
     sighting = image.content.sighting
-    return min(sighting.confidence, sighting.probability(view)) if sighting else 0
+    return sighting.confidence(view) if sighting else 0
 
 
 def _doubts(image: Image, view: View) -> list[str]:

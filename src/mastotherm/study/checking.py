@@ -12,12 +12,17 @@ from mastotherm.quality.duplicates import similar_pairs
 from mastotherm.quality.findings import Finding, Kind
 from mastotherm.quality.images import BLURRED, SOFT
 from mastotherm.quality.poses import misgivings
-from mastotherm.regions.teaching import recognised
 from mastotherm.study.records import Decision, Image
 from mastotherm.study.scanning import current_images
 from mastotherm.study.store import Store
+from mastotherm.thermogram import Circles
 
-_FINAL = (Kind.UNREADABLE, Kind.MISSING, Kind.NO_DIAGNOSIS)  # there is nothing to include
+_FINAL = (
+    Kind.UNREADABLE,
+    Kind.MISSING,
+    Kind.NO_TORSO,
+    Kind.NO_DIAGNOSIS,
+)  # there is nothing to include
 _OF_THE_PATIENT = (Kind.DUPLICATE, Kind.NO_DIAGNOSIS, Kind.CONFLICT)
 
 
@@ -39,6 +44,15 @@ class Checked:
     def decision_on(self, patient: str, image: Image | None = None) -> Decision | None:
         return self.decisions.get(image.id if image else patient) or self.decisions.get(patient)
 
+    def add_fault(self, image: Image, kind: Kind, message: str, excluded: bool) -> None:
+        patient = image.identity.patient
+        self.add(
+            Finding(
+                kind=kind, patient=patient, image=image.name, message=message, excluded=excluded
+            ),
+            image,
+        )
+
     def add(self, finding: Finding, image: Image | None = None, *, final: bool = False) -> None:
         """Record a finding and act on it, unless a person has overruled it."""
         decision = self.decision_on(finding.patient, image)
@@ -59,27 +73,38 @@ def check_images(store: Store, jobs: int | None, *, by_networks: bool = True) ->
     checked = Checked(
         images=current_images(store, jobs), records=store.patients(), decisions=store.decisions()
     )
-    drawn = store.drawn_circles()
-    marked = [i.content.sighting for i in checked.images if i.id in drawn and i.content.sighting]
-    by_networks = by_networks and recognised(marked)
     for image in checked.images:
-        patient, content = image.identity.patient, image.content
-        faults = list(_faults(image, checked.decisions.get(image.id)))
-        if by_networks and content.sighting and not any(excluded for _, _, excluded in faults):
-            shape = content.rows, content.columns
-            # Whoever drew its circles has seen that it is a torso in that view.
-            faults += [
-                (kind, message, serious and not drawn.get(image.id))
-                for kind, message, serious in misgivings(
-                    content.sighting, image.identity.view, shape
-                )
-            ]
-        for kind, message, excluded in faults:
-            finding = Finding(
-                kind=kind, patient=patient, image=image.name, message=message, excluded=excluded
-            )
-            checked.add(finding, image)
+        for kind, message, excluded in _faults(image, checked.decisions.get(image.id)):
+            checked.add_fault(image, kind, message, excluded)
+    if by_networks and not is_foreign(checked.images, drawn := store.drawn_circles()):
+        _add_misgivings(checked, drawn)
     return checked
+
+
+def is_foreign(images: Sequence[Image], drawn: Mapping[int, Circles]) -> bool:
+    """Whether someone marks breasts in a study where the networks mostly see no torso."""
+    sightings = (image.content.sighting for image in images if not image.content.implausible)
+    torsos = [sighting.torso for sighting in sightings if sighting]
+    return bool(drawn) and sum(torsos) < len(torsos) / 2
+
+
+def _add_misgivings(checked: Checked, drawn: Mapping[int, Circles]) -> None:
+    found = {
+        image: list(
+            misgivings(sighting, image.identity.view, (image.content.rows, image.content.columns))
+        )
+        for image in checked.usable
+        if (sighting := image.content.sighting)
+    }
+    # Drawn circles vouch for an image only where they are used. Until then, who was drawn would
+    # decide who takes part.
+    marked = {
+        image for image in found if len(drawn.get(image.id, {})) == len(image.identity.view.sides)
+    }
+    in_use = all(image in marked or any(serious for *_, serious in found[image]) for image in found)
+    for image, own in found.items():
+        for kind, message, serious in own:
+            checked.add_fault(image, kind, message, serious and not (in_use and image in marked))
 
 
 def check_cohort(store: Store, jobs: int | None) -> Checked:
@@ -140,14 +165,7 @@ def _add_short_matrices(checked: Checked) -> None:
             message = (
                 f"it has {rows} rows, and others of its width {usual[columns]}. It looks cut off."
             )
-            finding = Finding(
-                kind=Kind.IMPLAUSIBLE,
-                patient=image.identity.patient,
-                image=image.name,
-                message=message,
-                excluded=True,
-            )
-            checked.add(finding, image)
+            checked.add_fault(image, Kind.IMPLAUSIBLE, message, True)
 
 
 def _add_copies(checked: Checked) -> None:

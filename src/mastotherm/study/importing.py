@@ -19,6 +19,7 @@ from mastotherm.study.discovery import File, discover
 from mastotherm.study.marking import apply_marks
 from mastotherm.study.records import Root
 from mastotherm.study.store import Store
+from mastotherm.thermogram import View
 
 log = logging.getLogger(__name__)
 
@@ -104,14 +105,8 @@ def _identify(
     for file in files:
         with concerning(path := root.path / file.name):
             identity = layout.read(file.name)
-        sighting = file.frames[0].sighting
-        if (
-            identity
-            and not identity.view_given
-            and sighting
-            and sighting.contradicts(identity.view)
-        ):
-            identity = replace(identity, view=sighting.view)
+        if identity and not identity.view_given:
+            identity = replace(identity, view=_recognised_view(file))
         if file.earlier and file.earlier[0].identity.source == BY_ROW:
             identities[path] = file.earlier[0].identity
         elif identity is None:
@@ -125,6 +120,14 @@ def _identify(
     if misfits:
         log.warning("Passed over what does not fit the pattern: %s", name_some(misfits))
     return identities
+
+
+def _recognised_view(file: File) -> View:
+    """What an earlier import settled for these pixels stands, since circles may rest on it."""
+    content, earlier = file.frames[0], file.earlier[0] if file.earlier else None
+    if earlier and earlier.content.digest == content.digest and not earlier.identity.view_given:
+        return earlier.identity.view
+    return content.sighting.view if content.sighting and content.sighting.torso else View.FRONTAL
 
 
 def _files_named(

@@ -11,6 +11,7 @@ from mastotherm.errors import RegionError, concerning
 from mastotherm.files import PathLike
 from mastotherm.options import ImageOptions
 from mastotherm.quality.images import implausibility
+from mastotherm.quality.poses import misgivings
 from mastotherm.readers import read_thermogram
 from mastotherm.regions.locator import Locator
 from mastotherm.scoring.model import Model
@@ -73,6 +74,10 @@ def inspect(
         identity = Layout().read("/".join(path.parts[-2:]).lstrip("/"))
     sighting = locator.ensemble.look(thermogram)
     view = identity.view if identity and identity.view_given else sighting.view
+    for _, message, _ in misgivings(
+        sighting, view, (len(thermogram.values), thermogram.values.shape[1])
+    ):
+        log.warning("%s: %s", path, message)
     try:
         circles = locator.locate(thermogram, view, sighting)
     except RegionError:
@@ -81,6 +86,6 @@ def inspect(
         thermogram=thermogram,
         view=view if circles else None,
         circles=circles,
-        confidence=sighting.confidence,
+        confidence=sighting.confidence(view),
         synthetic=is_synthetic(path.parent),
     )

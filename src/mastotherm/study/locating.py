@@ -10,6 +10,7 @@ from mastotherm.parallel import map_in_parallel
 from mastotherm.regions.circle_files import DRAWN, LOCATED
 from mastotherm.regions.descriptor import Sketch
 from mastotherm.regions.teaching import Lesson, TaughtLocator
+from mastotherm.study.checking import is_foreign
 from mastotherm.study.measuring import Measurement, measure
 from mastotherm.study.records import Image
 from mastotherm.study.store import Store
@@ -40,7 +41,9 @@ def _teach(store: Store, jobs: int | None) -> TaughtLocator:
     lessons = map_in_parallel(
         _lessons, _marked(store), jobs=jobs, description="Reading marked images"
     )
-    locator = TaughtLocator.teach([lesson for each in lessons for lesson in each])
+    if foreign := is_foreign(store.images(), store.drawn_circles()):
+        log.warning("The shipped locator sees no torso in most images. Only your circles teach it.")
+    locator = TaughtLocator.teach([lesson for each in lessons for lesson in each], foreign=foreign)
     store.put_locator(locator.to_bytes())
     return locator
 

@@ -3,41 +3,67 @@
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from mastotherm.cohort.lookup import PathIndex, RenderIndex
 from mastotherm.errors import ReadError, concerning, count, name_some
+from mastotherm.quality.poses import RULED_OUT
 from mastotherm.regions.circle_files import LOCATED, Mark
 from mastotherm.regions.circle_files.fitting import Remark, check_circles, fit
+from mastotherm.study.journal import History
 from mastotherm.study.records import Image
 from mastotherm.study.store import Store
-from mastotherm.thermogram import Unit
+from mastotherm.thermogram import Circle, Side, Unit, View
 
 log = logging.getLogger(__name__)
 
 _UNSIZED = "Circles are taken to be in the image's own pixels in %s, since no size is stated"
+_CORRECTED = "Kept the app's later corrections of these circles in %s"
 
 
 def apply_marks(store: Store, marks: Sequence[Mark], root: Path) -> None:
     """Store the circles that are new or changed."""
-    before = store.drawn_circles()
+    histories = store.journal.histories()
     remarks: dict[str, list[str]] = defaultdict(list)
     for image, own in _by_image(_drawn_breasts(marks), store.images(), root).items():
-        earlier = before.get(image.id, {})
-        frame = image.identity.view, image.content.rows, image.content.columns
+        history = histories[image.id]
+        earlier = history.circles()
+        frame = _view(store, image, own), image.content.rows, image.content.columns
         with concerning(image.name):
             circles, remark = fit(own, *frame)
             check_circles({**earlier, **circles}, *frame)
         for side, circle in circles.items():
-            if earlier.get(side) != circle:
+            if _was_corrected(history, side, circle):
+                remarks[_CORRECTED].append(image.name)
+            elif earlier.get(side) != circle:
                 store.draw(image, side, circle)
         if remark:
             remarks[remark].append(image.name)
         if any(mark.foreign and not mark.shape for mark in own):
             remarks[_UNSIZED].append(image.name)
-    for message in (*Remark, _UNSIZED):
+    for message in (*Remark, _UNSIZED, _CORRECTED):
         if names := remarks[message]:
             log.warning(f"{message}: %s", count(len(names), "image"), name_some(names, most=3))
+
+
+def _view(store: Store, image: Image, marks: Sequence[Mark]) -> View:
+    """Two marked breasts make a frontal view of one that was only guessed from the pixels."""
+    identity, sighting = image.identity, image.content.sighting
+    if identity.view_given or len({m.circle for m in marks}) != 2 or identity.view is View.FRONTAL:
+        return identity.view
+    # In other tools people also outline a side view's far breast.
+    if marks[0].foreign and sighting and sighting.probability(View.FRONTAL) < RULED_OUT:
+        return identity.view
+    store.put_identity(image, replace(identity, view=View.FRONTAL))
+    return View.FRONTAL
+
+
+def _was_corrected(history: History, side: Side, circle: Circle) -> bool:
+    """Importing an old file again must not undo work in the app."""
+    strokes = [stroke for stroke in history.strokes if stroke.side is side]
+    seen_before = any(stroke.circle == circle for stroke in strokes[:-1])
+    return seen_before and strokes[-1].rater is not None and strokes[-1].circle != circle
 
 
 def _drawn_breasts(marks: Sequence[Mark]) -> list[Mark]:

@@ -58,7 +58,7 @@ def predict(
                 Request(images=Path(images), circles=marks, pattern=pattern, options=options),
                 jobs,
             )
-        checked = check_images(store, jobs, by_networks=1 not in model.locator.shares.values())
+        checked = check_images(store, jobs, by_networks=not model.locator.foreign)
         drawn = store.drawn_circles()
         if study.exists and undrawn(checked.usable, drawn):
             drawn = {}

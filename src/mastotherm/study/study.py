@@ -15,6 +15,7 @@ from mastotherm.files import PathLike
 from mastotherm.methods import Method, make_method
 from mastotherm.options import ImageOptions, TableOptions
 from mastotherm.quality.findings import Finding
+from mastotherm.regions.circle_files import DRAWN
 from mastotherm.report.pages import study_page
 from mastotherm.scoring.familiarity import Familiarity
 from mastotherm.scoring.model import Model
@@ -190,6 +191,8 @@ class Study:
             or self._evaluate(method, cohort, measured, folds, seed).to_json()
         )
         with Store.open(self.folder) as store:
+            if cohort.circles == DRAWN:  # it must find such circles, and no feature rests on it
+                store.forget_locator()
             locator = study_locator(store, self.jobs).whole
         voters = cohort.having(cohort.groups)
         return Model(
