@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mastotherm.quality.findings import Kind
 from mastotherm.regions.locator import NO_TORSO
 from mastotherm.regions.sighting import Sighting
-from mastotherm.thermogram import Side, View
+from mastotherm.thermogram import View
 
 RULED_OUT = 0.02  # the probability of the view that the name gives
 _INCOMPLETE = 0.5
@@ -24,8 +24,7 @@ def misgivings(
         unusable = sighting.probability(view) < RULED_OUT and sighting.view.sides != view.sides
         yield Kind.WRONG_VIEW, f"it is named {view}, but looks like {sighting.view}.", unusable
     else:
-        skin = min(sighting.skin[list(Side).index(side)] for side in view.sides)
-        if sighting.incomplete > _INCOMPLETE or skin < _LEAST_SKIN:
+        if sighting.incomplete > _INCOMPLETE or sighting.least_skin(view) < _LEAST_SKIN:
             yield Kind.INCOMPLETE, "a breast seems to be absent or covered.", False
         for side, circle in sighting.circles(view).items():
             nearest_edge = min(circle.x, circle.y, shape[1] - circle.x, shape[0] - circle.y)

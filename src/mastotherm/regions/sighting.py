@@ -41,8 +41,10 @@ class Sighting:
 
     def confidence(self, view: View) -> float:
         """In this view's circles, 0 to 1. It orders images for review, and is no probability."""
-        agreement = min(self.agreement[list(Side).index(side)] for side in view.sides)
-        return self.probability(view) * agreement
+        return self.probability(view) * _least(self.agreement, view)
+
+    def least_skin(self, view: View) -> float:
+        return _least(self.skin, view)
 
     def probability(self, view: View) -> float:
         return self.probabilities[_VIEWS.index(view)]
@@ -53,3 +55,8 @@ class Sighting:
     def circles(self, view: View) -> Circles:
         found = dict(zip(Side, starmap(Circle, self.breasts), strict=True))
         return {side: found[side] for side in view.sides}
+
+
+def _least(of_breasts: Sequence[float], view: View) -> float:
+    """Among the breasts that the view shows."""
+    return min(value for side, value in zip(Side, of_breasts, strict=True) if side in view.sides)

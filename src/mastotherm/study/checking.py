@@ -17,12 +17,8 @@ from mastotherm.study.scanning import current_images
 from mastotherm.study.store import Store
 from mastotherm.thermogram import Circles
 
-_FINAL = (
-    Kind.UNREADABLE,
-    Kind.MISSING,
-    Kind.NO_TORSO,
-    Kind.NO_DIAGNOSIS,
-)  # there is nothing to include
+# These cannot be overruled, since there is nothing to include.
+_FINAL = (Kind.UNREADABLE, Kind.MISSING, Kind.NO_TORSO, Kind.NO_DIAGNOSIS)
 _OF_THE_PATIENT = (Kind.DUPLICATE, Kind.NO_DIAGNOSIS, Kind.CONFLICT)
 
 
@@ -98,9 +94,7 @@ def _add_misgivings(checked: Checked, drawn: Mapping[int, Circles]) -> None:
     }
     # Drawn circles vouch for an image only where they are used. Until then, who was drawn would
     # decide who takes part.
-    marked = {
-        image for image in found if len(drawn.get(image.id, {})) == len(image.identity.view.sides)
-    }
+    marked = {image for image in found if image.is_fully_marked(drawn.get(image.id, {}))}
     in_use = all(image in marked or any(serious for *_, serious in found[image]) for image in found)
     for image, own in found.items():
         for kind, message, serious in own:

@@ -76,7 +76,7 @@ def _to_locate(image: Image, locator: TaughtLocator) -> Measurement:
 
 def undrawn(images: Sequence[Image], drawn: Mapping[int, Circles]) -> int:
     """How many images still lack a drawn circle."""
-    return sum(len(drawn.get(i.id, {})) < len(i.identity.view.sides) for i in images)
+    return sum(not image.is_fully_marked(drawn.get(image.id, {})) for image in images)
 
 
 def plan_circles(

@@ -34,7 +34,7 @@ class Measurement:
 
     @property
     def has_circles(self) -> bool:
-        return len(self.circles) == len(self.image.identity.view.sides)
+        return self.image.is_fully_marked(self.circles)
 
     def frame(self) -> Frame:
         assert self.features is not None

@@ -10,7 +10,7 @@ from mastotherm.cohort.names import Identity
 from mastotherm.options import ImageOptions
 from mastotherm.readers import read_thermogram
 from mastotherm.regions.sighting import Sighting
-from mastotherm.thermogram import Thermogram, Unit
+from mastotherm.thermogram import Circles, Thermogram, Unit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +72,10 @@ class Image:
     def paths(self) -> set[Path]:
         """What a user may call it: its file, which stands for all frames, or its own name."""
         return {self.path, self.root.path / self.name}
+
+    def is_fully_marked(self, circles: Circles) -> bool:
+        """Whether each breast that its view shows has one."""
+        return len(circles) == len(self.identity.view.sides)
 
     def read(self) -> Thermogram:
         return read_thermogram(self.path, self.root.options, frame=self.frame)
