@@ -1,5 +1,6 @@
 """Texture features. Each family can be called alone: ``glszm(image, mask)``."""
 
+from mastotherm.features.base import FeatureSet
 from mastotherm.features.families.dwt import dwt
 from mastotherm.features.families.fdta import fdta
 from mastotherm.features.families.fos import fos
@@ -8,7 +9,7 @@ from mastotherm.features.families.glszm import glszm
 from mastotherm.features.families.lbp import lbp
 from mastotherm.features.families.ngtdm import ngtdm
 from mastotherm.features.families.sfm import sfm
-from mastotherm.features.sets import FAMILIES, FeatureSet, PaperFeatures
+from mastotherm.features.paper import FAMILIES, PaperFeatures
 
 __all__ = [
     "FAMILIES",

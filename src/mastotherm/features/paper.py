@@ -1,11 +1,11 @@
-"""Feature sets: an image's patches → named numbers."""
+"""The paper's feature set."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar
 
 import numpy as np
 
+from mastotherm.features.base import FeatureSet
 from mastotherm.features.families.dwt import dwt
 from mastotherm.features.families.fdta import fdta
 from mastotherm.features.families.fos import fos
@@ -19,7 +19,7 @@ from mastotherm.features.filters import VERSIONS
 from mastotherm.features.outline import Outline
 from mastotherm.features.region import DEFAULT_LEVELS, Region
 from mastotherm.regions.patches import Patches
-from mastotherm.thermogram import Floats, Side
+from mastotherm.thermogram import Floats
 
 FAMILIES = (fos, ngtdm, sfm, fdta, fps, glszm, lbp, dwt)
 
@@ -40,21 +40,11 @@ _DROPPED = [
 _KEPT = np.isin(_ALL_NAMES, _DROPPED, invert=True)
 
 
-class FeatureSet(Protocol):
-    @property
-    def key(self) -> str:
-        """Changes whenever the numbers would, for caches and model files rely on it."""
-
-    def names(self, sides: Sequence[Side]) -> list[str]:
-        """What `extract` returns for an image that shows these breasts."""
-
-    def extract(self, patches: Patches) -> Floats: ...
-
-
 @dataclass(frozen=True, kw_only=True)
-class PaperFeatures:
+class PaperFeatures(FeatureSet):
     """Eight families, on each breast's patch and its four filtered versions."""
 
+    name: ClassVar[str] = "paper"
     levels: int = DEFAULT_LEVELS
 
     def __post_init__(self) -> None:
@@ -64,8 +54,8 @@ class PaperFeatures:
     def key(self) -> str:
         return f"paper/1/levels={self.levels}"
 
-    def names(self, sides: Sequence[Side]) -> list[str]:
-        return [f"{side}_{name}" for side in sides for name in _ALL_NAMES if name not in _DROPPED]
+    def breast_names(self, *, paired: bool) -> list[str]:
+        return [name for name in _ALL_NAMES if name not in _DROPPED]
 
     def extract(self, patches: Patches) -> Floats:
         values: list[float] = []

@@ -1,0 +1,1 @@
+"""Classifiers of images, a module each."""

@@ -1,0 +1,53 @@
+"""What a classifier of images must offer."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mastotherm.archive import Arrays
+from mastotherm.thermogram import Doubles, Floats
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Examples:
+    """The training images of one view group, a row each."""
+
+    features: Floats
+    names: Sequence[str]
+    labels: NDArray[np.int_]
+    #: A patient's rows share her weight, so all add up to the number of patients.
+    weights: Doubles
+
+    @property
+    def patients(self) -> int:
+        return round(self.weights.sum())
+
+
+class Classifier(ABC):
+    """A frozen dataclass of settings. All that it learns is plain arrays, so it needs no pickle."""
+
+    #: Its module's name, with hyphens.
+    name: ClassVar[str]
+    #: For a methods paragraph; fields in braces are filled in.
+    description: ClassVar[str]
+    #: Whether its rows are the `Pixels` of each breast in turn, and no other features.
+    takes_pixels: ClassVar[bool] = False
+
+    @abstractmethod
+    def fit(self, examples: Examples, *, seed: int) -> Arrays: ...
+
+    @abstractmethod
+    def probabilities(self, learnt: Arrays, features: Floats) -> Doubles:
+        """For each row. ``learnt`` may come from a damaged file: that must raise, not crash."""
+
+    def contributions(self, learnt: Arrays, features: Floats) -> Doubles:
+        """How far each feature moves each row's probability. Zeros where that is not known."""
+        return np.zeros(features.shape)
+
+    def draft(self) -> Self:
+        """A cheaper one that scores on the same scale, for the folds that calibrate it."""
+        return self
