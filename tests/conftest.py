@@ -13,7 +13,7 @@ from mastotherm.synthetic import SyntheticCohort
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
-QUICK = mastotherm.PaperMethod(trees=40)
+QUICK = mastotherm.make_method("paper", trees=40)
 SMALL = SyntheticCohort(patients=24, frontal_frames=2, tumour_strength=5, shape=(120, 160))
 
 
@@ -58,7 +58,7 @@ def evaluated_study(cohort_folder, tmp_path_factory):
     """Read only. The images lie inside the study, so that a copy has its own."""
     study = mastotherm.Study(tmp_path_factory.mktemp("evaluated"))
     import_cohort(study, shutil.copytree(cohort_folder, study.folder / "cohort"))
-    study.evaluate(QUICK, folds=4)
+    study.evaluate(QUICK, folds=4, repeats=1)
     return study
 
 
@@ -71,7 +71,7 @@ def study(evaluated_study, tmp_path):
 @pytest.fixture(scope="session")
 def model_file(evaluated_study, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "small.model"
-    evaluated_study.train(QUICK, folds=4).save(path)
+    evaluated_study.train(QUICK, folds=4, repeats=1).save(path)
     return path
 
 

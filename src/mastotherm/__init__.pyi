@@ -1,6 +1,6 @@
 from . import features, synthetic
 from .errors import MastothermError
-from .methods import PaperMethod
+from .methods import Method, make_method
 from .options import ImageOptions, TableOptions
 from .readers import read_thermogram
 from .regions.circle_files import write_labelme
@@ -17,8 +17,8 @@ __all__ = [
     "Circle",
     "ImageOptions",
     "MastothermError",
+    "Method",
     "Model",
-    "PaperMethod",
     "Side",
     "Study",
     "TableOptions",
@@ -28,6 +28,7 @@ __all__ = [
     "demo",
     "features",
     "inspect",
+    "make_method",
     "predict",
     "read_thermogram",
     "synthetic",

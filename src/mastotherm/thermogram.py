@@ -104,5 +104,7 @@ class Thermogram:
     unit: Unit = Unit.CELSIUS
     _: KW_ONLY
     format: str | None = None
+    #: How a text file writes its numbers, which tells apart the programs that export them.
+    dialect: str | None = None
     camera: str | None = None
     date: datetime.date | None = None

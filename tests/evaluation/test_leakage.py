@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 import mastotherm
-from mastotherm.evaluation.cross_validation import cross_validate
-from mastotherm.evaluation.result import Cohort, evaluate
+from mastotherm.evaluation.cohort import Cohort
+from mastotherm.evaluation.cross_validation import Validator
+from mastotherm.evaluation.evaluating import evaluate
+from mastotherm.evaluation.splits import Plan
 from mastotherm.statistics.metrics import auc
 from mastotherm.synthetic import SyntheticCohort
 from tests.conftest import QUICK, import_cohort
@@ -16,9 +18,13 @@ from tests.conftest import QUICK, import_cohort
 SEEDS = range(10)
 
 
+def once(seed):
+    return Validator(plan=Plan(repeats=1, seed=seed))
+
+
 def cross_validated_auc(patients, seed):
-    table = cross_validate(QUICK, patients, folds=10, seed=seed)
-    return auc(table["label"], table["probability"]).value
+    held_out = once(seed).cross_validate(QUICK, patients)
+    return auc(held_out.labels, held_out.probabilities[0]).value
 
 
 def shuffled(patients, seed):
@@ -29,7 +35,7 @@ def shuffled(patients, seed):
 def patients_of(cohort, folder):
     mastotherm.write_cohort(cohort, folder, marked=15)
     import_cohort(study := mastotherm.Study(folder / "study"), folder)
-    return study.cohort().patients
+    return study.cohort(QUICK).patients
 
 
 def by_image(patients):
@@ -47,7 +53,7 @@ def tumourless(tmp_path_factory):
 
 
 def test_shuffled_real_diagnoses_score_at_chance(real_study):
-    patients = real_study.cohort(visits="all").patients
+    patients = real_study.cohort(QUICK, visits="all").patients
     assert 0.45 <= np.mean([cross_validated_auc(shuffled(patients, s), s) for s in SEEDS]) <= 0.55
 
 
@@ -65,16 +71,7 @@ def test_views_that_only_one_class_has_teach_nothing(tmp_path):
     complete, found = patients_of(cohort, tmp_path), []
     for seed in SEEDS:
         patients = [p.only(["frontal"]) if p.label else p for p in shuffled(complete, seed)]
-        study = Cohort(
-            patients=patients,
-            left_out={},
-            findings=[],
-            circles="located",
-            visits="all",
-            locator_dice={},
-            synthetic=True,
-        )
-        result = evaluate(QUICK, study, folds=10, seed=seed)
+        result = evaluate(QUICK, Cohort(patients=patients), once(seed))
         assert result.groups_apart == {"lateral": None, "oblique": None}
         found.append(result.metrics["auc"].value)
     assert 0.45 <= np.mean(found) <= 0.55

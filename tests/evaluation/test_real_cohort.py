@@ -15,7 +15,7 @@ def test_the_papers_method_on_dmr_ir(real_study):
     assert metrics["auc"]["value"] >= 0.92
     assert metrics["accuracy"]["value"] >= 0.85
     assert metrics["locator_dice"]["frontal"] >= 0.88
-    assert "The exam date alone scores AUC 0.98" in printed
+    assert "told from date alone (AUC 0.98)" in printed
     assert "SYNTHETIC" not in printed
 
 
@@ -24,7 +24,7 @@ def test_side_views_that_few_sick_patients_have_are_reported_on_their_own(
 ):
     study = Study(shutil.copytree(real_study.folder, tmp_path / "study"))
     study.import_images(data / "dmr-ir/side")
-    result = study.evaluate(QUICK)
+    result = study.evaluate(QUICK, repeats=1)
     assert (len(result.patients), result.settings["voting_groups"]) == (212, ["frontal"])
     assert list(result.groups_apart) == ["lateral grey", "oblique grey"]
     assert all(result.groups_apart.values())

@@ -2,18 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 
-from mastotherm.methods import Frame, PaperMethod, Patient
-from mastotherm.methods.forest import Forest
+from mastotherm.methods.classifiers._trees import Forest
 from mastotherm.methods.voting import vote, voting_groups
-
-
-def patient(label, rows, groups=None):
-    frames = [
-        Frame(image="", group=group, features=np.array(row, np.float32), patches=dict)
-        for row, group in zip(rows, groups or ["frontal"] * len(rows), strict=True)
-    ]
-    return Patient(id="", label=label, frames=frames)
+from tests.made import patient, plain
 
 
 def random_patients(number, rng):
@@ -22,19 +15,20 @@ def random_patients(number, rng):
 
 def test_the_array_forest_equals_scikit_learns():
     rng = np.random.default_rng(0)
-    fitted = PaperMethod(trees=30).grow(random_patients(50, rng), "frontal", seed=0)
-    forest = Forest.from_sklearn(fitted)
+    fitted = RandomForestClassifier(30, random_state=0).fit(rng.normal(size=(50, 6)), [0, 1] * 25)
+    forest = Forest.from_sklearn(fitted.estimators_)
     # Values on the thresholds themselves are where a wrong comparison would show.
     rows = np.vstack([rng.normal(size=(200, 6)), rng.choice(forest.threshold, (500, 6))]).astype(
         "f4"
     )
-    assert forest.probabilities(rows) == pytest.approx(fitted.predict_proba(rows)[:, 1], abs=1e-12)
+    found, _ = forest.descend(rows, credit=False)
+    assert found == pytest.approx(fitted.predict_proba(rows)[:, 1], abs=1e-12)
 
 
 def test_many_frames_weigh_no_more_than_one():
     # Nothing tells the classes apart, so the probability is the sick patients' total weight.
     patients = [patient(1, [[0]] * 30) for _ in range(10)] + [patient(0, [[0]]) for _ in range(30)]
-    (score,) = PaperMethod().fit(patients, seed=0).score([patient(None, [[0]])])
+    (score,) = plain("paper", width=1).fit(patients, seed=0).score([patient(None, [[0]])])
     assert score.probability == pytest.approx(10 / 40, abs=0.02)
 
 
@@ -45,7 +39,7 @@ def test_copying_a_patients_frames_changes_no_score():
         random_patients(9, rng),
     )
     copied = [replace(p, frames=p.frames * 25) if p.label else p for p in patients]
-    method = PaperMethod(trees=50)
+    method = plain("paper", trees=50)
     assert method.fit(copied, seed=0).score(new) == method.fit(patients, seed=0).score(new)
 
 

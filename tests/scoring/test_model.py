@@ -17,12 +17,18 @@ def test_a_new_process_gives_scikit_learns_probabilities(evaluated_study, model_
     mastotherm.write_cohort(new, tmp_path, marked=0)
     run("predict", model_file, tmp_path / "images", "--out", tmp_path / "out")
 
-    cohort = evaluated_study.cohort()
-    forests = {group: QUICK.grow(cohort.patients, group, seed=0) for group in cohort.groups}
+    cohort = evaluated_study.cohort(QUICK)
+    forests = {
+        group: QUICK.classifier.grow(QUICK.examples(cohort.patients, np.ones(24), group), seed=0)
+        for group in cohort.groups
+    }
     expected = []
     for scored in mastotherm.predict(model_file, tmp_path / "images").visits:
         frames = scored.visit.patient.frames
-        each = [forests[f.group].predict_proba(f.features[None])[0, 1] for f in frames]
+        each = [
+            np.mean([tree.predict_proba([f.features])[0, 1] for tree in forests[f.group]])
+            for f in frames
+        ]
         expected.append(vote(scored.visit.patient, each).probability)
     found = pl.read_csv(tmp_path / "out/patients.csv")
     assert found.columns == ["patient", "visit", "probability", "decision", "reason"]

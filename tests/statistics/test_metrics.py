@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from mastotherm.errors import CohortError
-from mastotherm.statistics.folds import patient_folds
-from mastotherm.statistics.metrics import auc, measure, proportion
+from mastotherm.statistics.folds import check_classes, patient_folds
+from mastotherm.statistics.metrics import auc, basic_metrics, proportion
 
 
 def test_metrics_on_paper():
-    found = measure([0, 0, 0, 1, 1], [0.1, 0.6, 0.4, 0.4, 0.9], [0, 1, 0, 0, 1])
+    found = basic_metrics([0, 0, 0, 1, 1], [0.1, 0.6, 0.4, 0.4, 0.9], [0, 1, 0, 0, 1])
     values = {name: estimate.value for name, estimate in found.items()}
     expected = {"auc": 4.5 / 6, "accuracy": 3 / 5, "sensitivity": 1 / 2, "specificity": 2 / 3}
     assert values == pytest.approx(expected)
@@ -40,5 +40,5 @@ def test_folds_share_out_both_classes(healthy, sick, folds, seed):
 
 
 def test_a_class_smaller_than_the_folds_is_refused():
-    with pytest.raises(CohortError, match=r"(?s)20 healthy and 4 sick.*--folds 4"):
-        patient_folds(np.repeat([0, 1], [20, 4]), folds=10, seed=0)
+    with pytest.raises(CohortError, match=r"(?s)20 healthy and 6 sick.*--folds 6"):
+        check_classes(np.repeat([0, 1], [20, 6]), folds=10)

@@ -85,13 +85,13 @@ def test_bad_files_are_set_aside_with_their_reasons_and_stop_nothing(study):
     }
     expected = {(kind, f"synthetic-001/{name}", True) for kind in kinds for name in kinds[kind]}
     assert summary(import_cohort(study, study.folder / "cohort").findings) == expected
-    result = study.evaluate(QUICK, folds=4)
+    result = study.evaluate(QUICK, folds=4, repeats=1)
     assert (len(result.patients), len(result.cohort.patients[0].frames)) == (24, 6)
     assert "The file looks cut off" in (study.folder / "results/report.html").read_text("utf-8")
 
     assert not study.include("blurred.npy")[0].excluded
     assert study.include("cut.txt")[0].excluded
-    assert len(study.cohort().patients[0].frames) == 7
+    assert len(study.cohort(QUICK).patients[0].frames) == 7
 
 
 def test_what_the_locator_sees_amiss(study):
@@ -124,7 +124,7 @@ def test_a_file_that_is_damaged_or_removed_later_is_noticed(study):
     first.write_bytes(first.read_bytes()[:20_001])
     second.unlink()
     assert [finding.kind for finding in study.check()] == ["unreadable", "missing"]
-    assert len(study.cohort().patients[0].frames) == 4
+    assert len(study.cohort(QUICK).patients[0].frames) == 4
 
 
 def test_a_copy_does_not_bring_back_an_excluded_image(study):
@@ -132,7 +132,7 @@ def test_a_copy_does_not_bring_back_an_excluded_image(study):
     study.exclude(original.name, reason="she moved")
     shutil.copy(original, original.with_name("again.txt"))
     study.import_images(original.parents[1])
-    assert len(study.cohort().patients[0].frames) == 5
+    assert len(study.cohort(QUICK).patients[0].frames) == 5
 
 
 def test_gaps_and_conflicts_in_the_diagnoses(study):
@@ -147,7 +147,7 @@ def test_gaps_and_conflicts_in_the_diagnoses(study):
         ("no_images", "synthetic-001", False),
         ("conflicting_diagnosis", "synthetic-002", True),
     }
-    assert set(study.cohort().left_out) == {"stranger", "synthetic-002"}
+    assert set(study.cohort(QUICK).left_out) == {"stranger", "synthetic-002"}
 
 
 @pytest.mark.parametrize("same_diagnosis", [True, False])
@@ -157,9 +157,9 @@ def test_a_shared_picture_takes_out_the_whole_patient(study, same_diagnosis):
     images = study.folder / "cohort/images"
     np.save(images / twin / "again.npy", np.loadtxt(min((images / first).iterdir())).round(1))
     study.import_images(images)
-    assert set(study.cohort().left_out) == ({twin} if same_diagnosis else {first, twin})
+    assert set(study.cohort(QUICK).left_out) == ({twin} if same_diagnosis else {first, twin})
     study.exclude("again.npy", reason="filed under the wrong patient")
-    assert not study.cohort().left_out
+    assert not study.cohort(QUICK).left_out
 
 
 def test_healthy_and_sick_folders_need_no_table(cohort_folder, tmp_path):
@@ -206,7 +206,7 @@ def test_circles_on_a_rejected_image_count_only_once_all_are_drawn(study, tmp_pa
 
     located.drop("source").write_csv(tmp_path / "all.csv")
     assert not study.import_images(images, circles=tmp_path / "all.csv").findings[0].excluded
-    assert len(study.cohort().patients[0].frames) == 7
+    assert len(study.cohort(QUICK).patients[0].frames) == 7
 
 
 def test_two_drawn_breasts_overrule_a_guessed_view(data, tmp_path):

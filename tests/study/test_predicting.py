@@ -37,7 +37,7 @@ def test_given_circles_are_used_and_a_visit_without_skin_gets_a_reason(
     mastotherm.predict(model_file, images, circles=circles, out=tmp_path / "out")
     scored, refused = pl.read_csv(tmp_path / "out/patients.csv").to_dicts()
     assert scored["probability"] > 0
-    assert scored["reason"] is refused["probability"] is refused["decision"] is None
+    assert refused["probability"] is refused["decision"] is None
     assert refused["reason"] == "synthetic-002.txt: under 15% of the right breast's circle is skin."
 
 
@@ -50,14 +50,14 @@ def test_what_is_unreadable_or_unlike_the_training_images_gets_a_reason(
         np.save(tmp_path / f"{name}.npy", array)
     (tmp_path / "cut.npy").write_bytes((tmp_path / "fine.npy").read_bytes()[:999])
     cut, fine, kelvin, noise = mastotherm.predict(model_file, tmp_path).patients["reason"]
-    assert fine is None
+    assert "in the training set" in fine
     assert "cut off" in cut
     assert "--unit kelvin" in kelvin
     assert "unlike the model's training images" in noise
 
 
 def test_unseen_real_patients_are_familiar_and_half_their_resolution_is_not(data, real_study):
-    patients = real_study.cohort().patients
+    patients = real_study.cohort("paper").patients
     familiarity = Familiarity.of(patients[::2])
     assert np.mean([bool(familiarity.objection(p.frames[0])) for p in patients[1::2]]) < 0.05
     halved = (mastotherm.cut_patches(*half_resolution(marked)) for marked in marked_images(data))

@@ -32,17 +32,17 @@ def test_evaluation_writes_its_results(evaluated_study):
 def test_a_moved_study_needs_no_image_again_and_keeps_each_run(study):
     first = (study.folder / "runs/0001/patients.csv").read_bytes()
     shutil.rmtree(study.folder / "cohort")
-    study.evaluate(QUICK, folds=4)
+    study.evaluate(QUICK, folds=4, repeats=1)
     assert (study.folder / "runs/0002/patients.csv").read_bytes() == first
-    study.evaluate(QUICK, folds=4, seed=1)
+    study.evaluate(QUICK, folds=4, repeats=1, seed=1)
     assert (study.folder / "results/patients.csv").read_bytes() != first
     assert (study.folder / "runs/0001/patients.csv").read_bytes() == first
 
 
 def test_training_evaluates_only_if_no_run_has_its_inputs(study):
-    study.train(QUICK, folds=4)
+    study.train(QUICK, folds=4, repeats=1)
     assert len(list((study.folder / "runs").iterdir())) == 1
-    assert study.train(QUICK, folds=3).validation["settings"]["folds"] == 3
+    assert study.train(QUICK, folds=3, repeats=1).validation["settings"]["folds"] == 3
     assert len(list((study.folder / "runs").iterdir())) == 2
 
 
@@ -51,7 +51,9 @@ def test_one_process_and_two_give_the_same_numbers(cohort_folder, tmp_path, monk
     results = []
     for jobs in (1, 2):
         import_cohort(study := Study(tmp_path / str(jobs), jobs=jobs), cohort_folder)
-        results.append((study.features().rows(), study.evaluate(QUICK, folds=4).patients.rows()))
+        results.append(
+            (study.features().rows(), study.evaluate(QUICK, folds=4, repeats=1).patients.rows())
+        )
     assert results[0] == results[1]
 
 
@@ -70,15 +72,10 @@ def test_features_have_a_row_for_each_image_and_no_far_breast(evaluated_study):
     assert table["left_laplace_lbp_r1_energy"].null_count() == 24 * 2
 
 
-def test_a_frame_offers_the_patches_that_its_features_came_from(evaluated_study):
-    frame = evaluated_study.cohort().patients[0].frames[0]
-    assert (QUICK.feature_set.extract(frame.patches()) == frame.features).all()
-
-
 def test_drawn_circles_count_only_once_every_image_has_them(study, tmp_path):
     exported = study.circles()
     assert exported["source"].value_counts()["count"].to_list() == [12 * 8] * 2
-    assert study.cohort().circles == "located"
+    assert study.cohort(QUICK).circles == "located"
     located = study.features()
 
     mastotherm.write_table(exported, tmp_path / "exported.csv")
@@ -87,7 +84,7 @@ def test_drawn_circles_count_only_once_every_image_has_them(study, tmp_path):
 
     mastotherm.write_table(exported.drop("source"), tmp_path / "accepted.csv")
     study.import_images(study.folder / "cohort/images", circles=tmp_path / "accepted.csv")
-    assert study.cohort().circles == "drawn"
+    assert study.cohort(QUICK).circles == "drawn"
     assert not study.features()[0].equals(located[0])
 
 
@@ -97,7 +94,7 @@ def test_the_earliest_visit_goes_by_date_and_not_by_number(study):
         np.savetxt(path.with_name(earlier), np.loadtxt(path) - 0.5, "%.2f")
     import_cohort(study, study.folder / "cohort")
     earliest, latest, both = (
-        study.cohort(visits=v).patients[0] for v in ("earliest", "latest", "all")
+        study.cohort(QUICK, visits=v).patients[0] for v in ("earliest", "latest", "all")
     )
     assert (earliest.date.year, latest.date.year) == (2020, 2024)
     assert [len(each.frames) for each in (earliest, latest, both)] == [6, 6, 12]
@@ -108,7 +105,7 @@ def test_an_earlier_visit_without_a_voting_view_does_not_cost_the_patient(study)
         earlier = path.name.replace("001.1.", "001.2.").replace("2024-", "2020-")
         path.rename(path.with_name(earlier)) if "001.1." in path.name else path.unlink()
     import_cohort(study, study.folder / "cohort")
-    assert study.cohort().patients[0].groups == {"frontal", "lateral"}
+    assert study.cohort(QUICK).patients[0].groups == {"frontal", "lateral"}
 
 
 def test_grey_pictures_work_throughout_and_never_mix_with_temperatures(cohort_folder, tmp_path):
@@ -122,7 +119,7 @@ def test_grey_pictures_work_throughout_and_never_mix_with_temperatures(cohort_fo
     )
     circles.write_csv(tmp_path / "circles.csv")
     import_cohort(study := Study(tmp_path / "study"), tmp_path)
-    model = study.train(QUICK, folds=4)
+    model = study.train(QUICK, folds=4, repeats=1)
     assert model.validation["auc"]["value"] > 0.8
     assert mastotherm.predict(model, tmp_path / "images").patients["probability"].count() == 24
     (reason,) = mastotherm.predict(model, cohort_folder / "images/synthetic-001").patients["reason"]
@@ -134,7 +131,7 @@ def test_views_that_one_class_lacks_are_reported_apart(study):
         for path in images_of(study, f"{patient.id}/*.1.[24].S.*"):
             path.unlink()
     import_cohort(study, study.folder / "cohort")
-    result = study.evaluate(QUICK, folds=4)
+    result = study.evaluate(QUICK, folds=4, repeats=1)
     assert result.settings["voting_groups"] == ["frontal", "lateral"]
     assert list(result.groups_apart) == ["oblique"]
     assert len(result.patients) == 24
@@ -147,7 +144,7 @@ def test_one_picture_cannot_be_on_both_sides_of_a_fold(study):
     with (study.folder / "cohort/diagnoses.csv").open("a") as table:
         table.write(f"twin,{int(next(iter(SMALL)).sick)}\n")
     import_cohort(study, study.folder / "cohort")
-    assert f"synthetic-001/{original.name}" in study.cohort().left_out["twin"]
+    assert f"synthetic-001/{original.name}" in study.cohort(QUICK).left_out["twin"]
 
 
 def test_no_circles_and_no_view_names_are_needed(cohort_folder, tmp_path):
@@ -159,7 +156,7 @@ def test_no_circles_and_no_view_names_are_needed(cohort_folder, tmp_path):
         "view"
     ]
     assert views.to_list() == ["frontal", "frontal", "right45", "right90", "left45", "left90"] * 24
-    result = study.evaluate(QUICK, folds=4)
+    result = study.evaluate(QUICK, folds=4, repeats=1)
     assert result.settings["voting_groups"] == ["frontal", "lateral", "oblique"]
     assert result.metrics["auc"].value > 0.8
 

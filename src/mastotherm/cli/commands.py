@@ -11,6 +11,7 @@ import typer
 import mastotherm
 from mastotherm.cli import summaries
 from mastotherm.cli.annotate import annotate
+from mastotherm.cli.learning import compare, evaluate, train
 from mastotherm.cli.options import (
     AsJson,
     CircleFormat,
@@ -18,23 +19,18 @@ from mastotherm.cli.options import (
     Dates,
     DiagnosisColumn,
     Emissivity,
-    Folds,
     HealthyWords,
     Jobs,
-    MethodName,
-    MethodOption,
+    Network,
     Offset,
     PatientColumn,
     Pattern,
     Reflected,
     Scale,
-    Seed,
     SickWords,
     StudyFolder,
     TableOut,
     UnitOption,
-    VisitRule,
-    Visits,
     What,
     as_usage_error,
     image_options,
@@ -189,10 +185,20 @@ def circles(
 
 
 @app.command()
-def features(study: StudyFolder, out: TableOut, jobs: Jobs = None) -> None:
+def features(
+    study: StudyFolder,
+    out: TableOut,
+    sets: Annotated[
+        str, typer.Option(metavar="NAMES", help="Feature sets, as in paper+thermal.")
+    ] = "paper",
+    network: Network = None,
+    jobs: Jobs = None,
+) -> None:
     """Export the features, a row for each image."""
+    with as_usage_error():
+        feature_set = mastotherm.features.feature_set_named(sets, network=network)
     opened = mastotherm.Study(study, jobs=jobs)
-    table = opened.features()
+    table = opened.features(feature_set)
     mastotherm.write_table(table, out, replace_only_its_like=True)
     summaries.say(
         f"Wrote {table.width - 2} features of {count(len(table), 'image')} to {out}",
@@ -200,41 +206,9 @@ def features(study: StudyFolder, out: TableOut, jobs: Jobs = None) -> None:
     )
 
 
-@app.command()
-def evaluate(
-    study: StudyFolder,
-    method: MethodOption = MethodName.PAPER,
-    folds: Folds = 10,
-    seed: Seed = 0,
-    visits: Visits = VisitRule.EARLIEST,
-    jobs: Jobs = None,
-) -> None:
-    """Cross-validate by patient, and write a report."""
-    opened = mastotherm.Study(study, jobs=jobs)
-    result = opened.evaluate(method.value, folds=folds, seed=seed, visits=visits.value)
-    summaries.say(*summaries.evaluated(result, study), synthetic=opened.synthetic, scores=True)
-
-
-@app.command()
-def train(
-    study: StudyFolder,
-    out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
-    method: MethodOption = MethodName.PAPER,
-    folds: Folds = 10,
-    seed: Seed = 0,
-    visits: Visits = VisitRule.EARLIEST,
-    jobs: Jobs = None,
-) -> None:
-    """Fit on all patients, and save a model with its validation."""
-    opened = mastotherm.Study(study, jobs=jobs)
-    model = opened.train(method.value, folds=folds, seed=seed, visits=visits.value)
-    model.save(out)
-    summaries.say(
-        *summaries.validation(model.validation),
-        f"Model: {out}",
-        synthetic=model.synthetic,
-        scores=True,
-    )
+app.command()(evaluate)
+app.command()(compare)
+app.command()(train)
 
 
 @app.command()

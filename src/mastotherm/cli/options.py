@@ -11,10 +11,6 @@ import typer
 from mastotherm.options import DateOrder, ImageOptions, StoredUnit
 
 
-class MethodName(StrEnum):
-    PAPER = "paper"
-
-
 class CircleFormat(StrEnum):
     CSV = "csv"
     LABELME = "labelme"
@@ -43,12 +39,14 @@ CirclesFile = Annotated[
         metavar="PATH", help="Drawn circles: CSV, labelme, VIA, CVAT or masks; a file or a folder."
     ),
 ]
-MethodOption = Annotated[MethodName, typer.Option(help="The classifier and its features.")]
-Folds = Annotated[int, typer.Option(min=2, help="Folds of the cross-validation.")]
-Seed = Annotated[
-    int, typer.Option(min=0, max=2**32 - 1, help="Seeds the folds and the classifier.")
+Network = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="For embeddings and cnn: a Hugging Face name, or a folder.",
+        rich_help_panel="The method",
+    ),
 ]
-Visits = Annotated[VisitRule, typer.Option(help="Which of a patient's usable visits count.")]
 Jobs = Annotated[
     int | None, typer.Option(min=1, show_default="all cores", help="Processes to use.")
 ]

@@ -12,6 +12,7 @@ from mastotherm.errors import count, name_some
 from mastotherm.report import wording
 
 if TYPE_CHECKING:
+    from mastotherm.evaluation.comparison import Comparison
     from mastotherm.evaluation.result import Evaluation
     from mastotherm.quality.findings import Finding
     from mastotherm.scoring.prediction import Prediction
@@ -76,7 +77,7 @@ def warn_of(findings: Sequence[Finding], study: Path) -> None:
 
 def checked(findings: Sequence[Finding]) -> Iterator[str]:
     for kind in dict.fromkeys(each.kind for each in findings):
-        yield kind.replace("_", " ").capitalize()
+        yield kind.phrase.capitalize()
         yield from (f"  {finding(each)}" for each in findings if each.kind is kind)
     excluded = sum(each.excluded for each in findings)
     yield (
@@ -89,19 +90,70 @@ def checked(findings: Sequence[Finding]) -> Iterator[str]:
 
 
 def validation(metrics: Mapping[str, Any]) -> Iterator[str]:
-    settings, patients = metrics["settings"], metrics["patients"]
+    """The verdict and the matched AUC come first: the headline means nothing without them."""
+    audit, patients = metrics["audit"], metrics["patients"]
+    yield f"{wording.VERDICTS[audit['verdict']]}. {audit['sentence']}"
     yield (
-        f"Method {settings['method']}, {settings['folds']}-fold cross-validation of "
+        f"Method {metrics['settings']['method']}, {wording.design(metrics['settings'])}, on "
         f"{sum(patients.values())} patients ({patients['healthy']} healthy, {patients['sick']} "
-        f"sick), {settings['circles']} circles, with 95 % intervals:"
+        f"sick), {metrics['settings']['circles']} circles, with 95 % intervals:"
     )
     for key, name in wording.METRIC_NAMES.items():
-        yield f"  {name:<12}{wording.interval(metrics[key])}"
+        beside = wording.matched(audit["decisive"]) if key == "auc" and audit["confounded"] else ""
+        yield f"  {name:<12}{wording.interval(metrics[key])}  {beside}".rstrip()
+    if skin := audit["skin_temperature"]:
+        yield f"Overall skin temperature alone scores AUC {wording.interval(skin)}."
+    if len(audit["confounders"]) > 1:
+        yield "These predict the diagnosis without any image:"
+        yield from _table(
+            ("", "AUC alone", "the model's AUC, matched on it"),
+            *(
+                (check["name"], f"{check['auc']['value']:.3f}", wording.among(check["matched"]))
+                for check in audit["findings"]
+                if check["predicts"]
+            ),
+        )
+    if test := metrics["permutation"]:
+        yield wording.permutation(test)
+    if metrics["unfamiliar"]:
+        yield wording.unfamiliar(metrics["unfamiliar"])
     if dice := metrics["locator_dice"]:
         agreement = ", ".join(f"{value:.2f} {group}" for group, value in dice.items())
         yield f"Located circles agree with held-out drawn ones at Dice {agreement}."
     yield from wording.groups_apart(metrics)
-    yield from _cautions(metrics)
+
+
+def compared(comparison: Comparison, study: Path) -> Iterator[str]:
+    facts = comparison.to_json()
+    baseline, on = facts["methods"][0]["method"], facts["matched_on"]
+    yield (
+        f"{wording.design(facts).capitalize()}, on {sum(facts['patients'].values())} patients, "
+        "with 95 % intervals:"
+    )
+    yield from _table(
+        ("", "AUC", f"gain over {baseline}", "accuracy", f"matched on {on}" if on else "", "time"),
+        *(
+            (
+                each["method"],
+                wording.interval(each["auc"]),
+                wording.gain(each["auc_gain"]) if each["auc_gain"] else "",
+                f"{each['accuracy']['value']:.3f}",
+                wording.interval(each["matched_auc"]) if each["matched_auc"] else "",
+                f"{each['seconds']:.1f} s",
+            )
+            for each in facts["methods"]
+        ),
+    )
+    if confounders := comparison.evaluations[0].audit.confounders:
+        yield f"Confounded by {name_some(confounders)}: a higher AUC may only read these better."
+    yield wording.best_of(len(facts["methods"]))
+    yield f"Report: {study / 'comparison' / 'report.html'}"
+
+
+def _table(*rows: Sequence[str]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "".join(f"  {c:<{w}}" for c, w in zip(row, widths, strict=True) if w).rstrip()
 
 
 def evaluated(evaluation: Evaluation, study: Path) -> Iterator[str]:
@@ -121,15 +173,16 @@ def predicted(
     for patient, visit, probability, decision, reason in rows:
         score = (
             f"not scored. {reason}"
-            if reason
+            if probability is None
             else f"{probability:.2f}  {wording.DECISIONS[decision]:<14}"
         )
         known = f"  (truly {'sick' if truth[patient] else 'healthy'})" if truth else ""
+        known += f"  {reason}" if reason and probability is not None else ""
         yield f"  {patient:<{width}}  visit {visit}  {score}{known}".rstrip()
     if len(table) > _MOST_ROWS:
         yield f"  and {len(table) - _MOST_ROWS} more in {out / 'patients.csv'}"
     yield f"The model's cross-validated AUC is {wording.interval(metrics['auc'])}."
-    yield from _cautions(metrics)
+    yield f"{wording.VERDICTS[metrics['audit']['verdict']]}. {metrics['audit']['sentence']}"
     yield f"Report: {out / 'report.html'}"
 
 
@@ -144,8 +197,3 @@ def inspected(facts: Mapping[str, Any]) -> Iterator[str]:
         yield "The {side} breast: x {x:g}, y {y:g}, radius {radius:g}".format_map(circle)
     if not facts["circles"]:
         yield "No circles: it does not show a torso."
-
-
-def _cautions(metrics: Mapping[str, Any]) -> Iterator[str]:
-    if warning := wording.date_warning(metrics):
-        yield f"Caution: {warning}"

@@ -13,8 +13,9 @@ from mastotherm.cohort.lookup import match_patients
 from mastotherm.cohort.names import BY_ROW, Identity, view_named
 from mastotherm.errors import ReadError, concerning, name_some
 from mastotherm.options import TableOptions
-from mastotherm.tables import fold
+from mastotherm.tables import fold, number
 
+_MOSTLY = 0.9
 _WORD = {HEALTHY: "healthy", SICK: "sick"}
 
 
@@ -45,6 +46,19 @@ class Record:
             if labels
         )
         return f"{', but '.join(claims)}."
+
+
+def covariates_of(records: Mapping[str, Record]) -> dict[str, Mapping[str, float | str]]:
+    """By name and then by patient. A covariate is a number if nearly all its values are.
+
+    A stray "unknown" or "45 years" among ages is then unknown, and does not make each age a class.
+    """
+    covariates: dict[str, Mapping[str, float | str]] = {}
+    for name in dict.fromkeys(name for record in records.values() for name in record.covariates):
+        texts = {p: r.covariates[name] for p, r in records.items() if name in r.covariates}
+        numbers = {p: value for p in texts if (value := number(texts[p])) is not None}
+        covariates[name] = numbers if len(numbers) >= _MOSTLY * len(texts) else texts
+    return covariates
 
 
 def merge(

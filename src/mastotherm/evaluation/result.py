@@ -1,127 +1,195 @@
 """A cohort's whole evaluation."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from mastotherm.errors import CohortError
-from mastotherm.evaluation.cross_validation import cross_validate, labels_of
-from mastotherm.methods import Method, Patient
-from mastotherm.methods.voting import voting_groups
-from mastotherm.quality.findings import Finding
-from mastotherm.statistics.folds import check_classes
-from mastotherm.statistics.metrics import Estimate, auc, measure
+from mastotherm.evaluation import breakdown
+from mastotherm.evaluation.audit import Audit, audit
+from mastotherm.evaluation.breakdown import Metrics, Part
+from mastotherm.evaluation.cohort import Cohort
+from mastotherm.evaluation.cross_validation import HeldOut
+from mastotherm.evaluation.splits import TRAINING
+from mastotherm.methods import Method
+from mastotherm.methods.classifiers.tree import Branch
+from mastotherm.statistics import curves
+from mastotherm.statistics.metrics import all_metrics
 
+PREVALENCE = 0.01  # about that in screening
 
-@dataclass(frozen=True, kw_only=True)
-class Cohort:
-    """The patients who take part, and how they came to."""
-
-    patients: Sequence[Patient]
-    #: Why each of the study's other patients does not.
-    left_out: Mapping[str, str]
-    findings: Sequence[Finding]
-    circles: str
-    visits: str
-    locator_dice: Mapping[str, float]
-    synthetic: bool
-
-    @cached_property
-    def groups(self) -> list[str]:
-        return voting_groups(self.patients)
-
-    def having(self, groups: Sequence[str]) -> list[Patient]:
-        """Everyone with images in these view groups, and only those images."""
-        return [patient.only(groups) for patient in self.patients if patient.groups & set(groups)]
+_LIBRARIES = ("mastotherm", "numpy", "scipy", "scikit-learn", "numba", "opencv-python-headless")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Evaluation:
-    #: ``patient, label, fold, probability, decision``, out of fold.
-    patients: pl.DataFrame
-    metrics: Mapping[str, Estimate]
-    #: The AUC of the exam date, with no image at all.
-    date_alone: Estimate | None
-    #: Metrics of each view group that does not vote; None if too few patients have it.
-    groups_apart: Mapping[str, Mapping[str, Estimate] | None]
-    cohort: Cohort
-    settings: Mapping[str, Any]
+    """Figures are averaged over the repeats. `patients` and the curves are from the first."""
 
-    def to_json(self) -> dict[str, Any]:
-        sick = int(self.patients["label"].sum())
+    method: Method
+    cohort: Cohort
+    held_out: HeldOut
+    #: How patients were held out: ``split``, ``folds``, ``repeats`` and ``seed``.
+    design: Mapping[str, Any]
+    #: At which the predictive values are given.
+    prevalence: float = PREVALENCE
+    #: Each view group that does not vote, on its own; None if too few patients have it.
+    groups_apart: Mapping[str, Part | None] = field(default_factory=dict)
+    #: The AUCs of a permutation test.
+    shuffled: Sequence[float] = ()
+    #: For a single decision tree, each view group's, as fitted on all patients.
+    trees: Mapping[str, Branch] = field(default_factory=dict)
+    #: For a saved model: the scored patients whom `predict` would decline as unfamiliar.
+    unfamiliar: Sequence[str] | None = None
+    #: Patients whom a split keeps for training.
+    trained_only: Sequence[str] = ()
+    anonymous: bool = False
+
+    @cached_property
+    def patients(self) -> pl.DataFrame:
+        """``patient, label, fold, probability, decision``."""
+        return self.held_out.table().filter(repeat=1).drop("repeat", "threshold")
+
+    @property
+    def folds(self) -> pl.DataFrame:
+        """Every repeat's folds and scores. Patients who only trained are in fold 0."""
+        table = self.held_out.table()
+        trained = {"patient": self.trained_only, "repeat": 1, "fold": TRAINING}
+        return (
+            pl.concat([table, pl.DataFrame(trained)], how="diagonal_relaxed")
+            if self.trained_only
+            else table
+        )
+
+    @cached_property
+    def metrics(self) -> Metrics:
+        held_out = self.held_out
+        return breakdown.over_repeats(
+            all_metrics(held_out.labels, *repeat, prevalence=self.prevalence)
+            for repeat in zip(held_out.probabilities, held_out.decisions, strict=True)
+        )
+
+    @cached_property
+    def audit(self) -> Audit:
+        return audit(self.held_out.patients, self.held_out.probabilities)
+
+    @cached_property
+    def groups(self) -> list[str]:
+        """The view groups that voted."""
+        return sorted({group for patient in self.held_out.patients for group in patient.groups})
+
+    @cached_property
+    def views(self) -> list[Part]:
+        by_vote = not self.method.calibrated
+        return [breakdown.view_alone(self.held_out, g, by_vote=by_vote) for g in self.groups]
+
+    @cached_property
+    def subgroups(self) -> list[Part]:
+        return list(breakdown.subgroups(self.held_out))
+
+    @cached_property
+    def single_image(self) -> Metrics:
+        return breakdown.single_image(self.held_out)
+
+    @cached_property
+    def importance(self) -> pl.DataFrame:
+        return breakdown.importance(
+            self.held_out, self.method.feature_set.breast_names(paired=True)
+        )
+
+    @cached_property
+    def curves(self) -> dict[str, pl.DataFrame]:
+        first = self.held_out.labels, self.held_out.probabilities[0]
         return {
-            **_as_json(self.metrics),
-            "synthetic": self.cohort.synthetic,
-            "patients": {"healthy": len(self.patients) - sick, "sick": sick},
-            "images": sum(len(p.frames) for p in self.cohort.having(self.cohort.groups)),
-            "date_alone_auc": self.date_alone and asdict(self.date_alone),
-            "groups_apart": {g: m and _as_json(m) for g, m in self.groups_apart.items()},
-            "left_out": dict(self.cohort.left_out),
-            "locator_dice": dict(self.cohort.locator_dice),
-            "settings": dict(self.settings),
+            "roc": curves.roc_curve(*first),
+            "calibration": curves.calibration_curve(*first),
+            "decision": curves.decision_curve(*first),
         }
 
+    @property
+    def permutation(self) -> dict[str, float] | None:
+        if not self.shuffled:
+            return None
+        as_good = np.greater_equal(self.shuffled, self.metrics["auc"].value - 1e-12).sum()
+        return {
+            "shuffles": len(self.shuffled),
+            "mean_auc": float(np.mean(self.shuffled)),
+            "p": float((1 + as_good) / (1 + len(self.shuffled))),
+        }
 
-def evaluate(
-    method: Method, cohort: Cohort, *, folds: int, seed: int, jobs: int | None = None
-) -> Evaluation:
-    check_classes(labels_of(cohort.patients), folds)
-    voters = cohort.having(cohort.groups)
-    patients = cross_validate(method, voters, folds=folds, seed=seed, jobs=jobs)
-    apart: dict[str, Mapping[str, Estimate] | None] = {}
-    for group in sorted({g for p in cohort.patients for g in p.groups} - set(cohort.groups)):
-        try:
-            alone = cross_validate(
-                method, cohort.having([group]), folds=folds, seed=seed, jobs=jobs
-            )
-            apart[group] = _metrics(alone)
-        except CohortError:
-            apart[group] = None
-    silent = {
-        patient.id: "none of her images is in a view that votes."
-        for patient in cohort.patients
-        if not patient.groups & set(cohort.groups)
-    }
-    return Evaluation(
-        patients=patients,
-        metrics=_metrics(patients),
-        date_alone=_date_alone(voters),
-        groups_apart=apart,
-        cohort=replace(cohort, left_out={**cohort.left_out, **silent}),
-        settings=settings_of(method, cohort, folds=folds, seed=seed),
-    )
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        return {
+            **self.method.settings,
+            **self.design,
+            "circles": self.cohort.circles,
+            "visits": self.cohort.visits,
+            "voting_groups": self.groups,
+            "versions": {name: version(name) for name in _LIBRARIES},
+        }
+
+    def summary(self) -> dict[str, Any]:
+        """As JSON, all that a model may carry: it names no patient, and no group of them."""
+        sick = int(self.held_out.labels.sum())
+        return {
+            **_as_json(self.metrics),
+            "prevalence": self.prevalence,
+            "audit": self.audit.to_json(),
+            "synthetic": self.cohort.synthetic,
+            "patients": {"healthy": len(self.patients) - sick, "sick": sick},
+            "trained_only": len(self.trained_only),
+            "images": sum(len(patient.frames) for patient in self.held_out.patients),
+            "single_image": _as_json(self.single_image),
+            "views": {part.name: part.to_json() for part in self.views},
+            "groups_apart": {g: part and part.to_json() for g, part in self.groups_apart.items()},
+            "permutation": self.permutation,
+            "unfamiliar": None if self.unfamiliar is None else len(self.unfamiliar),
+            "locator_dice": dict(self.cohort.locator_dice),
+            "settings": self.settings,
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **self.summary(),
+            "subgroups": [part.to_json() for part in self.subgroups],
+            "left_out": dict(self.cohort.left_out),
+        }
+
+    def anonymised(self) -> "Evaluation":
+        """With running numbers for IDs, in the order of the scores, and no file's name."""
+        held_out = self.held_out
+        order = np.argsort(held_out.probabilities[0], kind="stable")
+        alias = {held_out.patients[i].id: f"P{n}" for n, i in enumerate(order, start=1)}
+        for name in (
+            *self.trained_only,
+            *self.cohort.left_out,
+            *(each.patient for each in self.cohort.findings),
+        ):
+            alias.setdefault(name, f"P{len(alias) + 1}")
+        findings = [
+            replace(f, patient=alias[f.patient], image=None, related=None, message=f.kind.phrase)
+            for f in self.cohort.findings
+        ]
+        kinds = {each.patient: each.message for each in reversed(findings) if each.excluded}
+        left_out = {alias[n]: kinds.get(alias[n], "not scored") for n in self.cohort.left_out}
+        patients = [replace(held_out.patients[i], id=alias[held_out.patients[i].id]) for i in order]
+        return replace(
+            self,
+            cohort=replace(self.cohort, patients=patients, left_out=left_out, findings=findings),
+            held_out=replace(
+                held_out,
+                patients=patients,
+                folds=held_out.folds[:, order],
+                scores=[[repeat[i] for i in order] for repeat in held_out.scores],
+            ),
+            unfamiliar=self.unfamiliar and [alias[name] for name in self.unfamiliar],
+            trained_only=[alias[name] for name in self.trained_only],
+            anonymous=True,
+        )
 
 
-def settings_of(method: Method, cohort: Cohort, *, folds: int, seed: int) -> dict[str, Any]:
-    return {
-        "method": method.name,
-        **method.settings,
-        "features": method.feature_set.key,
-        "folds": int(folds),
-        "seed": int(seed),
-        "circles": cohort.circles,
-        "visits": cohort.visits,
-        "voting_groups": cohort.groups,
-        "version": version("mastotherm"),
-    }
-
-
-def _metrics(patients: pl.DataFrame) -> dict[str, Estimate]:
-    return measure(patients["label"], patients["probability"], patients["decision"])
-
-
-def _date_alone(patients: Sequence[Patient]) -> Estimate | None:
-    """Later or earlier, whichever ranks the sick higher."""
-    dated = [(patient.label, patient.date.toordinal()) for patient in patients if patient.date]
-    if len({label for label, _ in dated}) < 2:
-        return None
-    later = auc(*zip(*dated, strict=True))
-    return later if later.value >= 0.5 else Estimate(1 - later.value, 1 - later.high, 1 - later.low)
-
-
-def _as_json(metrics: Mapping[str, Estimate]) -> dict[str, dict[str, float]]:
+def _as_json(metrics: Metrics) -> dict[str, dict[str, float]]:
     return {name: asdict(estimate) for name, estimate in metrics.items()}

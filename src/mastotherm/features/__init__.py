@@ -1,6 +1,7 @@
 """Texture features. Each family can be called alone: ``glszm(image, mask)``."""
 
 from mastotherm.features.base import FeatureSet
+from mastotherm.features.catalogue import feature_set_named
 from mastotherm.features.families.dwt import dwt
 from mastotherm.features.families.fdta import fdta
 from mastotherm.features.families.fos import fos
@@ -17,6 +18,7 @@ __all__ = [
     "PaperFeatures",
     "dwt",
     "fdta",
+    "feature_set_named",
     "fos",
     "fps",
     "glszm",

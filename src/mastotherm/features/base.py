@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar
 
 from mastotherm.regions.patches import Patches
 from mastotherm.thermogram import Floats, Side
 
 
+@dataclass(frozen=True, kw_only=True)
 class FeatureSet(ABC):
     """An image's patches → named numbers. A set is a frozen dataclass of its settings.
 
@@ -37,6 +39,11 @@ class FeatureSet(ABC):
 
     def extract_batch(self, batch: Sequence[Patches]) -> list[Floats]:
         return [self.extract(patches) for patches in batch]
+
+    @property
+    def parts(self) -> Sequence["FeatureSet"]:
+        """The sets that are extracted, and cached, on their own."""
+        return (self,)
 
     @property
     def needs_one_process(self) -> bool:

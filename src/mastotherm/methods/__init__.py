@@ -1,28 +1,19 @@
 """Classifiers of patients."""
 
-from collections.abc import Callable
-
-from mastotherm.methods.base import Frame, Method, Patient, Score, group_name
-from mastotherm.methods.paper import PaperMethod
+from mastotherm.methods.catalogue import as_method, make_method
+from mastotherm.methods.classifiers.base import Classifier, Examples
+from mastotherm.methods.method import Method
+from mastotherm.methods.patients import Frame, Patient, Score, group_name, labels_of
 
 __all__ = [
-    "METHODS",
+    "Classifier",
+    "Examples",
     "Frame",
     "Method",
-    "PaperMethod",
     "Patient",
     "Score",
+    "as_method",
     "group_name",
+    "labels_of",
     "make_method",
 ]
-
-METHODS: dict[str, Callable[..., Method]] = {"paper": PaperMethod}
-
-
-def make_method(method: str | Method) -> Method:
-    """A method with its default settings by name, or the one given."""
-    if not isinstance(method, str):
-        return method
-    if method not in METHODS:
-        raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}.")
-    return METHODS[method]()

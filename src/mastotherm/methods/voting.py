@@ -1,26 +1,21 @@
 """From a patient's images to the patient."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from mastotherm.methods.base import Patient, Score
+from mastotherm.methods.patients import Patient, Score
 
 NEARLY_ALL = 0.9
 
 
 def vote(patient: Patient, probabilities: Sequence[float]) -> Score:
-    """The majority of the images decides, and a tie goes by the mean probability.
-
-    Each view group weighs the same, however many frames it has.
-    """
-    frames = Counter(frame.group for frame in patient.frames)
-    weights = [1 / frames[frame.group] for frame in patient.frames]
-    probability = float(np.average(probabilities, weights=weights))
-    sick_votes = np.average(np.greater(probabilities, 0.5), weights=weights)
+    """The majority of the images decides, and a tie goes by the mean probability."""
+    shares = patient.shares
+    probability = float(np.average(probabilities, weights=shares))
+    sick_votes = np.average(np.greater(probabilities, 0.5), weights=shares)
     sick = probability > 0.5 if np.isclose(sick_votes, 0.5) else sick_votes > 0.5
-    return Score(probability, int(sick), probabilities)
+    return Score(probability=probability, threshold=0.5, decision=int(sick), frames=probabilities)
 
 
 def voting_groups(patients: Sequence[Patient]) -> list[str]:

@@ -29,17 +29,25 @@ def signature(thermogram: Thermogram) -> bytes:
     return bytes(np.rint(np.clip(detail / strong, -1, 1) * 127).astype(np.int8).tobytes())
 
 
-def similar_pairs(signatures: Sequence[bytes], owners: Sequence[str]) -> list[tuple[int, int]]:
-    """(earlier, later): each picture's best match among each earlier owner's, if the same."""
-    patterns = np.frombuffer(b"".join(signatures), np.int8).reshape(-1, _ROWS * _COLUMNS)
-    unit = patterns.astype(np.float32)
+def patterns_of(signatures: Sequence[bytes]) -> Floats:
+    """A row for each, such that the product of two is their correlation."""
+    unit = np.frombuffer(b"".join(signatures), np.int8).reshape(-1, _ROWS * _COLUMNS).astype("f4")
     unit -= unit.mean(axis=1, keepdims=True)
     unit /= np.maximum(np.linalg.norm(unit, axis=1, keepdims=True), 1)
+    return unit
+
+
+def mirrored(patterns: Floats) -> Floats:
+    return patterns.reshape(-1, _ROWS, _COLUMNS)[..., ::-1].reshape(patterns.shape)
+
+
+def similar_pairs(signatures: Sequence[bytes], owners: Sequence[str]) -> list[tuple[int, int]]:
+    """(earlier, later): each picture's best match among each earlier owner's, if the same."""
+    unit = patterns_of(signatures)
     matches: list[tuple[float, int, int]] = []
     for start in range(0, len(unit), _BLOCK):
         block = unit[start : start + _BLOCK]
-        mirrored = block.reshape(-1, _ROWS, _COLUMNS)[..., ::-1].reshape(block.shape)
-        for version in (block, mirrored):
+        for version in (block, mirrored(block)):
             correlations = version @ unit[: start + _BLOCK].T
             for row, earlier in np.argwhere(correlations > SAME_PICTURE).tolist():
                 if earlier < start + row and owners[earlier] != owners[start + row]:

@@ -19,6 +19,10 @@ class Kind(StrEnum):
     CONFLICT = "conflicting_diagnosis"
     MANUAL = "manual"
 
+    @property
+    def phrase(self) -> str:
+        return self.replace("_", " ")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:

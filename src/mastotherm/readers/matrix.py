@@ -35,6 +35,8 @@ _NUMBER = re.compile(rb"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _CELL = re.compile(rb'[^\s;,"]+')
 # Commas are decimal marks if something else separates the numbers, or quotes enclose them.
 _DECIMAL_COMMA = re.compile(rb'\d"?[;\t ]+"?[-+]?\d|"[-+]?\d+,\d+"')
+_DECIMALS = re.compile(rb'\d[.,](\d+)(?:[eE][-+]?\d+)?"?([ \t;,])')
+_SEPARATORS = {b" ": "spaces", b"\t": "tabs", b";": "semicolons", b",": "commas"}
 _EMPTY_CELL = re.compile(rb'[,;\t](?<=[\d"].)[,;\t]+"?\d')
 _FRAME_CELL = re.compile(rb'^"?Frame \d+"?', re.IGNORECASE | re.MULTILINE)
 _LONGEST_HEADER = 500  # lines
@@ -88,7 +90,15 @@ def _frame(body: bytes, header: Header, options: ImageOptions) -> Thermogram:
             f"of {values.shape[1]}.\nThe file looks cut off. {_EXPORT_AGAIN}"
         )
     thermogram = from_numbers(values, options, format="text", declared=header.unit)
-    return replace(thermogram, camera=header.camera)
+    return replace(thermogram, camera=header.camera, dialect=_dialect(body))
+
+
+def _dialect(body: bytes) -> str | None:
+    """The separator, and the most decimals among the first values."""
+    cells = _DECIMALS.findall(body[:400])
+    if not cells:
+        return None
+    return f"{_SEPARATORS[cells[-1][1]]}, {max(len(decimals) for decimals, _ in cells)} decimals"
 
 
 def _parse(body: bytes) -> Floats:

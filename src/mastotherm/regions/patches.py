@@ -34,25 +34,28 @@ class Patch:
 Patches = Mapping[Side, Patch]
 
 
-def cut_patches(thermogram: Thermogram, circles: Circles) -> Patches:
-    """A patch for each circle, the left breast first. The right one is mirrored to match it."""
+def cut_patches(thermogram: Thermogram, circles: Circles, *, turn: float = 0) -> Patches:
+    """A patch for each circle, the left breast first. The right one is mirrored to match it.
+
+    ``turn`` rotates each circle's content by so many degrees.
+    """
     threshold = skin_threshold(thermogram.values, thermogram.unit)
     return {
-        side: _cut(thermogram.values, circles[side], side, threshold)
+        side: _cut(thermogram.values, circles[side], side, threshold, turn)
         for side in Side
         if side in circles
     }
 
 
-def _cut(values: Floats, circle: Circle, side: Side, threshold: float) -> Patch:
+def _cut(values: Floats, circle: Circle, side: Side, threshold: float, turn: float) -> Patch:
     if circle.radius < LEAST_RADIUS:
         raise RegionError(
             f"the {side} breast's circle has a radius of {circle.radius:g} pixels, "
             f"and texture needs {LEAST_RADIUS}."
         )
     if side is Side.RIGHT:
-        values, circle = values[:, ::-1], circle.mirrored(values.shape[1])
-    patch = _resample(*_skin_around(values, circle, threshold))
+        values, circle, turn = values[:, ::-1], circle.mirrored(values.shape[1]), -turn
+    patch = _resample(*_skin_around(values, circle, threshold), turn)
     mask = cv2.erode((~np.isnan(patch)).view(np.uint8), _RIM_SHAPE).view(np.bool_) & _DISC
     if np.count_nonzero(mask) < LEAST_SKIN * math.pi * RADIUS**2:
         raise RegionError(f"under {LEAST_SKIN:.0%} of the {side} breast's circle is skin.")
@@ -71,15 +74,15 @@ def _skin_around(values: Floats, circle: Circle, threshold: float) -> tuple[Floa
     return box, Circle(x - left, y - top, circle.radius)
 
 
-def _resample(box: Floats, circle: Circle) -> Floats:
+def _resample(box: Floats, circle: Circle, turn: float) -> Floats:
     """NaN spreads to every patch pixel that it touches, so nothing but skin is mixed in."""
     scale = circle.radius / RADIUS
     if scale > 1:  # a patch pixel covers several of the image's, so average them
         sigma = math.sqrt(scale**2 - 1) / 3
         size = 2 * math.ceil(2 * sigma) + 1
         box = cast(Floats, cv2.GaussianBlur(box, (size, size), sigma))
-    corner = _FROM_CENTRE[0] * scale
-    to_box = np.array([[scale, 0, circle.x + corner], [0, scale, circle.y + corner]])
+    to_box = cv2.getRotationMatrix2D((0, 0), turn, scale)
+    to_box[:, 2] = to_box[:, :2].sum(axis=1) * _FROM_CENTRE[0] + (circle.x, circle.y)
     # Bilinear would blur more between the image's pixels than on them, and leave a moiré.
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     patch = cv2.warpAffine(box, to_box, _DISC.shape, flags=flags, borderValue=(math.nan,))

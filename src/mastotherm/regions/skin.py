@@ -37,3 +37,16 @@ def skin_threshold(values: Floats, unit: Unit) -> float:
     _, warm = cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)
     skin, room = cv2.mean(sample, warm)[0], cv2.mean(sample, np.subtract(1, warm))[0]
     return (skin + room) / 2 if skin - room >= _LEAST_CONTRAST[unit] else -math.inf
+
+
+def skin_and_room(thermogram: Thermogram) -> tuple[float | None, float | None]:
+    """Their median temperatures, where the picture has them."""
+    if thermogram.unit is not Unit.CELSIUS:
+        return None, None
+    sample = hundredths(thermogram.values[::8, ::8])
+    is_skin = sample > skin_threshold(sample, thermogram.unit)
+    skin, room = (
+        round(float(np.median(part)), 2) if part.size else None
+        for part in (sample[is_skin], sample[~is_skin])
+    )
+    return skin, room

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from mastotherm.errors import count
+
 DISCLAIMER = (
     "Research software, not a diagnosis. Thermography is accepted only as an adjunct to "
     "mammography, and a low score does not rule out cancer."
@@ -14,6 +16,12 @@ METRIC_NAMES = {
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
 }
+VERDICTS = {
+    "clean": "No confounder found",
+    "signal_survives": "Confounded, but a signal survives",
+    "cannot_tell": "Confounded, and the cohort cannot tell",
+    "explained_by_confounder": "Explained by a confounder",
+}
 UNITS = {"celsius": "°C", "grey": "grey levels"}
 DECISIONS = {0: "not suspicious", 1: "suspicious"}
 
@@ -22,17 +30,54 @@ def interval(estimate: Mapping[str, float]) -> str:
     return f"{estimate['value']:.3f} ({estimate['low']:.3f}–{estimate['high']:.3f})"
 
 
-def date_warning(metrics: Mapping[str, Any]) -> str | None:
-    """From ``metrics.json``: a caution if the date tells the classes apart better than chance."""
-    date = metrics["date_alone_auc"]
-    if not date or date["low"] <= 0.5:
-        return None
-    rivalry = ", more than the images do" if date["value"] > metrics["auc"]["value"] else ""
+def gain(estimate: Mapping[str, float]) -> str:
+    return f"{estimate['value']:+.3f} ({estimate['low']:+.3f} to {estimate['high']:+.3f})"
+
+
+def design(settings: Mapping[str, Any]) -> str:
+    """How patients were held out."""
+    split, repeats = settings["split"], int(settings["repeats"])
+    if split == "external":
+        return "external validation of a saved model"
+    if split and split != "saved folds":
+        folds = settings["folds"]
+        return f"split by {split}" + (
+            f" into {folds}" if folds > 1 else ", testing the latest third"
+        )
     return (
-        f"The exam date alone scores AUC {interval(date)}{rivalry}. Sick and healthy patients "
-        "were examined at different times, so the classifier may have learnt the time and not "
-        "the disease."
+        f"{settings['folds']}-fold cross-validation"
+        + f" × {repeats}" * (repeats > 1)
+        + " with saved folds" * bool(split)
     )
+
+
+def among(match: Mapping[str, Any]) -> str:
+    """A matched AUC, with the numbers behind it."""
+    figure = interval(match["auc"]) if match["auc"] else "too few"
+    pairs = count(match["pairs"], "pair")
+    return f"{figure}; {pairs} of {match['sick']} sick and {match['healthy']} healthy"
+
+
+def matched(check: Mapping[str, Any]) -> str:
+    return f"matched on {check['name']}: {among(check['matched'])}"
+
+
+def permutation(test: Mapping[str, float]) -> str:
+    return (
+        f"With the diagnoses shuffled {test['shuffles']:,} times, the mean AUC is "
+        f"{test['mean_auc']:.3f}: p = {test['p']:.2g}. That rules out luck, not confounding."
+    )
+
+
+def unfamiliar(patients: int) -> str:
+    return (
+        f"The figures include {count(patients, 'patient')} whom `predict` would decline as unlike "
+        "the training images."
+    )
+
+
+def best_of(methods: int) -> str:
+    return f"The best of {methods} methods looks better than it is. Confirm it on other patients."
 
 
 def groups_apart(metrics: Mapping[str, Any]) -> list[str]:

@@ -12,22 +12,24 @@ import numpy as np
 
 from mastotherm.archive import Arrays
 from mastotherm.methods import Frame, Patient
+from mastotherm.methods.patients import sides_in
+from mastotherm.thermogram import Floats
 
 _MOST_STRANGE = 0.05  # of the features
 
 
 @dataclass(frozen=True, eq=False)
 class Familiarity:
-    #: By view group, each feature's lowest and highest familiar value.
+    #: By view group, the lowest and the highest familiar value of each of a breast's features.
     bounds: Arrays
 
     @classmethod
     def of(cls, patients: Sequence[Patient]) -> Self:
         frames = [frame for patient in patients for frame in patient.frames]
         bounds = {}
-        for group in {frame.group for frame in frames}:
-            features = [frame.features for frame in frames if frame.group == group]
-            low, high = np.percentile(features, (1, 99), axis=0)
+        for group in sorted({frame.group for frame in frames}):
+            breasts = np.vstack([_by_breast(frame) for frame in frames if frame.group == group])
+            low, high = np.percentile(breasts, (1, 99), axis=0)
             # The fewer the patients, the less of the true range they show.
             margin = (0.2 + 6 / len(patients)) * (high - low)
             bounds[group] = np.array([low - margin, high + margin])
@@ -37,11 +39,15 @@ class Familiarity:
         if frame.group not in self.bounds:
             known = ", ".join(sorted(self.bounds))
             return f"the model scores {known} images, and this is {frame.group}."
-        low, high = self.bounds[frame.group]
-        strange = np.mean((frame.features < low) | (frame.features > high))
+        (low, high), breasts = self.bounds[frame.group], _by_breast(frame)
+        strange = np.mean((breasts < low) | (breasts > high))
         if strange <= _MOST_STRANGE:
             return None
         return (
             f"it is unlike the model's training images: {strange:.0%} of its features lie far "
             "outside theirs. The camera, the resolution or the subject may differ."
         )
+
+
+def _by_breast(frame: Frame) -> Floats:
+    return frame.features.reshape(len(sides_in(frame.group)), -1)

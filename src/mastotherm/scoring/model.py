@@ -10,9 +10,10 @@ from typing import Any, Self
 from mastotherm import files
 from mastotherm.archive import nested, pack, under, unpack
 from mastotherm.errors import MastothermError, StorageError, concerning
-from mastotherm.methods import METHODS, Method
+from mastotherm.methods import Method
 from mastotherm.regions.locator import Locator
 from mastotherm.scoring.familiarity import Familiarity
+from mastotherm.scoring.memory import Memory
 
 FORMAT = "mastotherm model"
 FORMAT_VERSION = 1
@@ -22,7 +23,7 @@ _UNSOUND = (
     zlib.error,
     AttributeError,
     EOFError,
-    KeyError,
+    LookupError,
     RuntimeError,
     TypeError,
     ValueError,
@@ -36,6 +37,7 @@ class Model:
     method: Method
     locator: Locator
     familiarity: Familiarity
+    memory: Memory
     #: The method's cross-validation on the training patients, as in ``metrics.json``.
     validation: Mapping[str, Any]
 
@@ -47,7 +49,6 @@ class Model:
         facts = {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
-            "method": self.method.name,
             "settings": self.method.settings,
             "features": self.method.feature_set.key,
             "validation": self.validation,
@@ -57,6 +58,7 @@ class Model:
                 "method": self.method.arrays(),
                 "locator": self.locator.arrays(with_networks=True),
                 "familiar": self.familiarity.bounds,
+                "memory": vars(self.memory),
             }
         )
         check_replaceable(Path(path))
@@ -78,16 +80,20 @@ class Model:
         facts, arrays = unpack(data)
         if facts["format"] != FORMAT:
             raise ValueError(f"its format is {facts['format']!r}")
-        newer = StorageError("a newer mastotherm made this model. Upgrade to use it.")
-        if facts["format_version"] > FORMAT_VERSION or facts["method"] not in METHODS:
-            raise newer
-        method = METHODS[facts["method"]](**facts["settings"]).restore(under("method", arrays))
+        if facts["format_version"] > FORMAT_VERSION:
+            raise StorageError("a newer mastotherm made this model. Upgrade to use it.")
+        method = Method.restore(facts["settings"], under("method", arrays))
         if facts["features"] != method.feature_set.key:
-            raise newer
-        locator = Locator.from_arrays(under("locator", arrays))
-        familiarity = Familiarity(under("familiar", arrays))
+            raise StorageError(
+                f"it was trained on the features {facts['features']}, and here they would be "
+                f"{method.feature_set.key}.\nUse the version, and any network, that trained it."
+            )
         return cls(
-            method=method, locator=locator, familiarity=familiarity, validation=facts["validation"]
+            method=method,
+            locator=Locator.from_arrays(under("locator", arrays)),
+            familiarity=Familiarity(under("familiar", arrays)),
+            memory=Memory(**under("memory", arrays)),
+            validation=facts["validation"],
         )
 
 

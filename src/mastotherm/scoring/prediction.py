@@ -1,12 +1,15 @@
 """Scores for new patients."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 import polars as pl
 
+from mastotherm.errors import count, name_some
 from mastotherm.methods import Patient, Score
 from mastotherm.scoring.model import Model
+from mastotherm.thermogram import Doubles
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -22,9 +25,26 @@ class Visit:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ScoredVisit:
     visit: Visit
-    #: None where no image could be scored; `reason` then says why.
+    #: None where no image could be scored.
     score: Score | None
-    reason: str | None
+    #: Its scored images that the model was trained on.
+    trained_on: Sequence[str] = ()
+    #: Each feature's push on the classifier's score, up or down, the strongest first.
+    drivers: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def reason(self) -> str | None:
+        """Why there is no score, or why the score must not be trusted."""
+        if not self.score:
+            return reasons(self.visit.refused)
+        if self.trained_on:
+            return (
+                f"{count(len(self.trained_on), 'image')} of this visit "
+                f"({name_some(self.trained_on, most=1)}) "
+                f"{'was' if len(self.trained_on) == 1 else 'were'} in the training set, so the "
+                "score repeats a known diagnosis and tests nothing."
+            )
+        return None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -52,15 +72,29 @@ class Prediction:
 COLUMNS = {"patient": str, "visit": str, "probability": float, "decision": int, "reason": str}
 
 
-def score_visits(model: Model, visits: Sequence[Visit]) -> list[ScoredVisit]:
+def score_visits(
+    model: Model, visits: Sequence[Visit], trained_on: Collection[int]
+) -> list[ScoredVisit]:
+    """``trained_on`` holds the numbers of the frames that the model knows."""
     usable = [_only_familiar(visit, model) for visit in visits]
-    scores = iter(model.method.score([visit.patient for visit in usable if visit.patient.frames]))
+    patients = [visit.patient for visit in usable if visit.patient.frames]
+    scores, moves = iter(model.method.score(patients)), iter(model.method.explain(patients))
+    names = model.method.feature_set.breast_names(paired=True)
     return [
-        ScoredVisit(visit=visit, score=next(scores), reason=None)
+        ScoredVisit(
+            visit=visit,
+            score=next(scores),
+            trained_on=[f.image for f in visit.patient.frames if f.number in trained_on],
+            drivers=_strongest_first(names, next(moves)),
+        )
         if visit.patient.frames
-        else ScoredVisit(visit=visit, score=None, reason=reasons(visit.refused))
+        else ScoredVisit(visit=visit, score=None)
         for visit in usable
     ]
+
+
+def _strongest_first(names: Sequence[str], moves: Doubles) -> dict[str, float]:
+    return {names[i]: float(moves[i]) for i in np.argsort(-abs(moves), kind="stable") if moves[i]}
 
 
 def reasons(refused: Mapping[str, str]) -> str:

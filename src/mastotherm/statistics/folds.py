@@ -5,12 +5,13 @@ from numpy.typing import NDArray
 
 from mastotherm.errors import CohortError
 
+FEWEST = 5  # patients of each class
+
 
 def patient_folds(labels: NDArray[np.int_], *, folds: int, seed: int) -> NDArray[np.int_]:
     """A fold from 1 to ``folds`` for each patient, with both classes dealt out evenly."""
     from sklearn.model_selection import StratifiedKFold  # slow to import
 
-    check_classes(labels, folds)
     splitter = StratifiedKFold(folds, shuffle=True, random_state=seed)
     assigned = np.empty(len(labels), int)
     for fold, (_, held_out) in enumerate(splitter.split(labels, labels), start=1):
@@ -18,13 +19,15 @@ def patient_folds(labels: NDArray[np.int_], *, folds: int, seed: int) -> NDArray
     return assigned
 
 
-def check_classes(labels: NDArray[np.int_], folds: int) -> None:
-    if folds < 2:
-        raise ValueError(f"folds must be 2 or more, not {folds!r}.")
+def check_classes(labels: NDArray[np.int_], folds: int = FEWEST) -> None:
     healthy, sick = np.bincount(labels, minlength=2)
-    if (fewest := min(healthy, sick)) < folds:
-        remedy = f", or use --folds {fewest}" if fewest >= 2 else ""
+    if (fewest := min(healthy, sick)) < FEWEST:
+        raise CohortError(
+            f"an evaluation needs {FEWEST} patients of each class, and there are {healthy} healthy "
+            f"and {sick} sick.\nImport more patients, or see `mastotherm check` for exclusions."
+        )
+    if fewest < folds:
         raise CohortError(
             f"{folds}-fold cross-validation needs {folds} patients of each class, and there are "
-            f"{healthy} healthy and {sick} sick.\nImport more patients{remedy}."
+            f"{healthy} healthy and {sick} sick.\nImport more patients, or use --folds {fewest}."
         )

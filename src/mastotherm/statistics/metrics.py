@@ -1,62 +1,109 @@
 """Metrics with 95 % intervals. Each argument has one entry for each patient."""
 
-import math
-from dataclasses import dataclass
-from statistics import NormalDist
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-_Z = NormalDist().inv_cdf(0.975)
+from mastotherm.statistics.intervals import (
+    DRAWS,
+    Estimate,
+    bounded_mean,
+    from_draws,
+    newcombe,
+    wilson,
+)
+from mastotherm.thermogram import Doubles
 
-
-@dataclass(frozen=True)
-class Estimate:
-    value: float
-    low: float
-    high: float
+SPECIFICITY = 0.9
 
 
 def proportion(hits: ArrayLike) -> Estimate:
-    """The share of true entries, with Wilson's interval."""
-    from scipy.stats import binomtest  # slow to import
-
-    result = binomtest(int(np.count_nonzero(hits)), np.size(hits))
-    low, high = result.proportion_ci(method="wilson")
-    return Estimate(float(result.statistic), float(low), float(high))
+    return wilson(float(np.count_nonzero(hits) / np.size(hits)), np.size(hits))
 
 
-def auc(labels: ArrayLike, scores: ArrayLike) -> Estimate:
-    """The area under the ROC curve, with Newcombe's score interval.
+def auc(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None) -> Estimate:
+    """The area under the ROC curve. With ``weights``, an entry is that share of a patient."""
+    from sklearn.metrics import roc_auc_score  # slow to import
 
-    Unlike DeLong's or a bootstrap, it does not shrink to a point when a few patients happen to be
-    ranked perfectly.
+    healthy, sick = np.bincount(np.asarray(labels), weights, minlength=2).tolist()
+    area = float(roc_auc_score(labels, scores, sample_weight=weights))
+    return newcombe(area, pairs=sick * healthy, overlaps=sick * healthy * (sick + healthy - 2))
+
+
+def auc_either_way(labels: ArrayLike, values: ArrayLike) -> Estimate:
+    """The AUC of a number that may rise or fall with the diagnosis."""
+    rising = auc(labels, values)
+    if rising.value >= 0.5:
+        return rising
+    return Estimate(1 - rising.value, 1 - rising.high, 1 - rising.low)
+
+
+def sensitivity_at_specificity(labels: ArrayLike, scores: ArrayLike) -> Estimate:
+    """The best sensitivity at a specificity of 90 % or more.
+
+    The interval allows for the threshold's uncertainty too: how many healthy scores lie below the
+    true 90th percentile is binomial.
     """
-    from scipy.optimize import brentq  # slow to import
-    from sklearn.metrics import roc_auc_score
-
-    area = float(roc_auc_score(labels, scores))
-    sick, everyone = int(np.count_nonzero(labels)), np.size(labels)
-
-    def excess(true: float) -> float:
-        """How much further ``area`` lies from a true AUC than chance allows."""
-        shape = (1 - true) / (2 - true) + true / (1 + true)
-        variance = true * (1 - true) * (1 + (everyone / 2 - 1) * shape) / (sick * (everyone - sick))
-        return abs(area - true) - _Z * math.sqrt(variance)
-
-    low = brentq(excess, 0, area - 1e-9) if area > 0 else 0
-    high = brentq(excess, area + 1e-9, 1) if area < 1 else 1
-    return Estimate(area, float(low), float(high))
+    sick, healthy = (np.sort(np.asarray(scores)[np.asarray(labels) == each]) for each in (1, 0))
+    missed = np.searchsorted(sick, healthy, side="right")  # with each healthy score as threshold
+    value = 1 - missed[int(np.ceil(round(SPECIFICITY * len(healthy), 9))) - 1] / len(sick)
+    rng, steps = np.random.default_rng(0), np.r_[0, missed, len(sick)]
+    below = rng.binomial(len(healthy), SPECIFICITY, DRAWS)
+    misses = rng.uniform(steps[below], steps[below + 1])
+    return from_draws(float(value), rng.beta(len(sick) - misses + 0.5, misses + 0.5))
 
 
-def measure(
-    labels: ArrayLike, probabilities: ArrayLike, decisions: ArrayLike
+def check_prevalence(prevalence: float) -> None:
+    if not 0 < prevalence < 1:
+        raise ValueError(f"prevalence must be between 0 and 1, as in 0.01, not {prevalence!r}.")
+
+
+def predictive_values(
+    labels: ArrayLike, decisions: ArrayLike, prevalence: float
 ) -> dict[str, Estimate]:
+    """By Bayes' rule, with intervals from Jeffreys' posteriors of sensitivity and specificity."""
+    rng, rates = np.random.default_rng(0), []
+    for label in (1, 0):
+        right = np.asarray(decisions)[np.asarray(labels) == label] == label
+        rates.append(np.r_[right.mean(), rng.beta(right.sum() + 0.5, (~right).sum() + 0.5, DRAWS)])
+    sensitivity, specificity = rates
+
+    def share(right: Doubles, wrong: Doubles, prior: float) -> Estimate:
+        """An answer that is never given leaves the prior as it was."""
+        hits, all_calls = prior * right, prior * right + (1 - prior) * wrong
+        shares = np.divide(hits, all_calls, out=np.full_like(hits, prior), where=all_calls > 0)
+        return from_draws(float(shares[0]), shares[1:])
+
+    return {
+        "ppv": share(sensitivity, 1 - specificity, prevalence),
+        "npv": share(specificity, 1 - sensitivity, 1 - prevalence),
+    }
+
+
+def basic_metrics(
+    labels: ArrayLike, scores: ArrayLike, decisions: ArrayLike, weights: ArrayLike | None = None
+) -> dict[str, Estimate]:
+    """AUC, accuracy, sensitivity and specificity; those that the classes at hand allow."""
     sick = np.asarray(labels) == 1
     right = np.asarray(decisions) == sick
+    shares = np.ones(len(sick)) if weights is None else np.asarray(weights)
+    metrics = {"auc": auc(labels, scores, weights)} if 0 < sick.sum() < len(sick) else {}
+    for name, among in {
+        "accuracy": sick | ~sick,
+        "sensitivity": sick,
+        "specificity": ~sick,
+    }.items():
+        if among.any():
+            share = float(np.average(right[among], weights=shares[among]))
+            metrics[name] = wilson(share, float(shares[among].sum()))
+    return metrics
+
+
+def all_metrics(
+    labels: ArrayLike, probabilities: ArrayLike, decisions: ArrayLike, *, prevalence: float
+) -> dict[str, Estimate]:
     return {
-        "auc": auc(labels, probabilities),
-        "accuracy": proportion(right),
-        "sensitivity": proportion(right[sick]),
-        "specificity": proportion(right[~sick]),
+        **basic_metrics(labels, probabilities, decisions),
+        "sensitivity_at_90_specificity": sensitivity_at_specificity(labels, probabilities),
+        **predictive_values(labels, decisions, prevalence),
+        "brier": bounded_mean(np.subtract(probabilities, labels) ** 2),
     }

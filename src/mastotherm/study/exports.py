@@ -7,12 +7,11 @@ from dataclasses import astuple
 import numpy as np
 import polars as pl
 
-from mastotherm.cohort.patients import Record
+from mastotherm.cohort.patients import Record, covariates_of
 from mastotherm.features import FeatureSet
 from mastotherm.regions.circle_files import COLUMNS, DRAWN, LOCATED
 from mastotherm.study.measuring import Measurement
 from mastotherm.study.records import Image
-from mastotherm.tables import number
 from mastotherm.thermogram import Circles, Side, View
 
 log = logging.getLogger(__name__)
@@ -65,15 +64,12 @@ def image_table(images: Sequence[Image]) -> pl.DataFrame:
 
 
 def patient_table(records: Mapping[str, Record]) -> pl.DataFrame:
-    """A covariate is a number if all its values are."""
     table = pl.DataFrame(
         [(patient, record.label, record.date) for patient, record in records.items()],
         schema={"patient": pl.String, "label": pl.Int64, "date": pl.Date},
         orient="row",
     )
-    for name in dict.fromkeys(name for record in records.values() for name in record.covariates):
-        texts = [record.covariates.get(name) for record in records.values()]
-        numbers = [number(text) if text else None for text in texts]
-        column = pl.Series(numbers if numbers.count(None) == texts.count(None) else texts)
+    for name, values in covariates_of(records).items():
+        column = pl.Series([values.get(patient) for patient in records])
         table = table.with_columns(column.alias(f"{name} (table)" if name in table else name))
     return table

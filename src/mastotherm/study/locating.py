@@ -10,6 +10,7 @@ from mastotherm.parallel import map_in_parallel
 from mastotherm.regions.circle_files import DRAWN, LOCATED
 from mastotherm.regions.descriptor import Sketch
 from mastotherm.regions.teaching import Lesson, TaughtLocator
+from mastotherm.scoring.model import Model
 from mastotherm.study.checking import is_foreign
 from mastotherm.study.measuring import Measurement, measure
 from mastotherm.study.records import Image
@@ -96,3 +97,25 @@ def plan_circles(
         "Using located circles for everyone: drawn ones are missing in %s.", count(lacking, "image")
     )
     return [_to_locate(image, locator) for image in images], LOCATED, locator.dice
+
+
+def plan_for_model(
+    store: Store, images: Sequence[Image], model: Model, *, all_drawn_only: bool
+) -> list[Measurement]:
+    """Drawn circles where there are any, and the model's locator for the rest."""
+    drawn = store.drawn_circles()
+    if all_drawn_only and undrawn(images, drawn):
+        drawn = {}
+    given = sum(image.id in drawn for image in images)
+    learnt_from = model.validation["settings"]["circles"]
+    for kind, number in ((DRAWN, given), (LOCATED, len(images) - given)):
+        if number and kind == learnt_from:
+            log.info("Using %s circles in %s.", kind, count(number, "image"))
+        elif number:
+            log.warning(
+                "Using %s circles in %s. The model learnt from %s ones, so scores may shift.",
+                *(kind, count(number, "image"), learnt_from),
+            )
+    return [
+        Measurement(image=i, circles=drawn.get(i.id, {}), locator=model.locator) for i in images
+    ]

@@ -1,24 +1,31 @@
 """The step that runs for each image: find its circles and extract its features, never twice."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import partial
-from itertools import islice
 
 import numpy as np
 
 from mastotherm.archive import fingerprint
 from mastotherm.errors import RegionError
 from mastotherm.features import FeatureSet
+from mastotherm.features.catalogue import join
 from mastotherm.methods import Frame, group_name
 from mastotherm.parallel import map_in_parallel
+from mastotherm.regions.augmentation import perturbed_patches
 from mastotherm.regions.locator import Locator
 from mastotherm.regions.patches import Patches, cut_patches
 from mastotherm.study.records import Image
 from mastotherm.study.store import Store
-from mastotherm.thermogram import Circle, Circles, Floats
+from mastotherm.thermogram import Circle, Circles, Floats, Thermogram
 
-_SAVE_EVERY = 200  # images; an interrupted run loses no more work than this
+#: By key: numbers as bytes, or as text the reason why there are none.
+Entries = dict[str, bytes | str]
+#: A feature set, and which perturbed copy of the image it measures; 0 is the image itself.
+Piece = tuple[FeatureSet, int]
+
+_BATCH = 16  # images; they go to a worker, through a network and into the store together
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -29,6 +36,7 @@ class Measurement:
     circles: Circles
     locator: Locator | None
     features: Floats | None = None
+    augmented: Sequence[Floats] = ()
     #: Why it has no circles or no features.
     refusal: str | None = None
 
@@ -40,9 +48,10 @@ class Measurement:
         assert self.features is not None
         return Frame(
             image=self.image.name,
+            number=self.image.id,
             group=group_name(self.image.identity.view.group, self.image.content.unit),
             features=self.features,
-            patches=partial(_patches, self.image, self.circles),
+            augmented=self.augmented,
         )
 
 
@@ -51,69 +60,104 @@ def set_aside(refused: Mapping[Image, str]) -> list[Measurement]:
 
 
 def measure(
-    store: Store, wanted: Sequence[Measurement], feature_set: FeatureSet | None, jobs: int | None
+    store: Store,
+    wanted: Sequence[Measurement],
+    feature_set: FeatureSet | None,
+    jobs: int | None,
+    *,
+    copies: int = 0,
 ) -> list[Measurement]:
     """Complete each measurement, from the cache where possible. No feature set: circles only."""
-
-    def is_complete(each: Measurement) -> bool:
-        has_features = feature_set is None or each.features is not None
-        return bool(each.refusal) or (each.has_circles and has_features)
-
-    recalled = [_advance(each, feature_set, store.cached) for each in wanted]
-    missing = [each for each in recalled if not is_complete(each)]
-    task = "Extracting features" if feature_set else "Locating breasts"
-    results = iter(
-        map_in_parallel(partial(_compute, feature_set), missing, jobs=jobs, description=task)
-    )
-    while batch := list(islice(results, _SAVE_EVERY)):
+    parts = feature_set.parts if feature_set else ()
+    pieces = [(part, copy) for copy in range(1 + copies) for part in parts]
+    recalled = [_recall(each, pieces, store.cached) for each in wanted]
+    missing = [(each, lacking) for each, lacking in recalled if lacking is not None]
+    for entries in map_in_parallel(
+        _compute,
+        [missing[start : start + _BATCH] for start in range(0, len(missing), _BATCH)],
+        jobs=1 if any(part.needs_one_process for part in parts) else jobs,
+        description="Extracting features" if feature_set else "Locating breasts",
+    ):
         with store.transaction():
-            for entries in batch:
-                store.cache(entries)
+            store.cache(entries)
     return [
-        each if is_complete(each) else _advance(each, feature_set, store.cached)
-        for each in recalled
+        each if lacking is None else _recall(each, pieces, store.cached)[0]
+        for each, lacking in recalled
     ]
 
 
-def _advance(
-    each: Measurement, feature_set: FeatureSet | None, cached: Callable[[str], bytes | str | None]
-) -> Measurement:
-    """As far as the cache reaches."""
+def _recall(
+    each: Measurement, pieces: Sequence[Piece], cached: Callable[[str], bytes | str | None]
+) -> tuple[Measurement, Sequence[Piece] | None]:
+    """As far as the cache reaches, and what it lacks; None if nothing is left to do."""
     if not each.has_circles:
         value = cached(_circles_key(each))
         if not isinstance(value, bytes):
-            return replace(each, refusal=value)
+            return replace(each, refusal=value), None if value else pieces
         sides, rows = each.image.identity.view.sides, np.frombuffer(value, "<f8").reshape(-1, 3)
         located = {side: Circle(*row) for side, row in zip(sides, rows.tolist(), strict=True)}
         each = replace(each, circles={**located, **each.circles})
-    if feature_set is None:
-        return each
-    value = cached(_features_key(each, feature_set))
-    if not isinstance(value, bytes):
-        return replace(each, refusal=value)
-    return replace(each, features=np.frombuffer(value, "<f4"))
+    values = [cached(_features_key(each, piece)) for piece in pieces]
+    if not pieces or isinstance(values[0], str):
+        return replace(each, refusal=str(values[0]) if pieces else None), None
+    if lacking := [piece for piece, value in zip(pieces, values, strict=True) if value is None]:
+        return each, lacking
+    by_copy = defaultdict(list)
+    for (_, copy), value in zip(pieces, values, strict=True):
+        if isinstance(value, bytes):  # a perturbed circle may hold too little skin
+            by_copy[copy].append(np.frombuffer(value, "<f4"))
+    features, *augmented = (join(own, breasts=len(each.circles)) for own in by_copy.values())
+    return replace(each, features=features, augmented=augmented), None
 
 
-def _compute(feature_set: FeatureSet | None, each: Measurement) -> dict[str, bytes | str]:
-    """The cache entries that an image lacks. This is all that a worker does."""
-    thermogram = each.image.read()
-    entries: dict[str, bytes | str] = {}
-    try:
-        if not each.has_circles:
-            assert each.locator
-            key = _circles_key(each)
-            located = each.locator.locate(
-                thermogram, each.image.identity.view, each.image.content.sighting
-            )
-            entries[key] = np.array([astuple(c) for c in located.values()], "<f8").tobytes()
-            each = replace(each, circles={**located, **each.circles})
-        if feature_set:
-            key = _features_key(each, feature_set)
-            features = feature_set.extract(cut_patches(thermogram, each.circles))
-            entries[key] = features.astype("<f4").tobytes()
-    except RegionError as refusal:
-        entries[key] = str(refusal)
+def _compute(batch: Sequence[tuple[Measurement, Sequence[Piece]]]) -> Entries:
+    """The cache entries that some images lack. This is all that a worker does."""
+    entries: Entries = {}
+    waiting: dict[FeatureSet, dict[str, Patches]] = defaultdict(dict)
+    for each, pieces in batch:
+        for key, part, found in _prepare(each, pieces):
+            if isinstance(found, bytes | str):
+                entries[key] = found
+            elif part:
+                waiting[part][key] = found
+    for part, patches in waiting.items():
+        rows = part.extract_batch(list(patches.values()))
+        entries.update(zip(patches, (row.astype("<f4").tobytes() for row in rows), strict=True))
     return entries
+
+
+def _prepare(
+    each: Measurement, pieces: Sequence[Piece]
+) -> Iterator[tuple[str, FeatureSet | None, Patches | bytes | str]]:
+    """By key: located circles as their entry, patches for a feature set, or why there are none."""
+    thermogram, content = each.image.read(), each.image.content
+    if not each.has_circles:
+        assert each.locator
+        try:
+            located = each.locator.locate(thermogram, each.image.identity.view, content.sighting)
+        except RegionError as refusal:
+            yield _circles_key(each), None, str(refusal)
+            return
+        yield (
+            _circles_key(each),
+            None,
+            np.array(list(map(astuple, located.values())), "<f8").tobytes(),
+        )
+        each = replace(each, circles={**located, **each.circles})
+    cut = partial(_patches, thermogram, each)
+    copies = {copy: cut(copy) for copy in {copy for _, copy in pieces}}
+    for part, copy in pieces:
+        yield _features_key(each, (part, copy)), part, copies[copy]
+
+
+def _patches(thermogram: Thermogram, each: Measurement, copy: int) -> Patches | str:
+    try:
+        if not copy:
+            return cut_patches(thermogram, each.circles)
+        rng = np.random.default_rng([int(each.image.content.digest, 16), copy])
+        return perturbed_patches(thermogram, each.circles, rng)
+    except RegionError as refusal:
+        return str(refusal)
 
 
 def _circles_key(each: Measurement) -> str:
@@ -121,9 +165,6 @@ def _circles_key(each: Measurement) -> str:
     return fingerprint(each.image.content.digest, each.image.identity.view, each.locator.key)
 
 
-def _features_key(each: Measurement, feature_set: FeatureSet) -> str:
-    return fingerprint(each.image.content.digest, sorted(each.circles.items()), feature_set.key)
-
-
-def _patches(image: Image, circles: Circles) -> Patches:
-    return cut_patches(image.read(), circles)
+def _features_key(each: Measurement, piece: Piece) -> str:
+    part, copy = piece
+    return fingerprint(each.image.content.digest, sorted(each.circles.items()), part.key, copy)

@@ -1,28 +1,25 @@
 """Scoring new patients with a model."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from mastotherm import files
-from mastotherm.errors import StorageError, count
+from mastotherm.errors import StorageError
 from mastotherm.files import PathLike
 from mastotherm.options import ImageOptions
-from mastotherm.regions.circle_files import DRAWN, LOCATED
 from mastotherm.report.pages import prediction_page
 from mastotherm.scoring.model import Model
 from mastotherm.scoring.prediction import COLUMNS, Prediction, reasons, score_visits
 from mastotherm.study.checking import check_images
 from mastotherm.study.importing import Request, import_into
-from mastotherm.study.locating import undrawn
+from mastotherm.study.locating import plan_for_model
 from mastotherm.study.measuring import Measurement, measure, set_aside
-from mastotherm.study.records import Image
 from mastotherm.study.samples import picture
 from mastotherm.study.selection import visits_of
 from mastotherm.study.store import Store
 from mastotherm.study.study import Study
 from mastotherm.tables import check_replaceable, write_table
-from mastotherm.thermogram import Circles
 
 log = logging.getLogger(__name__)
 
@@ -58,41 +55,34 @@ def predict(
                 Request(images=Path(images), circles=marks, pattern=pattern, options=options),
                 jobs,
             )
-        checked = check_images(store, jobs, by_networks=not model.locator.foreign)
-        drawn = store.drawn_circles()
-        if study.exists and undrawn(checked.usable, drawn):
-            drawn = {}
-        _say_which_circles(model, checked.usable, drawn)
-        wanted = [
-            Measurement(image=image, circles=drawn.get(image.id, {}), locator=model.locator)
-            for image in checked.usable
-        ]
-        measured = measure(store, wanted, model.method.feature_set, jobs)
-        synthetic = model.synthetic or store.is_synthetic()
-    visits = visits_of(measured + set_aside(checked.refused), checked.records)
-    prediction = Prediction(model=model, visits=score_visits(model, visits), synthetic=synthetic)
+        prediction, measured = score_store(model, store, jobs, all_drawn_only=study.exists)
     for each in prediction.visits:
         if each.score and each.visit.refused:
             log.warning("Left out %s", reasons(each.visit.refused))
     if out:
-        shown = [each for each in measured[:_MOST_PICTURES] if each.image.path.exists()]
-        report = prediction_page(prediction, [picture(each) for each in shown])
+        report = report_of(prediction, measured)
         write_table(prediction.patients, Path(out, "patients.csv"))
         files.write(Path(out, "report.html"), report)
     return prediction
 
 
-def _say_which_circles(model: Model, images: Sequence[Image], drawn: Mapping[int, Circles]) -> None:
-    given = sum(image.id in drawn for image in images)
-    learnt_from = model.validation["settings"]["circles"]
-    for kind, number in ((DRAWN, given), (LOCATED, len(images) - given)):
-        if number and kind == learnt_from:
-            log.info("Using %s circles in %s.", kind, count(number, "image"))
-        elif number:
-            log.warning(
-                "Using %s circles in %s. The model learnt from %s ones, so scores may shift.",
-                *(kind, count(number, "image"), learnt_from),
-            )
+def score_store(
+    model: Model, store: Store, jobs: int | None, *, all_drawn_only: bool = False
+) -> tuple[Prediction, list[Measurement]]:
+    """Drawn circles are used where there are any or, on request, only if all images have them."""
+    checked = check_images(store, jobs, by_networks=not model.locator.foreign)
+    wanted = plan_for_model(store, checked.usable, model, all_drawn_only=all_drawn_only)
+    measured = measure(store, wanted, model.method.feature_set, jobs)
+    visits = visits_of(measured + set_aside(checked.refused), checked.records)
+    known = {i.id for i in checked.usable if model.memory.recognises(i.content.signature)}
+    synthetic = model.synthetic or store.is_synthetic()
+    scored = score_visits(model, visits, known)
+    return Prediction(model=model, visits=scored, synthetic=synthetic), measured
+
+
+def report_of(prediction: Prediction, measured: Sequence[Measurement]) -> str:
+    shown = [each for each in measured[:_MOST_PICTURES] if each.image.path.exists()]
+    return prediction_page(prediction, [picture(each) for each in shown])
 
 
 def _check_replaceable(out: Path) -> None:

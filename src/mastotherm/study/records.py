@@ -38,10 +38,14 @@ class Content:
     columns: int = 0
     unit: str = Unit.CELSIUS
     format: str | None = None
+    dialect: str | None = None
     camera: str | None = None
     date: datetime.date | None = None
     implausible: str | None = None
     sharpness: float = 0
+    #: Median temperatures. None in a picture of grey levels, or that shows no room.
+    skin: float | None = None
+    room: float | None = None
     #: The fields of `sighting`.
     seen: Mapping[str, Any] | None = None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mastotherm.evaluation.result import Cohort
+from mastotherm.evaluation.result import Evaluation
 from mastotherm.report.pictures import Picture
 from mastotherm.study.measuring import Measurement
 
@@ -21,8 +21,9 @@ def picture(each: Measurement) -> Picture:
     )
 
 
-def study_samples(cohort: Cohort, measured: Sequence[Measurement]) -> list[Picture]:
+def study_samples(evaluation: Evaluation, measured: Sequence[Measurement]) -> list[Picture]:
     """Patients spread evenly over the cohort, going through the views. Moved files are skipped."""
+    cohort = evaluation.cohort
     by_name = {(each.image.identity.patient, each.image.name): each for each in measured}
     patients = cohort.patients[:: max(1, len(cohort.patients) // _STUDY_SAMPLES)][:_STUDY_SAMPLES]
     chosen = [

@@ -12,7 +12,7 @@ from mastotherm.quality.duplicates import signature
 from mastotherm.quality.images import implausibility, sharpness
 from mastotherm.readers import open_frames
 from mastotherm.regions.ensemble import shipped
-from mastotherm.regions.skin import digest
+from mastotherm.regions.skin import digest, skin_and_room
 from mastotherm.study.records import Content, Image
 from mastotherm.study.store import Store
 from mastotherm.thermogram import Thermogram
@@ -74,6 +74,7 @@ def _content(decode: Callable[[], Thermogram], stamp: str, frames: int) -> Conte
     except ReadError as error:
         return Content(stamp=stamp, frames=frames, unreadable=str(error))
     rows, columns = thermogram.values.shape
+    skin, room = skin_and_room(thermogram)
     return Content(
         stamp=stamp,
         frames=frames,
@@ -83,9 +84,12 @@ def _content(decode: Callable[[], Thermogram], stamp: str, frames: int) -> Conte
         columns=columns,
         unit=thermogram.unit,
         format=thermogram.format,
+        dialect=thermogram.dialect,
         camera=thermogram.camera,
         date=thermogram.date,
         implausible=implausibility(thermogram),
         sharpness=sharpness(thermogram),
+        skin=skin,
+        room=room,
         seen=vars(shipped().look(thermogram)),
     )

@@ -8,6 +8,7 @@ from dataclasses import replace
 from mastotherm.cohort.names import natural_order
 from mastotherm.cohort.patients import Record
 from mastotherm.methods import Patient
+from mastotherm.methods.patients import DATE
 from mastotherm.methods.voting import voting_groups
 from mastotherm.scoring.prediction import Visit, reasons
 from mastotherm.study.measuring import Measurement
@@ -27,10 +28,7 @@ def visits_of(measurements: Sequence[Measurement], records: Mapping[str, Record]
             patient=Patient(
                 id=patient,
                 frames=[each.frame() for each in taken if not each.refusal],
-                date=min(
-                    filter(None, (_date(each.image, records[patient]) for each in taken)),
-                    default=None,
-                ),
+                circumstances=_dated([each.image for each in taken], records[patient]),
             ),
             refused={each.image.name: each.refusal for each in taken if each.refusal},
         )
@@ -70,6 +68,7 @@ def _joined(visits: Sequence[Patient]) -> Patient:
     return replace(visits[0], frames=[frame for visit in visits for frame in visit.frames])
 
 
-def _date(image: Image, record: Record) -> datetime.date | None:
+def _dated(images: Sequence[Image], record: Record) -> dict[str, datetime.date]:
     """Cameras' clocks are trusted least."""
-    return image.identity.date or record.date or image.content.date
+    dates = [d for i in images if (d := i.identity.date or record.date or i.content.date)]
+    return {DATE: min(dates)} if dates else {}

@@ -1,6 +1,5 @@
 """A study: a folder that remembers a cohort and all that was computed from it."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,30 +7,38 @@ from pathlib import Path
 import polars as pl
 
 from mastotherm.cohort.folder import STUDY_FILE
-from mastotherm.errors import StorageError, name_some
-from mastotherm.evaluation.result import Cohort, Evaluation, evaluate, settings_of
-from mastotherm.features import FeatureSet, PaperFeatures
+from mastotherm.errors import StorageError
+from mastotherm.evaluation.cohort import Cohort
+from mastotherm.evaluation.comparison import Comparison, compare
+from mastotherm.evaluation.cross_validation import Validator
+from mastotherm.evaluation.evaluating import evaluate
+from mastotherm.evaluation.result import PREVALENCE, Evaluation
+from mastotherm.evaluation.splits import Plan
+from mastotherm.features import FeatureSet
+from mastotherm.features.catalogue import feature_set_named
 from mastotherm.files import PathLike
-from mastotherm.methods import Method, make_method
+from mastotherm.methods import Method, as_method
+from mastotherm.methods.catalogue import COMPARED, DEFAULT
 from mastotherm.options import ImageOptions, TableOptions
 from mastotherm.quality.findings import Finding
 from mastotherm.regions.circle_files import DRAWN
-from mastotherm.report.pages import study_page
+from mastotherm.report.outputs import METRICS, as_json, comparison_files, evaluation_files
+from mastotherm.scoring.external import validate_externally
 from mastotherm.scoring.familiarity import Familiarity
+from mastotherm.scoring.memory import Memory
 from mastotherm.scoring.model import Model
+from mastotherm.statistics.metrics import check_prevalence
 from mastotherm.study import exports
 from mastotherm.study.checking import check_cohort, check_images
 from mastotherm.study.deciding import decide
+from mastotherm.study.gathering import Gathered, gather, gather_for_model, warn_of_refusals
 from mastotherm.study.importing import Request, import_into
 from mastotherm.study.locating import plan_circles, study_locator, undrawn
 from mastotherm.study.measuring import Measurement, measure, set_aside
 from mastotherm.study.records import Decision
-from mastotherm.study.runs import RESULTS, RUNS, find_run, inputs_key, save_run
+from mastotherm.study.runs import COMPARISON, RESULTS, RUNS, has_run, save_run
 from mastotherm.study.samples import study_samples
-from mastotherm.study.selection import VISIT_RULES, choose_patients, visits_of
 from mastotherm.study.store import Store
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -149,91 +156,122 @@ class Study:
                 for image in checked.usable
             ]
             measured = measure(store, wanted, None, self.jobs)
-        _warn_of_refusals(measured + set_aside(checked.refused))
+        warn_of_refusals(measured + set_aside(checked.refused))
         return exports.circle_table(measured, drawn)
 
-    def features(self, feature_set: FeatureSet | None = None) -> pl.DataFrame:
+    def features(self, feature_set: str | FeatureSet = "paper") -> pl.DataFrame:
         """A row for each usable image. In a side view, the far breast's columns are empty."""
-        feature_set = feature_set or PaperFeatures()
+        if isinstance(feature_set, str):
+            feature_set = feature_set_named(feature_set)
         with Store.open(self.folder) as store:
             checked = check_images(store, self.jobs)
             wanted, _, _ = plan_circles(store, checked.usable, self.jobs)
             measured = measure(store, wanted, feature_set, self.jobs)
-        _warn_of_refusals(measured + set_aside(checked.refused))
+        warn_of_refusals(measured + set_aside(checked.refused))
         return exports.feature_table([each for each in measured if not each.refusal], feature_set)
 
     def evaluate(
         self,
-        method: str | Method = "paper",
+        method: str | Method = DEFAULT,
         *,
-        folds: int = 10,
-        seed: int = 0,
+        folds: int = Plan.folds,
+        repeats: int = Plan.repeats,
+        seed: int = Plan.seed,
+        split: str | Path | None = None,
         visits: str = "earliest",
+        prevalence: float = PREVALENCE,
+        permutations: int = 0,
+        anonymous: bool = False,
     ) -> Evaluation:
-        """Cross-validate by patient, and write ``results/`` and a new folder under ``runs/``."""
-        method = make_method(method)
-        return self._evaluate(method, *self._cohort(method, visits), folds, seed)
+        """Cross-validate by patient, audit, and write ``results/`` and a folder under ``runs/``."""
+        method, plan = as_method(method), Plan(folds=folds, repeats=repeats, seed=seed, split=split)
+        check_prevalence(prevalence)
+        with Store.open(self.folder) as store:
+            (gathered,) = gather(store, [method], visits, self.jobs)
+            validator = Validator(plan=plan, jobs=self.jobs, cache=store)
+            result = evaluate(
+                method, gathered.cohort, validator, prevalence=prevalence, permutations=permutations
+            )
+        return self._report(result.anonymised() if anonymous else result, gathered)
+
+    def validate(
+        self,
+        model: Model | PathLike,
+        *,
+        visits: str = "earliest",
+        prevalence: float = PREVALENCE,
+        anonymous: bool = False,
+    ) -> Evaluation:
+        """Evaluate a model from another study on these patients. Writes as `evaluate` does."""
+        model = model if isinstance(model, Model) else Model.load(model)
+        check_prevalence(prevalence)
+        with Store.open(self.folder) as store:
+            gathered = gather_for_model(store, model, visits, self.jobs)
+        trained_on = {
+            each.image.identity.patient
+            for each in gathered.measured
+            if (signature := each.image.content.signature) and model.memory.recognises(signature)
+        }
+        result = validate_externally(model, gathered.cohort, trained_on, prevalence=prevalence)
+        return self._report(result.anonymised() if anonymous else result, gathered)
+
+    def compare(
+        self,
+        methods: Sequence[str | Method] = COMPARED,
+        *,
+        folds: int = Plan.folds,
+        repeats: int = Plan.repeats,
+        seed: int = Plan.seed,
+        split: str | Path | None = None,
+        visits: str = "earliest",
+    ) -> Comparison:
+        """Each method against the first, on the same folds. Writes ``comparison/`` and a run."""
+        if isinstance(methods, str) or len(methods) < 2:
+            raise ValueError(f"methods must be a list of two or more, not {methods!r}.")
+        contenders = [as_method(method) for method in methods]
+        plan = Plan(folds=folds, repeats=repeats, seed=seed, split=split)
+        with Store.open(self.folder) as store:
+            cohorts = [each.cohort for each in gather(store, contenders, visits, self.jobs)]
+            result = compare(contenders, cohorts, Validator(plan=plan, jobs=self.jobs, cache=store))
+        save_run(self.folder, comparison_files(result), latest=COMPARISON)
+        return result
 
     def train(
         self,
-        method: str | Method = "paper",
+        method: str | Method = DEFAULT,
         *,
-        folds: int = 10,
-        seed: int = 0,
+        folds: int = Plan.folds,
+        repeats: int = Plan.repeats,
+        seed: int = Plan.seed,
         visits: str = "earliest",
     ) -> Model:
         """Fit on all patients. The model carries the evaluation with the same settings."""
-        method = make_method(method)
-        cohort, measured = self._cohort(method, visits)
-        key = inputs_key(cohort, settings_of(method, cohort, folds=folds, seed=seed))
-        run = (
-            find_run(self.folder, key)
-            or self._evaluate(method, cohort, measured, folds, seed).to_json()
-        )
+        method, plan = as_method(method), Plan(folds=folds, repeats=repeats, seed=seed)
         with Store.open(self.folder) as store:
+            (gathered,) = gather(store, [method], visits, self.jobs)
+            cohort = gathered.cohort
+            result = evaluate(method, cohort, Validator(plan=plan, jobs=self.jobs, cache=store))
             if cohort.circles == DRAWN:  # it must find such circles, and no feature rests on it
                 store.forget_locator()
             locator = study_locator(store, self.jobs).whole
-        voters = cohort.having(cohort.groups)
+        if not has_run(self.folder, METRICS, as_json(result.to_json())):
+            self._report(result, gathered)
         return Model(
-            method=method.fit(voters, seed=seed),
+            method=method.fit(cohort.voters, seed=seed),
             locator=locator,
-            familiarity=Familiarity.of(voters),
-            # A model is for sharing, so it names no patient.
-            validation={name: run[name] for name in run if name not in ("left_out", "inputs")},
+            familiarity=Familiarity.of(cohort.voters),
+            memory=Memory.of(gathered.signatures(cohort.voters)),
+            validation=result.summary(),
         )
 
-    def cohort(self, method: str | Method = "paper", *, visits: str = "earliest") -> Cohort:
+    def cohort(self, method: str | Method = DEFAULT, *, visits: str = "earliest") -> Cohort:
         """The patients as a method receives them, for analyses of your own."""
-        return self._cohort(make_method(method), visits)[0]
-
-    def _cohort(self, method: Method, visits: str) -> tuple[Cohort, list[Measurement]]:
-        if visits not in VISIT_RULES:
-            raise ValueError(f"visits must be one of {', '.join(VISIT_RULES)}, not {visits!r}.")
         with Store.open(self.folder) as store:
-            checked, synthetic = check_cohort(store, self.jobs), store.is_synthetic()
-            wanted, circles, dice = plan_circles(store, checked.usable, self.jobs)
-            measured = measure(store, wanted, method.feature_set, self.jobs)
-        _warn_of_refusals(measured := measured + set_aside(checked.refused))
-        seen = visits_of(measured, checked.records)
-        patients, left_out = choose_patients(seen, checked.records, checked.barred, visits)
-        cohort = Cohort(
-            patients=patients,
-            left_out=left_out,
-            findings=checked.findings,
-            circles=circles,
-            visits=visits,
-            locator_dice=dice,
-            synthetic=synthetic,
-        )
-        return cohort, measured
+            return gather(store, [as_method(method)], visits, self.jobs)[0].cohort
 
-    def _evaluate(
-        self, method: Method, cohort: Cohort, measured: Sequence[Measurement], folds: int, seed: int
-    ) -> Evaluation:
-        result = evaluate(method, cohort, folds=folds, seed=seed, jobs=self.jobs)
-        report = study_page(result, study_samples(cohort, measured))
-        save_run(self.folder, result, report, inputs_key(cohort, dict(result.settings)))
+    def _report(self, result: Evaluation, gathered: Gathered) -> Evaluation:
+        pictures = [] if result.anonymous else study_samples(result, gathered.measured)
+        save_run(self.folder, evaluation_files(result, pictures), latest=RESULTS)
         return result
 
     def _check_vacant(self, images: Path) -> None:
@@ -241,14 +279,7 @@ class Study:
             raise StorageError(f"{self.folder} is a file, and a study is a folder.")
         if self.folder.resolve() == images.resolve():
             raise StorageError(f"{self.folder} holds the images. Give the study its own folder.")
-        for taken in filter(Path.exists, (self.folder / RESULTS, self.folder / RUNS)):
+        for taken in filter(
+            Path.exists, (self.folder / name for name in (RESULTS, COMPARISON, RUNS))
+        ):
             raise StorageError(f"{taken} exists, and a study writes there. Choose another folder.")
-
-
-def _warn_of_refusals(measured: Sequence[Measurement]) -> None:
-    names: dict[str, list[str]] = {}
-    for each in measured:
-        if each.refusal:
-            names.setdefault(each.refusal, []).append(each.image.name)
-    for reason, images in names.items():
-        log.warning("Left out %s: %s", name_some(images, most=3), reason)

@@ -24,9 +24,10 @@ class Examples:
 
     @property
     def patients(self) -> int:
-        return round(self.weights.sum())
+        return round(float(self.weights.sum()))
 
 
+@dataclass(frozen=True, kw_only=True)
 class Classifier(ABC):
     """A frozen dataclass of settings. All that it learns is plain arrays, so it needs no pickle."""
 
@@ -48,6 +49,15 @@ class Classifier(ABC):
         """How far each feature moves each row's probability. Zeros where that is not known."""
         return np.zeros(features.shape)
 
+    @property
+    def key(self) -> str:
+        """Changes whenever it would learn something else, for kept folds rely on it."""
+        return repr(self)
+
     def draft(self) -> Self:
         """A cheaper one that scores on the same scale, for the folds that calibrate it."""
         return self
+
+
+def sigmoid(log_odds: Doubles) -> Doubles:
+    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)

@@ -1,16 +1,20 @@
 """A forest of decision trees as plain arrays: grown by scikit-learn, stored and run without it."""
 
-from dataclasses import dataclass
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mastotherm.archive import Arrays
 from mastotherm.kernels import kernel
+from mastotherm.methods.classifiers.base import Classifier, Examples
 from mastotherm.thermogram import Doubles, Floats
 
 Indices = NDArray[np.int32]
-_LEAF = -1
+LEAF = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +45,7 @@ class Forest:
             raise ValueError("a forest's arrays have the wrong shapes or types")
         ordered = (self.left > nodes) & (self.right > nodes) & (self.feature >= 0)
         if not (
-            (ordered | (self.left == _LEAF)).all()
+            (ordered | (self.left == LEAF)).all()
             and max(self.left.max(), self.right.max(), self.roots.max()) < len(nodes)
             and self.roots.min() >= 0
             and ((self.sick_share >= 0) & (self.sick_share <= 1)).all()
@@ -49,8 +53,8 @@ class Forest:
             raise ValueError("a forest's nodes do not form trees")
 
     @classmethod
-    def from_sklearn(cls, fitted: Any) -> Self:
-        trees = [estimator.tree_ for estimator in fitted.estimators_]
+    def from_sklearn(cls, estimators: Sequence[Any]) -> Self:
+        trees = [estimator.tree_ for estimator in estimators]
         sizes = [tree.node_count for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]])
 
@@ -58,23 +62,23 @@ class Forest:
             return np.concatenate([getattr(tree, attribute) for tree in trees])
 
         left, right = (
-            np.where(child < 0, _LEAF, child + roots.repeat(sizes)).astype(np.int32)
+            np.where(child < 0, LEAF, child + roots.repeat(sizes)).astype(np.int32)
             for child in (joined("children_left"), joined("children_right"))
         )
         feature, sick_share = joined("feature").astype(np.int32), joined("value")[:, 0, 1].copy()
         return cls(roots.astype(np.int32), feature, joined("threshold"), left, right, sick_share)
 
-    def check_width(self, features: int) -> None:
-        if self.feature.max() >= features:
-            raise ValueError(f"the forest asks for more than {features} features")
+    def descend(self, features: Floats, *, credit: bool) -> tuple[Doubles, Doubles]:
+        """For each row, the mean over the trees of its leaf's share of sick patients.
 
-    def probabilities(self, features: Floats) -> Doubles:
-        """For each row, the mean over the trees of its leaf's share of sick patients."""
-        self.check_width(features.shape[1])
-        sick_shares = np.zeros(len(features))
+        With ``credit``, also each feature's part in that: the changes at the splits on it.
+        """
+        if self.feature.max() >= features.shape[1]:
+            raise ValueError(f"the forest asks for more than {features.shape[1]} features")
+        totals, credits = np.zeros(len(features)), np.zeros(features.shape if credit else (0, 0))
         nodes = (self.feature, self.threshold, self.left, self.right, self.sick_share)
-        _descend(features, self.roots, *nodes, sick_shares)
-        return sick_shares / len(self.roots)
+        _descend(features, self.roots, *nodes, totals, credits)
+        return totals / len(self.roots), credits / len(self.roots)
 
 
 @kernel
@@ -87,11 +91,47 @@ def _descend(
     right: Indices,
     sick_share: Doubles,
     totals: Doubles,
+    credits: Doubles,
 ) -> None:
     for root in roots:
         for row in range(len(features)):
             node = root
-            while left[node] != _LEAF:
+            while left[node] != LEAF:
                 below = features[row, feature[node]] <= threshold[node]
-                node = left[node] if below else right[node]
+                child = left[node] if below else right[node]
+                if len(credits):
+                    credits[row, feature[node]] += sick_share[child] - sick_share[node]
+                node = child
             totals[row] += sick_share[node]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreeClassifier(Classifier):
+    @abstractmethod
+    def grow(self, examples: Examples, *, seed: int) -> Sequence[Any]:
+        """Fitted scikit-learn trees."""
+
+    def fit(self, examples: Examples, *, seed: int) -> Arrays:
+        from sklearn import config_context  # slow to import, and scoring does not need it
+
+        # A forest would check these again for each tree, which takes as long as a small tree.
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            return vars(Forest.from_sklearn(self.grow(examples, seed=seed)))
+
+    def probabilities(self, learnt: Arrays, features: Floats) -> Doubles:
+        return Forest(**learnt).descend(features, credit=False)[0]
+
+    def contributions(self, learnt: Arrays, features: Floats) -> Doubles:
+        return Forest(**learnt).descend(features, credit=True)[1]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ManyTrees(TreeClassifier):
+    trees: int = 500
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.trees, int) or self.trees < 1:
+            raise ValueError(f"trees must be a whole number from 1, not {self.trees!r}.")
+
+    def draft(self) -> Self:
+        return replace(self, trees=max(self.trees // 5, min(self.trees, 20)))

@@ -1,0 +1,193 @@
+"""Whether the score comes from how the cohort was gathered, and not from the disease."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mastotherm.errors import count, name_some
+from mastotherm.methods import Patient, labels_of
+from mastotherm.methods.patients import DATE, variables_of
+from mastotherm.statistics.intervals import Estimate, average
+from mastotherm.statistics.matching import Pairs
+from mastotherm.statistics.metrics import auc, auc_either_way
+from mastotherm.statistics.variables import Variable, holm, propensity
+from mastotherm.thermogram import Doubles
+
+FALSE_ALARMS = 0.05  # the chance of accusing a clean cohort, over all checks together
+FEWEST_MATCHED = 10  # patients of each class
+TOGETHER = "all of these"
+
+_RARE = 3  # patients
+
+
+class Verdict(StrEnum):
+    """The worst first."""
+
+    EXPLAINED = "explained_by_confounder"
+    CANNOT_TELL = "cannot_tell"
+    SURVIVES = "signal_survives"
+    CLEAN = "clean"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Matched:
+    """The model among sick–healthy pairs who are alike in a confounder."""
+
+    #: None where too few patients have a match.
+    auc: Estimate | None
+    pairs: int
+    healthy: int
+    sick: int
+    #: The largest difference within a pair. None where they are equal.
+    caliper: float | None
+    verdict: Verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """How well one circumstance alone predicts the diagnosis."""
+
+    name: str
+    #: Of how many patients it is known.
+    known: int
+    auc: Estimate
+    #: Adjusted for the number of checks.
+    p: float
+    predicts: bool
+    matched: Matched | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Audit:
+    #: Those that predict first, the strongest of them first.
+    findings: Sequence[Check]
+    #: Circumstances that are the same for everyone, and so cannot predict.
+    constant: Sequence[str]
+    #: The AUC of the skin's overall temperature: the one-number baseline.
+    skin_temperature: Estimate | None
+    headline: Estimate
+
+    @property
+    def confounders(self) -> list[str]:
+        return [each.name for each in self.findings if each.predicts and each.name != TOGETHER]
+
+    @property
+    def confounded(self) -> bool:
+        return bool(self.confounders)
+
+    @property
+    def decisive(self) -> Check | None:
+        """The strongest confounder among those with the worst verdict."""
+        found = (c for v in Verdict for c in self.findings if c.matched and c.matched.verdict is v)
+        return next(found, None)
+
+    @property
+    def verdict(self) -> Verdict:
+        return (
+            check.matched.verdict if (check := self.decisive) and check.matched else Verdict.CLEAN
+        )
+
+    @property
+    def sentence(self) -> str:
+        check = self.decisive
+        if not (check and check.matched):
+            dated = DATE in [*self.constant, *(each.name for each in self.findings)]
+            return (
+                f"None of the {count(len(self.findings), 'circumstance')} in which the patients "
+                f"differ predicts the diagnosis{'' if dated else ', but no exam date is known'}."
+            )
+        subject = (
+            name_some(self.confounders) + " together" if check.name == TOGETHER else check.name
+        )
+        cause = f"The diagnosis can be told from {subject} alone (AUC {check.auc.value:.2f})"
+        if not (matched := check.matched.auc):
+            return f"{cause}, and too few patients are alike in that to tell if the score is real."
+        figures = f"{matched.value:.2f} ({matched.low:.2f}–{matched.high:.2f})"
+        return {
+            Verdict.EXPLAINED: f"{cause}, and among patients alike in that the model's AUC falls "
+            f"from {self.headline.value:.2f} to {figures}, so the score is no evidence of "
+            "detecting disease.",
+            Verdict.CANNOT_TELL: f"{cause}, and among patients alike in that the model's AUC is "
+            f"{figures}, which is too uncertain to tell if the score is real.",
+            Verdict.SURVIVES: f"{cause}, but among patients alike in that the model still reaches "
+            f"AUC {figures}, so it finds something besides.",
+        }[self.verdict]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "confounded": self.confounded,
+            "verdict": self.verdict,
+            "sentence": self.sentence,
+            "confounders": self.confounders,
+            "decisive": self.decisive and asdict(self.decisive),
+            "findings": [asdict(check) for check in self.findings],
+            "constant": list(self.constant),
+            "skin_temperature": self.skin_temperature and asdict(self.skin_temperature),
+        }
+
+
+def audit(patients: Sequence[Patient], probabilities: Doubles) -> Audit:
+    """``probabilities`` are held out, with a row for each repeat."""
+    labels, variables = labels_of(patients), variables_of(patients)
+    varying = {name: each for name, each in variables.items() if len(set(each.values)) > 1}
+    p_values = holm([each.p_value(labels) for each in varying.values()]).tolist()
+    checks = sorted(
+        (_check(name, varying[name], labels, p) for name, p in zip(varying, p_values, strict=True)),
+        key=lambda check: (not check.predicts, -check.auc.value),
+    )
+    confounders = [varying[check.name] for check in checks if check.predicts]
+    if len(confounders) > 1:  # matched on one, a model could still live on another
+        chance = propensity(confounders, labels)
+        varying[TOGETHER] = Variable(np.log(chance / (1 - chance)).tolist())
+        p = min(check.p for check in checks)
+        checks.insert(len(confounders), _check(TOGETHER, varying[TOGETHER], labels, p))
+    headline = average(auc(labels, scores) for scores in probabilities)
+    return Audit(
+        findings=[
+            replace(c, matched=_matched(Pairs.on(varying[c.name], labels), probabilities, headline))
+            if c.predicts
+            else c
+            for c in checks
+        ],
+        constant=[name for name in variables if name not in varying],
+        skin_temperature=_trend(Variable([patient.skin for patient in patients]), labels),
+        headline=headline,
+    )
+
+
+def _check(name: str, variable: Variable, labels: NDArray[np.int_], p: float) -> Check:
+    predicts, strength = p <= FALSE_ALARMS, _trend(variable, labels)
+    if strength is None or (predicts and strength.low <= 0.5):
+        # Each level scores its share of sick patients. A rare level would merely name them.
+        levels = variable.levels()
+        levels = np.where(np.bincount(levels)[levels] < _RARE, levels.max() + 1, levels)
+        strength = auc(labels, np.bincount(levels, labels)[levels] / np.bincount(levels)[levels])
+    return Check(name=name, known=int(variable.known.sum()), auc=strength, p=p, predicts=predicts)
+
+
+def _trend(variable: Variable, labels: NDArray[np.int_]) -> Estimate | None:
+    if variable.numbers is None or len(set(labels[variable.known])) < 2:
+        return None
+    return auc_either_way(labels[variable.known], variable.numbers[variable.known])
+
+
+def _matched(pairs: Pairs, probabilities: Doubles, headline: Estimate) -> Matched:
+    healthy, sick = pairs.patients
+    area = average(map(pairs.auc, probabilities)) if min(healthy, sick) >= FEWEST_MATCHED else None
+    verdict = Verdict.CANNOT_TELL
+    if area and area.low > 0.5:
+        verdict = Verdict.SURVIVES
+    elif area and area.high < headline.value:
+        verdict = Verdict.EXPLAINED
+    return Matched(
+        auc=area,
+        pairs=pairs.count,
+        healthy=healthy,
+        sick=sick,
+        caliper=pairs.caliper,
+        verdict=verdict,
+    )

@@ -1,0 +1,120 @@
+"""The same scores in parts: by subgroup, by view, by single image and by feature."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from mastotherm.evaluation.cross_validation import HeldOut
+from mastotherm.features.catalogue import family_and_filter
+from mastotherm.methods import Patient, Score
+from mastotherm.methods.patients import variables_of
+from mastotherm.methods.voting import vote
+from mastotherm.statistics.intervals import Estimate, average
+from mastotherm.statistics.metrics import basic_metrics
+from mastotherm.statistics.variables import Variable
+
+SMALLEST_SUBGROUP = 10  # patients
+_BANDS = 3
+
+Metrics = Mapping[str, Estimate]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Part:
+    """Some of the patients, or some of their images."""
+
+    by: str
+    name: str
+    healthy: int
+    sick: int
+    #: Those of AUC, accuracy, sensitivity and specificity that its classes allow.
+    metrics: Metrics
+
+    def to_json(self) -> dict[str, Any]:
+        fields = asdict(self)
+        return {**{name: fields[name] for name in fields if name != "metrics"}, **fields["metrics"]}
+
+
+def over_repeats(repeats: Iterable[Metrics]) -> dict[str, Estimate]:
+    listed = list(repeats)
+    return {name: average(each[name] for each in listed) for name in listed[0]}
+
+
+def part_of(held_out: HeldOut, chosen: Sequence[int], *, by: str, name: str) -> Part:
+    labels = held_out.labels[chosen]
+    repeats = zip(held_out.probabilities[:, chosen], held_out.decisions[:, chosen], strict=True)
+    metrics = over_repeats(basic_metrics(labels, *repeat) for repeat in repeats)
+    sick = int(labels.sum())
+    return Part(by=by, name=name, healthy=len(labels) - sick, sick=sick, metrics=metrics)
+
+
+def subgroups(held_out: HeldOut) -> Iterator[Part]:
+    """For each circumstance: its categories, or the thirds of a number."""
+    for by, variable in variables_of(held_out.patients).items():
+        levels = variable.levels(_BANDS)
+        for level in range(levels.max() + 1):
+            chosen = np.flatnonzero(levels == level).tolist()
+            if SMALLEST_SUBGROUP <= len(chosen) < len(levels):
+                yield part_of(held_out, chosen, by=by, name=_span(variable.take(chosen)))
+
+
+def _span(variable: Variable) -> str:
+    values: list[Any] = [value for value in variable.values if value is not None]
+    ends = (min(values), max(values)) if values else ("unknown",)
+    written = (
+        f"{end:%Y-%m}" if variable.is_date else end if isinstance(end, str) else f"{end:.4g}"
+        for end in ends
+    )
+    return " to ".join(dict.fromkeys(written))
+
+
+def view_alone(held_out: HeldOut, group: str, *, by_vote: bool) -> Part:
+    """As if each patient had only this view group's images."""
+
+    def narrowed(patient: Patient, score: Score) -> Score:
+        own = [p for f, p in zip(patient.frames, score.frames, strict=True) if f.group == group]
+        if not own:
+            return score
+        voted = vote(patient.only([group]), own)
+        return voted if by_vote else replace(voted, decision=voted.probability > score.threshold)
+
+    chosen = [index for index, patient in enumerate(held_out.patients) if group in patient.groups]
+    return part_of(_rescored(held_out, narrowed), chosen, by="view", name=group)
+
+
+def _rescored(held_out: HeldOut, change: Callable[[Patient, Score], Score]) -> HeldOut:
+    return replace(
+        held_out, scores=[list(map(change, held_out.patients, r)) for r in held_out.scores]
+    )
+
+
+def single_image(held_out: HeldOut) -> dict[str, Estimate]:
+    """What one image of a patient, drawn at random, would score."""
+    sizes = [len(patient.frames) for patient in held_out.patients]
+    shares = [share for patient in held_out.patients for share in patient.shares]
+    return over_repeats(
+        basic_metrics(
+            held_out.labels.repeat(sizes),
+            [each for score in repeat for each in score.frames],
+            [each > score.threshold for score in repeat for each in score.frames],
+            shares,
+        )
+        for repeat in held_out.scores
+    )
+
+
+def importance(held_out: HeldOut, names: Sequence[str]) -> pl.DataFrame:
+    """``feature, family, filter, share``, the largest first. Empty if the classifier cannot say."""
+    total = held_out.importance.sum()
+    rows = [
+        (name, *family_and_filter(name), size / total)
+        for name, size in zip(names, held_out.importance.tolist(), strict=True)
+        if total
+    ]
+    schema = {"feature": str, "family": str, "filter": str, "share": float}
+    return pl.DataFrame(rows, schema, orient="row").sort(
+        "share", descending=True, maintain_order=True
+    )

@@ -1,0 +1,105 @@
+"""Several methods on the same folds."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from mastotherm.evaluation.audit import TOGETHER
+from mastotherm.evaluation.cohort import Cohort
+from mastotherm.evaluation.cross_validation import Validator
+from mastotherm.evaluation.evaluating import evaluate
+from mastotherm.evaluation.result import Evaluation
+from mastotherm.methods import Method
+from mastotherm.statistics.differences import accuracy_difference, auc_difference
+from mastotherm.statistics.intervals import Estimate
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contender:
+    method: str
+    auc: Estimate
+    accuracy: Estimate
+    #: Over the first method, paired by patient. None for that one itself.
+    auc_gain: Estimate | None
+    accuracy_gain: Estimate | None
+    #: Among patients alike in `Comparison.matched_on`.
+    matched_auc: Estimate | None
+    verdict: str
+    #: To fit and score one repeat on one core, from features already extracted.
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    #: The first is the baseline.
+    evaluations: Sequence[Evaluation]
+
+    @property
+    def matched_on(self) -> str | None:
+        """The strongest confounder for which enough patients have a match."""
+        checks = (c for c in self.evaluations[0].audit.findings if c.name != TOGETHER)
+        return next((c.name for c in checks if c.matched and c.matched.auc), None)
+
+    @cached_property
+    def contenders(self) -> list[Contender]:
+        return [self._contender(evaluation) for evaluation in self.evaluations]
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """A row for each method. Each estimate has ``_low`` and ``_high`` beside it."""
+        return pl.DataFrame([_flat(each) for each in self.contenders], infer_schema_length=None)
+
+    def to_json(self) -> dict[str, Any]:
+        first = self.evaluations[0]
+        return {
+            "methods": [
+                {**asdict(contender), "settings": evaluation.settings}
+                for contender, evaluation in zip(self.contenders, self.evaluations, strict=True)
+            ],
+            "matched_on": self.matched_on,
+            "patients": first.summary()["patients"],
+            "synthetic": first.cohort.synthetic,
+            **first.design,
+        }
+
+    def _contender(self, evaluation: Evaluation) -> Contender:
+        own, base = evaluation.held_out, self.evaluations[0].held_out
+        gains = (
+            auc_difference(own.labels, own.probabilities, base.probabilities),
+            accuracy_difference(own.labels, own.decisions, base.decisions),
+        )
+        matches = (c.matched for c in evaluation.audit.findings if c.name == self.matched_on)
+        return Contender(
+            method=evaluation.method.name,
+            auc=evaluation.metrics["auc"],
+            accuracy=evaluation.metrics["accuracy"],
+            auc_gain=None if own is base else gains[0],
+            accuracy_gain=None if own is base else gains[1],
+            matched_auc=next((matched.auc for matched in matches if matched), None),
+            verdict=str(evaluation.audit.verdict),
+            seconds=own.seconds,
+        )
+
+
+def compare(
+    methods: Sequence[Method], cohorts: Sequence[Cohort], validator: Validator
+) -> Comparison:
+    """``cohorts`` are the same patients, with each method's features."""
+    voting_only = (replace(cohort, patients=cohort.voters) for cohort in cohorts)
+    return Comparison(
+        [evaluate(*each, validator) for each in zip(methods, voting_only, strict=True)]
+    )
+
+
+def _flat(contender: Contender) -> dict[str, Any]:
+    row: dict[str, Any] = {}
+    for name, value in asdict(contender).items():
+        if isinstance(value, str | float):
+            row[name] = value
+        else:
+            ends = value or dict.fromkeys(("value", "low", "high"))
+            row |= {name: ends["value"], f"{name}_low": ends["low"], f"{name}_high": ends["high"]}
+    return row

@@ -1,0 +1,114 @@
+"""Who is held out when."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mastotherm.errors import CohortError, ReadError, concerning, count, name_some
+from mastotherm.methods import Patient, labels_of
+from mastotherm.methods.patients import variable_named
+from mastotherm.statistics.folds import FEWEST, check_classes, patient_folds
+from mastotherm.tables import number, read_table
+
+Folds = NDArray[np.int_]
+
+#: The fold of a patient who only ever trains.
+TRAINING = 0
+
+_MOST_GROUPS = 50
+_TESTED_SHARE = 1 / 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    folds: int = 10
+    repeats: int = 3
+    seed: int = 0
+    #: In place of random folds: a circumstance such as "date" or "site", or a ``folds.csv``.
+    split: str | Path | None = None
+
+    def __post_init__(self) -> None:
+        for name, least in {"folds": 2, "repeats": 1, "seed": 0}.items():
+            if not isinstance(value := getattr(self, name), int | np.integer) or value < least:
+                raise ValueError(f"{name} must be a whole number from {least}, not {value!r}.")
+
+    @property
+    def is_saved(self) -> bool:
+        return isinstance(self.split, Path) or str(self.split).lower().endswith(".csv")
+
+    def seed_of(self, repeat: int) -> int:
+        """Unrelated to any other seed's repeats."""
+        mixed = np.random.SeedSequence([self.seed, repeat]).generate_state(1).item()
+        return int(mixed if repeat else self.seed)
+
+    def deal(self, patients: Sequence[Patient]) -> Folds:
+        """Each patient's fold, from 1, with a row for each repeat."""
+        labels = labels_of(patients)
+        if not self.split:
+            check_classes(labels, self.folds)
+            seeds = map(self.seed_of, range(self.repeats))
+            return np.array([patient_folds(labels, folds=self.folds, seed=s) for s in seeds])
+        check_classes(labels)
+        split = str(self.split)
+        dealt = _read(Path(split), patients) if self.is_saved else _by(split, patients)[None]
+        for folds in dealt:
+            _check(folds, labels, split)
+        return dealt
+
+    def settings(self, dealt: Folds) -> dict[str, Any]:
+        split = "saved folds" if self.is_saved else self.split
+        folds = len(set(dealt[0].tolist()) - {TRAINING})
+        return {"split": split, "folds": folds, "repeats": len(dealt), "seed": int(self.seed)}
+
+
+def _by(name: str, patients: Sequence[Patient]) -> Folds:
+    """By date, the latest third is tested. By anything else, each group in turn."""
+    variable = variable_named(name, patients)
+    if unknown := [p.id for p, known in zip(patients, variable.known, strict=True) if not known]:
+        raise CohortError(f"a split by {name} needs everyone's, and it lacks {name_some(unknown)}.")
+    if variable.is_date and variable.numbers is not None:
+        return (variable.numbers > np.quantile(variable.numbers, 1 - _TESTED_SHARE)).astype(int)
+    if (groups := len(set(variable.values))) > _MOST_GROUPS:
+        raise CohortError(f"{name} has {groups} values, and a split takes {_MOST_GROUPS} at most.")
+    return variable.levels(bands=groups) + 1
+
+
+def _check(folds: Folds, labels: NDArray[np.int_], split: str) -> None:
+    parts = {"to test on": folds != TRAINING}
+    parts |= {f"to train on for fold {f}": folds != f for f in np.unique(folds) if f != TRAINING}
+    for purpose, chosen in parts.items():
+        healthy, sick = np.bincount(labels[chosen], minlength=2)
+        if min(healthy, sick) < FEWEST:
+            raise CohortError(
+                f"the split by {split} leaves {healthy} healthy and {sick} sick patients "
+                f"{purpose}, and {FEWEST} of each are needed.\nThe cohort is too small, or the "
+                "diagnosis follows the split too closely."
+            )
+
+
+def _read(path: Path, patients: Sequence[Patient]) -> Folds:
+    with concerning(path):
+        table = read_table(path, {"patient", "fold"}.issubset, "It needs patient and fold.")
+        patient, fold, repeat = (table.column(name) for name in ("patient", "fold", "repeat"))
+        repeats: dict[str, dict[str, int]] = {}
+        for row in table.rows:
+            value = number(row[fold])
+            if value is None or not (value.is_integer() and 0 <= value < 10**6):
+                raise ReadError(f"line {row.line}: {row[fold]!r} is not the number of a fold.")
+            if repeats.setdefault(row[repeat], {}).setdefault(row[patient], int(value)) != value:
+                raise ReadError(f"line {row.line} puts {row[patient]} in a second fold.")
+        dealt = np.array([_in_order(folds, patients) for folds in repeats.values() or [{}]])
+    # 0 and 1 alone are one split into training and test. Otherwise, other tools count from 0.
+    return dealt + 1 if dealt.min() == 0 and (dealt.max() > 1 or len(dealt) > 1) else dealt
+
+
+def _in_order(folds: Mapping[str, int], patients: Sequence[Patient]) -> list[int]:
+    if missing := [patient.id for patient in patients if patient.id not in folds]:
+        raise ReadError(
+            f"it has no fold for {count(len(missing), 'patient')}: {name_some(missing)}."
+        )
+    return [folds[patient.id] for patient in patients]

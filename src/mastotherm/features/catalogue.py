@@ -1,0 +1,79 @@
+"""Feature sets by name, alone or combined."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from mastotherm.features.base import FeatureSet
+from mastotherm.features.filters import VERSIONS
+from mastotherm.features.paper import PaperFeatures
+from mastotherm.regions.patches import Patches
+from mastotherm.thermogram import Floats
+
+SETS: dict[str, type[FeatureSet]] = {each.name: each for each in (PaperFeatures,)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Combination(FeatureSet):
+    name = "combination"
+    sets: Sequence[FeatureSet]
+
+    @property
+    def parts(self) -> Sequence[FeatureSet]:
+        return self.sets
+
+    @property
+    def key(self) -> str:
+        return "+".join(part.key for part in self.sets)
+
+    def breast_names(self, *, paired: bool) -> list[str]:
+        return [name for part in self.sets for name in part.breast_names(paired=paired)]
+
+    def extract(self, patches: Patches) -> Floats:
+        return join([part.extract(patches) for part in self.sets], breasts=len(patches))
+
+
+def join(parts: Sequence[Floats], *, breasts: int) -> Floats:
+    """Several sets' numbers, breast by breast."""
+    return np.hstack([part.reshape(breasts, -1) for part in parts]).ravel()
+
+
+def feature_set_named(names: str, *, network: str | None = None) -> FeatureSet:
+    """One set, or several as in ``paper+thermal``. ``network`` is for those that use one."""
+    settings = []
+    for name in dict.fromkeys(names.split("+")):
+        uses_network = any(each.name == "network" for each in fields(_set_class(name)))
+        settings.append(
+            {"name": name, **({"network": network} if network and uses_network else {})}
+        )
+    return feature_set_from(settings)
+
+
+def settings_of(feature_set: FeatureSet) -> list[dict[str, Any]]:
+    return [{"name": part.name, **asdict(part)} for part in feature_set.parts]
+
+
+def feature_set_from(settings: Sequence[Mapping[str, Any]]) -> FeatureSet:
+    parts = tuple(
+        _set_class(each["name"])(**{key: each[key] for key in each if key != "name"})
+        for each in settings
+    )
+    return Combination(sets=parts) if len(parts) > 1 else parts[0]
+
+
+def family_and_filter(name: str) -> tuple[str, str]:
+    """Of one of a breast's features.
+
+    >>> family_and_filter("laplace_fos_range"), family_and_filter("hog_007")
+    (('fos', 'laplace'), ('hog', 'original'))
+    """
+    first, _, rest = name.partition("_")
+    return (rest.partition("_")[0], first) if first in VERSIONS else (first, "original")
+
+
+def _set_class(name: str) -> type[FeatureSet]:
+    if name not in SETS:
+        raise ValueError(f"{name!r} is not a feature set: {', '.join(SETS)}.")
+    return SETS[name]

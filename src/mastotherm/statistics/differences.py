@@ -1,0 +1,37 @@
+"""How much better one method is than another on the same patients."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mastotherm.statistics.intervals import Estimate, Z
+from mastotherm.thermogram import Doubles
+
+
+def auc_difference(labels: NDArray[np.int_], scores: Doubles, baseline: Doubles) -> Estimate:
+    """DeLong's paired interval. Scores have a row for each repeat, and are averaged over them."""
+    gains = np.mean([_placements(labels, each) for each in scores], axis=0)
+    gains -= np.mean([_placements(labels, each) for each in baseline], axis=0)
+    classes = [gains[labels == label] for label in (0, 1)]
+    return _normal(classes[1].mean(), sum(each.var(ddof=1) / len(each) for each in classes))
+
+
+def accuracy_difference(
+    labels: NDArray[np.int_], decisions: NDArray[np.int_], baseline: NDArray[np.int_]
+) -> Estimate:
+    gains = (decisions == labels).mean(axis=0) - (baseline == labels).mean(axis=0)
+    return _normal(gains.mean(), gains.var(ddof=1) / len(gains))
+
+
+def _placements(labels: NDArray[np.int_], scores: Doubles) -> Doubles:
+    """For each patient, the share of the other class that she is rightly ranked against."""
+    placements = np.empty(len(labels))
+    for label, sign in ((0, -1), (1, 1)):
+        own, others = sign * scores[labels == label], np.sort(sign * scores[labels != label])
+        beaten = np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")
+        placements[labels == label] = beaten / 2 / len(others)
+    return placements
+
+
+def _normal(mean: float, variance: float) -> Estimate:
+    reach = Z * float(np.sqrt(variance))
+    return Estimate(float(mean), float(mean) - reach, float(mean) + reach)

@@ -1,0 +1,65 @@
+"""The AUC among sick–healthy pairs who are alike in something."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mastotherm.statistics.intervals import Estimate, newcombe
+from mastotherm.statistics.variables import Variable
+from mastotherm.thermogram import Doubles, Mask
+
+CALIPER = 0.2  # standard deviations
+MOST_DAYS = 180
+#: The caliper is halved until the variable ranks no more than this share of its own pairs.
+BALANCED = 0.6
+
+_MOST_HALVINGS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    labels: NDArray[np.int_]
+    #: A row for each sick patient, and a column for each healthy one.
+    alike: Mask
+    #: None for categories, which must be equal.
+    caliper: float | None = None
+
+    @classmethod
+    def on(cls, variable: Variable, labels: NDArray[np.int_]) -> Self:
+        """Patients for whom it is unknown pair with each other only."""
+        if variable.numbers is None:
+            return cls(labels, _gaps(variable.levels().astype(float), labels) == 0)
+        gaps = _gaps(variable.numbers - np.nanmean(variable.numbers), labels)
+        both_unknown = np.outer(~variable.known[labels == 1], ~variable.known[labels == 0])
+        caliper = CALIPER * float(np.nanstd(variable.numbers))
+        caliper = min(caliper, MOST_DAYS) if variable.is_date else caliper
+        # Where the classes only touch, even close pairs all lie the same way round.
+        order = np.sign(np.nan_to_num(gaps))
+        order *= np.sign(order.sum())
+        for _ in range(_MOST_HALVINGS):
+            close = abs(gaps) <= caliper * (1 + 1e-6)
+            if not close.any() or (1 + order[close].mean()) / 2 <= BALANCED:
+                break
+            caliper /= 2
+        return cls(labels, close | both_unknown, caliper)
+
+    @property
+    def count(self) -> int:
+        return int(np.count_nonzero(self.alike))
+
+    @property
+    def patients(self) -> tuple[int, int]:
+        """How many healthy and how many sick patients are in a pair."""
+        return int(self.alike.any(axis=0).sum()), int(self.alike.any(axis=1).sum())
+
+    def auc(self, scores: Doubles) -> Estimate:
+        """The share of the pairs in which the sick patient scores higher. A tie is half."""
+        area = (1 + np.sign(_gaps(scores, self.labels)[self.alike]).mean(dtype=float)) / 2
+        partners = np.r_[self.alike.sum(axis=0), self.alike.sum(axis=1)]
+        return newcombe(float(area), pairs=self.count, overlaps=int(partners @ (partners - 1)))
+
+
+def _gaps(values: Doubles, labels: NDArray[np.int_]) -> Doubles:
+    return values[labels == 1, None] - values[labels == 0]
