@@ -6,8 +6,9 @@ from .readers import read_thermogram
 from .regions.circle_files import write_labelme
 from .regions.patches import cut_patches
 from .scoring.model import Model
-from .study.demo import demo, write_cohort
+from .study.demo import demo
 from .study.inspecting import inspect
+from .study.inventing import write_cohort
 from .study.predicting import predict
 from .study.study import Study
 from .tables import write_table

@@ -80,6 +80,9 @@ def test_without_a_tumour_signal_the_diagnosis_changes_nothing():
         ("shape", (8, 320)),
         ("seed", -1),
         ("prefix", ""),
+        ("date_bias", float("nan")),
+        ("noise_drift", -2),
+        ("camera_bias", 1.5),
     ],
 )
 def test_a_bad_argument_is_quoted(name, value):

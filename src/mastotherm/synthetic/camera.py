@@ -23,7 +23,18 @@ AIM_Z = 4.0  # the camera follows the front of the chest as she turns, not her s
 RIM_WIDTH = 1.3  # centimetres of silhouette seen at a grazing angle, which read cool
 RIM_COOLING = 1.9  # °C
 LENS_BLUR = 0.8  # pixels
-SENSOR_NOISE = 0.04  # °C
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sensor:
+    """A camera's errors, in °C."""
+
+    name: str | None = None
+    offset: float = 0.0
+    noise: float = 0.04
+
+
+TWO_SENSORS = (Sensor(name="Synthetic A"), Sensor(name="Synthetic B", offset=0.8, noise=0.12))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,7 +105,7 @@ def retake(rng: Generator, shot: Shot, view: View, frame: int) -> Shot:
     )
 
 
-def photograph(rng: Generator, skin: Skin, shot: Shot) -> Thermogram:
+def photograph(rng: Generator, skin: Skin, shot: Shot, sensor: Sensor) -> Thermogram:
     across, y = shot.rays()
     surface = cast_rays(skin.body.solids, across, y, shot.turn)
     coverage = np.clip(0.5 + surface.inset / shot.pixel, 0, 1)
@@ -102,7 +113,8 @@ def photograph(rng: Generator, skin: Skin, shot: Shot) -> Thermogram:
     body = skin.temperatures(surface) + shot.drift - RIM_COOLING * rim**2
     room = shot.room - 0.01 * (y - shot.aim_y)  # warm air rises
     scene = _blur(room + coverage * (body - room), LENS_BLUR)
-    return Thermogram(scene + SENSOR_NOISE * rng.standard_normal(shot.shape, np.float32))
+    noise = sensor.noise * rng.standard_normal(shot.shape, np.float32)
+    return Thermogram(np.asarray(scene + sensor.offset + noise, np.float32), camera=sensor.name)
 
 
 def _blur(values: Floats, sigma: float) -> Floats:

@@ -3,21 +3,23 @@
 import datetime
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from numbers import Integral
+from statistics import NormalDist
 
 import numpy as np
 from numpy.random import Generator, SeedSequence
 
 from mastotherm.synthetic.anatomy import random_body
-from mastotherm.synthetic.camera import photograph, random_shot, retake
+from mastotherm.synthetic.camera import TWO_SENSORS, Sensor, photograph, random_shot, retake
 from mastotherm.synthetic.skin import random_skin, tumour_heat
 from mastotherm.thermogram import Circles, Side, Thermogram, View
 
 FIRST_VISIT = datetime.date(2024, 1, 1)
 RECRUITMENT_DAYS = 365
 FEWEST_PIXELS = 32  # along each edge
+TYPICAL_AGE, AGE_SPREAD, YOUNGEST, OLDEST = 52, 10, 18, 95
 
 
 class Stream(IntEnum):
@@ -29,6 +31,8 @@ class Stream(IntEnum):
     TUMOUR_SIDE = auto()
     TUMOUR = auto()
     PICTURE = auto()
+    CAMERA = auto()
+    AGE = auto()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,8 +57,21 @@ class SyntheticPatient:
 
     @property
     def date(self) -> datetime.date:
-        days = int(self._rng(Stream.DATE).integers(RECRUITMENT_DAYS))
+        normal = NormalDist()
+        fair = (self._rng(Stream.DATE).integers(RECRUITMENT_DAYS) + 0.5) / RECRUITMENT_DAYS
+        share = normal.cdf(normal.inv_cdf(float(fair)) + self._shift(self.cohort.date_bias))
+        days = min(int(share * RECRUITMENT_DAYS), RECRUITMENT_DAYS - 1)
         return FIRST_VISIT + datetime.timedelta(days)
+
+    @property
+    def age(self) -> int:
+        mean = TYPICAL_AGE + self._shift(self.cohort.age_bias)
+        return min(max(round(self._rng(Stream.AGE).normal(mean, AGE_SPREAD)), YOUNGEST), OLDEST)
+
+    @property
+    def camera(self) -> str | None:
+        """Its name, if the cohort has two."""
+        return self._sensor().name
 
     @property
     def tumour_side(self) -> Side | None:
@@ -66,8 +83,9 @@ class SyntheticPatient:
         """Render the frontal frames, then one picture of each side view."""
         rng = self._rng(Stream.BODY)
         body = random_body(rng)
-        skin = random_skin(rng, body)
-        setup = random_shot(rng, self.cohort.shape)
+        years_older = self.age - TYPICAL_AGE if self.cohort.age_bias else 0
+        skin = random_skin(rng, body, years_older=years_older)
+        setup, sensor = random_shot(rng, self.cohort.shape), self._sensor()
         if side := self.tumour_side:
             heat = tumour_heat(self._rng(Stream.TUMOUR), body.breasts[side])
             skin = skin.warmed(np.float32(self.cohort.tumour_strength) * heat)
@@ -79,9 +97,26 @@ class SyntheticPatient:
                 yield SyntheticImage(
                     view=view,
                     frame=frame,
-                    thermogram=photograph(rng, skin, shot),
+                    thermogram=photograph(rng, skin, shot, sensor),
                     circles={side: shot.circle(body.breasts[side]) for side in view.sides},
                 )
+
+    def _sensor(self) -> Sensor:
+        """Her camera, as it read on her day."""
+        cohort, sensor = self.cohort, Sensor()
+        if cohort.camera_bias:
+            second = self._rng(Stream.CAMERA).random() < 0.5 + self._shift(cohort.camera_bias)
+            sensor = TWO_SENSORS[second]
+        elapsed = (self.date - FIRST_VISIT).days / (RECRUITMENT_DAYS - 1)
+        return replace(
+            sensor,
+            offset=sensor.offset + cohort.drift * (elapsed - 0.5),
+            noise=sensor.noise * (1 + cohort.noise_drift * elapsed),
+        )
+
+    def _shift(self, bias: float) -> float:
+        """Her half of a gap between the sick and the healthy."""
+        return bias / 2 if self.sick else -bias / 2
 
     def _rng(self, stream: Stream, *key: int) -> Generator:
         return _generator(self.cohort.seed, stream, self.number, *key)
@@ -91,9 +126,9 @@ class SyntheticPatient:
 class SyntheticCohort:
     """Invented patients, of whom ``round(patients * sick_share)`` have a tumour.
 
-    ``tumour_strength`` is a typical tumour's peak rise in °C; at 0, nothing tells the sick from
-    the healthy. A patient's body follows from ``seed`` and her number alone, so two cohorts hold
-    different people only if their seeds differ.
+    ``tumour_strength`` is a typical tumour's peak rise in °C; at 0, only a planted flaw tells
+    the sick from the healthy. A patient's body follows from ``seed`` and her number alone, so two
+    cohorts hold different people only if their seeds differ.
     """
 
     patients: int = 60
@@ -105,11 +140,28 @@ class SyntheticCohort:
     seed: int = 0
     prefix: str = "synthetic"
 
+    # Flaws in the study's design, for an audit to find.
+    #: The sick come later, so that the date alone has an AUC of Φ(bias / √2).
+    date_bias: float = 0
+    #: °C by which the camera reads warmer on the last day than on the first.
+    drift: float = 0
+    #: How its noise grows meanwhile: 1 doubles it.
+    noise_drift: float = 0
+    #: Above 0 there is a second camera, warmer and noisier, for 0.5 + bias / 2 of the sick and
+    #: 0.5 − bias / 2 of the healthy.
+    camera_bias: float = 0
+    #: Years by which the sick are older. Unless it is 0, age cools the breasts and fades the veins.
+    age_bias: float = 0
+
     def __post_init__(self) -> None:
         for name, least in {"patients": 1, "frontal_frames": 1, "seed": 0}.items():
             whole = _is_count(getattr(self, name), least)
             self._require(name, whole, f"a whole number, {least} or more")
-        self._require("sick_share", 0 <= self.sick_share <= 1, "between 0 and 1")
+        for name in ("sick_share", "camera_bias"):
+            self._require(name, 0 <= getattr(self, name) <= 1, "between 0 and 1")
+        for name in ("date_bias", "drift", "age_bias"):
+            self._require(name, math.isfinite(getattr(self, name)), "a finite number")
+        self._require("noise_drift", -1 <= self.noise_drift < math.inf, "−1 or more")
         self._require("tumour_strength", 0 <= self.tumour_strength < math.inf, "0 °C or more")
         self._require(
             "shape",

@@ -1,6 +1,7 @@
 """How warm the skin is, in °C: what makes each patient herself, and what a tumour adds."""
 
 import cmath
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -15,6 +16,7 @@ from mastotherm.thermogram import Floats
 COOLING_DEPTH = 3.0  # centimetres off the trunk, beyond which little of its heat arrives
 CREASE_DEPTH = 1.2  # how far the fold's warmth climbs the breast
 FOLD_WIDTH = 2.5  # and how far it spreads down the ribs
+AGEING = 0.03  # a year: the share by which the breasts cool further and the veins fade
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +38,14 @@ class Skin:
         return replace(self, pattern=self.pattern + heat)
 
 
-def random_skin(rng: Generator, body: Body) -> Skin:
+def random_skin(rng: Generator, body: Body, *, years_older: float = 0) -> Skin:
+    """``years_older`` than the typical patient."""
+    ageing = math.exp(AGEING * years_older)
     pattern = (
         rng.uniform(31.7, 33.3)
         + _landmarks(rng, body)
         + _nipples(rng, body)
-        + _veins(rng, body)
+        + _veins(rng, body) / ageing
         + rng.uniform(0.15, 0.3) * chart.mottle(rng, grain=8)
         + rng.uniform(0.08, 0.2) * chart.mottle(rng, grain=rng.uniform(1.8, 3.5))
         + rng.uniform(0.03, 0.09) * chart.mottle(rng, grain=rng.uniform(0.6, 1.2))
@@ -49,7 +53,7 @@ def random_skin(rng: Generator, body: Body) -> Skin:
     return Skin(
         body,
         pattern.astype(np.float32),
-        cooling=rng.uniform(0.8, 1.9),
+        cooling=rng.uniform(0.8, 1.9) * ageing,
         fold_warmth=rng.uniform(1.2, 2.1),
     )
 
