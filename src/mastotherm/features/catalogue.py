@@ -8,11 +8,16 @@ import numpy as np
 
 from mastotherm.features.base import FeatureSet
 from mastotherm.features.filters import VERSIONS
+from mastotherm.features.hog import HogFeatures
+from mastotherm.features.moments import MomentFeatures
 from mastotherm.features.paper import PaperFeatures
+from mastotherm.features.thermal import ThermalFeatures
 from mastotherm.regions.patches import Patches
 from mastotherm.thermogram import Floats
 
-SETS: dict[str, type[FeatureSet]] = {each.name: each for each in (PaperFeatures,)}
+SETS: dict[str, type[FeatureSet]] = {
+    each.name: each for each in (PaperFeatures, ThermalFeatures, MomentFeatures, HogFeatures)
+}
 
 
 @dataclass(frozen=True, kw_only=True)
