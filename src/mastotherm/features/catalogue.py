@@ -10,7 +10,7 @@ from mastotherm.features.base import FeatureSet
 from mastotherm.features.filters import VERSIONS
 from mastotherm.features.hog import HogFeatures
 from mastotherm.features.moments import MomentFeatures
-from mastotherm.features.paper import PaperFeatures
+from mastotherm.features.paper import FAMILIES, PaperFeatures
 from mastotherm.features.thermal import ThermalFeatures
 from mastotherm.regions.patches import Patches
 from mastotherm.thermogram import Floats
@@ -76,6 +76,11 @@ def family_and_filter(name: str) -> tuple[str, str]:
     """
     first, _, rest = name.partition("_")
     return (rest.partition("_")[0], first) if first in VERSIONS else (first, "original")
+
+
+def is_texture(name: str) -> bool:
+    """Whether one of a breast's features is from the paper's eight families."""
+    return any(family.name == family_and_filter(name)[0] for family in FAMILIES)
 
 
 def _set_class(name: str) -> type[FeatureSet]:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mastotherm.methods.classifiers.base import sigmoid
+from mastotherm.methods.classifiers.base import log_odds, sigmoid
 from mastotherm.methods.patients import Score
 from mastotherm.thermogram import Doubles
 
@@ -40,7 +40,7 @@ class Calibration:
         healthy, sick = np.bincount(labels)
         # Platt's targets fall short of 0 and 1, so that a few perfect scores promise no certainty.
         targets = np.where(labels == 1, (sick + 1) / (sick + 2), 1 / (healthy + 2))
-        odds, share = _log_odds(scores), float(labels.mean())
+        odds, share = log_odds(scores), float(labels.mean())
         fitted = LogisticRegression(C=1e4).fit(
             np.tile(odds, 2)[:, None],
             np.repeat([1, 0], len(odds)),
@@ -57,7 +57,7 @@ class Calibration:
         return replace(line, threshold=float(lowest_caught) - 1e-9)
 
     def probabilities(self, scores: ArrayLike) -> Doubles:
-        return sigmoid(self.slope * _log_odds(scores) + self.intercept)
+        return sigmoid(self.slope * log_odds(scores) + self.intercept)
 
     def apply(self, raw: Score) -> Score:
         probability, *frames = self.probabilities([raw.probability, *raw.frames]).tolist()
@@ -65,8 +65,3 @@ class Calibration:
         return Score(
             probability=probability, threshold=self.threshold, decision=decision, frames=frames
         )
-
-
-def _log_odds(scores: ArrayLike) -> Doubles:
-    inside = 0.01 + 0.98 * np.asarray(scores, float)
-    return np.asarray(np.log(inside / (1 - inside)))

@@ -9,9 +9,9 @@ from mastotherm.methods.classifiers import classifier_class
 from mastotherm.methods.method import Method
 
 DEFAULT, PAPER = "default", "paper"
-COMPARED = (PAPER, DEFAULT, "logistic", "svm", "tree")
+COMPARED = (PAPER, DEFAULT, "extra-trees", "logistic", "svm", "blend:thermal")
 
-_PRESETS = {DEFAULT: "extra-trees:paper", PAPER: "forest:paper"}
+_PRESETS = {DEFAULT: "blend:paper+thermal", PAPER: "forest:paper"}
 _USUAL_FEATURES = _PRESETS[DEFAULT].partition(":")[2]
 
 

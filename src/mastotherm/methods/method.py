@@ -142,7 +142,7 @@ class Method:
         """The names of what a group's classifier sees."""
         names = self.feature_set.breast_names(paired=_is_paired(group))
         if not _is_paired(group):
-            return names
+            return [f"near_{name}" for name in names]
         return symmetric_names(names) if self.symmetric else self.feature_set.names(sides_in(group))
 
     def examples(self, patients: Sequence[Patient], weights: Doubles, group: str) -> Examples:

@@ -62,4 +62,4 @@ class Pairs:
 
 
 def _gaps(values: Doubles, labels: NDArray[np.int_]) -> Doubles:
-    return values[labels == 1, None] - values[labels == 0]
+    return np.asarray(values[labels == 1, None] - values[labels == 0])

@@ -3,6 +3,7 @@
 import warnings
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,10 +12,13 @@ from mastotherm.methods.classifiers.base import Classifier, Examples, sigmoid
 from mastotherm.thermogram import Doubles, Floats
 
 _MOST_DEVIATIONS = 4  # some features have long tails, and one of those must not decide alone
+_ROWS_A_PATIENT = 4  # further frames and copies cost time, and say little more
 
 
 @dataclass(frozen=True, kw_only=True)
 class SmoothClassifier(Classifier):
+    most_rows: ClassVar[int] = 50_000
+
     @abstractmethod
     def learn(self, standard: Doubles, examples: Examples, *, seed: int) -> Arrays: ...
 
@@ -29,6 +33,7 @@ class SmoothClassifier(Classifier):
         from sklearn.exceptions import ConvergenceWarning  # slow to import
         from sklearn.preprocessing import StandardScaler
 
+        examples = examples.thinned(min(_ROWS_A_PATIENT * examples.patients, self.most_rows))
         scaler = StandardScaler().fit(examples.features, sample_weight=examples.weights)
         scaling = {"centre": scaler.mean_, "scale": scaler.scale_}
         # The limit on iterations is meant: it is part of the regularisation.

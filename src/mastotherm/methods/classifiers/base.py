@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from mastotherm.archive import Arrays
 from mastotherm.thermogram import Doubles, Floats
@@ -17,6 +17,7 @@ class Examples:
     """The training images of one view group, a row each."""
 
     features: Floats
+    #: Each is one word for the breast or breasts, then the name of a breast's feature.
     names: Sequence[str]
     labels: NDArray[np.int_]
     #: A patient's rows share her weight, so all add up to the number of patients.
@@ -25,6 +26,21 @@ class Examples:
     @property
     def patients(self) -> int:
         return round(float(self.weights.sum()))
+
+    def columns(self, chosen: NDArray[np.intp]) -> Self:
+        names = [self.names[column] for column in chosen.tolist()]
+        return replace(self, features=self.features.take(chosen, axis=1), names=names)
+
+    def thinned(self, rows: int) -> Self:
+        """At most so many rows, drawn at even steps of weight: each patient gets her share."""
+        if len(self.labels) <= rows:
+            return self
+        step = self.weights.sum() / rows
+        drawn = np.searchsorted(self.weights.cumsum(), (np.arange(rows) + 0.5) * step)
+        kept, times = np.unique(drawn, return_counts=True)
+        return replace(
+            self, features=self.features[kept], labels=self.labels[kept], weights=times * step
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,5 +75,11 @@ class Classifier(ABC):
         return self
 
 
-def sigmoid(log_odds: Doubles) -> Doubles:
-    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)
+def sigmoid(odds: Doubles) -> Doubles:
+    return np.asarray((1 + np.tanh(odds / 2)) / 2)
+
+
+def log_odds(probabilities: ArrayLike) -> Doubles:
+    """Drawn in a little from 0 and 1, which forests reach."""
+    inside = 0.01 + 0.98 * np.asarray(probabilities, float)
+    return np.asarray(np.log(inside / (1 - inside)))

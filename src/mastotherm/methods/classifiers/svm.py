@@ -16,6 +16,7 @@ _MARGIN = 2  # in log odds; calibration corrects it
 class Svm(SmoothClassifier):
     name = "svm"
     description = "a support vector machine with a Gaussian kernel (C = {cost})"
+    most_rows = 4000  # time and memory grow with their square
     cost: float = 2.0
 
     def learn(self, standard: Doubles, examples: Examples, *, seed: int) -> Arrays:
