@@ -12,8 +12,6 @@ from mastotherm.thermogram import Doubles, Mask
 
 CALIPER = 0.2  # standard deviations
 MOST_DAYS = 180
-#: The caliper is halved until the variable ranks no more than this share of its own pairs.
-BALANCED = 0.6
 
 _MOST_HALVINGS = 12
 
@@ -31,19 +29,18 @@ class Pairs:
         """Patients for whom it is unknown pair with each other only."""
         if variable.numbers is None:
             return cls(labels, _gaps(variable.levels().astype(float), labels) == 0)
-        gaps = _gaps(variable.numbers - np.nanmean(variable.numbers), labels)
+        gaps = abs(_gaps(variable.numbers, labels))
         both_unknown = np.outer(~variable.known[labels == 1], ~variable.known[labels == 0])
         caliper = CALIPER * float(np.nanstd(variable.numbers))
         caliper = min(caliper, MOST_DAYS) if variable.is_date else caliper
-        # Where the classes only touch, even close pairs all lie the same way round.
-        order = np.sign(np.nan_to_num(gaps))
-        order *= np.sign(order.sum())
+        # Where the classes only touch, even close pairs all lie the same way round. So the caliper
+        # shrinks until the variable itself does no better than chance on its pairs.
         for _ in range(_MOST_HALVINGS):
-            close = abs(gaps) <= caliper * (1 + 1e-6)
-            if not close.any() or (1 + order[close].mean()) / 2 <= BALANCED:
+            close = cls(labels, gaps <= caliper)
+            if not close.count or (own := close.auc(variable.numbers)).low <= 0.5 <= own.high:
                 break
             caliper /= 2
-        return cls(labels, close | both_unknown, caliper)
+        return cls(labels, close.alike | both_unknown, caliper)
 
     @property
     def count(self) -> int:

@@ -1,0 +1,82 @@
+"""From rendered images to the verdict."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import mastotherm
+from mastotherm.evaluation.audit import audit
+from mastotherm.statistics.differences import auc_difference
+from mastotherm.synthetic import SyntheticCohort
+
+CLEAN = SyntheticCohort(patients=120, frontal_frames=1, side_views=False, shape=(120, 160))
+FLAWS = {
+    "date": {"date_bias": 2, "drift": 4},
+    "camera": {"camera_bias": 0.7},
+    "age": {"age_bias": 20},
+}
+MILD = {"date_bias": 1, "drift": 3, "camera_bias": 0.4, "age_bias": 8}
+
+
+def study_of(folder, **settings):
+    mastotherm.write_cohort(replace(CLEAN, **settings), folder, marked=0)
+    study = mastotherm.Study(folder / "study")
+    study.import_images(folder / "images", labels=folder / "diagnoses.csv")
+    return study
+
+
+def audit_of(folder, **settings):
+    return study_of(folder, **settings).evaluate(folds=5, repeats=1).audit
+
+
+@pytest.mark.parametrize("flaw", FLAWS)
+def test_a_planted_flaw_is_caught(flaw, tmp_path):
+    found = audit_of(tmp_path, tumour_strength=0, **FLAWS[flaw])
+    assert found.headline.low > 0.5
+    assert (found.verdict, found.decisive.name) == ("explained_by_confounder", flaw)
+
+
+def test_tumours_beside_all_three_flaws_are_credited(tmp_path):
+    found = audit_of(tmp_path, patients=160, **MILD)
+    assert set(found.confounders) >= set(FLAWS)
+    assert found.verdict == "signal_survives"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flaw", FLAWS)
+def test_tumours_beside_each_strong_flaw_are_credited(flaw, tmp_path):
+    found = audit_of(tmp_path, **FLAWS[flaw])
+    assert (found.verdict, found.decisive.name) == ("signal_survives", flaw)
+
+
+def test_few_of_200_clean_cohorts_drawn_from_the_same_bodies_are_accused(tmp_path):
+    patients, accused = study_of(tmp_path, tumour_strength=0).cohort().patients, 0
+    for rng in map(np.random.default_rng, range(200)):
+        chosen = rng.permutation(len(patients))[:80]
+        cohort = [replace(patients[index], label=n % 2) for n, index in enumerate(chosen)]
+        accused += audit(cohort, rng.random((1, 80))).confounded
+    assert accused <= 16
+
+
+@pytest.mark.slow
+def test_few_of_200_separate_clean_cohorts_are_accused(tmp_path):
+    accused = 0
+    for seed in range(200):
+        study = study_of(tmp_path / "cohort", patients=40, seed=seed)
+        patients = study.cohort("logistic:moments").patients
+        accused += audit(patients, np.zeros((1, len(patients)))).confounded  # scores play no part
+        shutil.rmtree(tmp_path / "cohort")
+    print(f"{accused} of 200 are accused")
+    assert accused <= 16
+
+
+def test_after_training_on_a_drift_the_default_beats_the_papers_method(tmp_path):
+    training = study_of(tmp_path / "drifting", tumour_strength=1.5, seed=1, **FLAWS["date"])
+    test = study_of(tmp_path / "steady", tumour_strength=1.5, seed=2)
+    default, paper = (
+        test.validate(training.train(name, folds=2, repeats=1)).held_out
+        for name in ("default", "paper")
+    )
+    assert auc_difference(default.labels, default.probabilities, paper.probabilities).low > 0
