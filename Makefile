@@ -2,13 +2,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-bounds lint benchmark
+.PHONY: demo test test-deep test-slow test-bounds lint benchmark
 
 demo: .venv/core
 	$(BIN)/mastotherm demo
 
 test: .venv/test
 	$(BIN)/pytest
+
+# This installs PyTorch, which can be several gigabytes, and downloads one small network.
+test-deep: .venv/test .venv/deep
+	$(BIN)/pytest -m deep
 
 test-slow: .venv/test
 	$(BIN)/pytest -m slow
@@ -35,6 +39,6 @@ benchmark: .venv/test
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
-.venv/test .venv/lint: .venv/core
+.venv/test .venv/lint .venv/deep: .venv/core
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$(@F)]"
 	touch $@

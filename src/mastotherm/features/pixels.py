@@ -1,0 +1,43 @@
+"""The patches themselves, small enough to cache."""
+
+from dataclasses import dataclass
+from typing import ClassVar, cast
+
+import cv2
+import numpy as np
+
+from mastotherm.features.base import FeatureSet
+from mastotherm.regions.patches import Patches
+from mastotherm.thermogram import Floats
+
+SIZE = 96  # pixels a side
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pixels(FeatureSet):
+    """Each breast's patch as a small square of temperatures, row by row."""
+
+    name: ClassVar[str] = "pixels"
+
+    @property
+    def key(self) -> str:
+        return f"pixels/1/size={SIZE}"
+
+    def breast_names(self, *, paired: bool) -> list[str]:
+        return [f"pixel_{number}" for number in range(SIZE**2)]
+
+    def extract(self, patches: Patches) -> Floats:
+        return squares(patches, SIZE).ravel()
+
+
+def squares(patches: Patches, size: int) -> Floats:
+    """The patches at another size, as (breast, row, column)."""
+    resized = [
+        cv2.resize(
+            patch.values,
+            (size, size),
+            interpolation=cv2.INTER_AREA if size < len(patch.values) else cv2.INTER_LINEAR,
+        )
+        for patch in patches.values()
+    ]
+    return cast(Floats, np.stack(resized))
