@@ -1,11 +1,13 @@
 // What a rater can do to the image shown.
 
 import * as api from "./api.js";
-import { clamp, count } from "./dom.js";
+import { count } from "./dom.js";
+import { commit, draft, onCommit } from "./drafts.js";
+import { notify } from "./notice.js";
+import { state, update } from "./state.js";
 import * as work from "./work.js";
 
-const { state } = work;
-const PAUSE = 350; // ms without a key, after which a run of nudges is saved as one edit
+onCommit(() => work.run(work.saveDraft));
 
 /** Whatever comes next, the draft is saved first. */
 const afterDraft = (action) => async () => {
@@ -24,7 +26,7 @@ export const refresh = () => work.run(afterDraft(work.refresh));
 async function showNextOpen() {
   const [next] = work.openAfter(state.card.number);
   if (next) await work.show(next);
-  else work.notify("No other image is left to do.");
+  else notify("No other image is left to do.");
 }
 
 /** By side, the circles that only the locator stands for. Null where it found none. */
@@ -38,46 +40,15 @@ export const accept = () =>
     if (state.card.status === "open") {
       const circles = proposals(state.card);
       const side = Object.keys(circles).find((each) => !circles[each]);
-      if (!state.shown) return work.notify("This image cannot be shown. Skip or exclude it.");
+      if (!state.shown) return notify("This image cannot be shown. Skip or exclude it.");
       if (side) {
-        work.update({ side });
-        return work.notify(`Draw her ${side} breast, or press Delete if it is absent.`);
+        update({ side });
+        return notify(`Draw her ${side} breast, or press Delete if it is absent.`);
       }
       await change({ circles });
     }
     await showNextOpen();
   });
-
-/** Shown at once, and as unsaved until `commit` has come back. */
-export function draft(side, circle) {
-  work.update({ side, draft: { ...state.draft, [side]: circle && fitted(circle) } });
-}
-
-export const commit = () => work.run(work.saveDraft);
-
-function fitted({ x, y, radius }) {
-  const { rows, columns } = state.card;
-  const tidy = (value, low, high) => Math.round(clamp(value, low, high) * 100) / 100;
-  return {
-    x: tidy(x, 0, columns - 1),
-    y: tidy(y, 0, rows - 1),
-    radius: tidy(radius, state.study.leastRadius, Math.max(rows, columns)),
-  };
-}
-
-let pause;
-
-export function nudge({ x = 0, y = 0, radius = 0 }) {
-  const { circle } = work.marks()[state.side];
-  if (!circle) return;
-  draft(state.side, { x: circle.x + x, y: circle.y + y, radius: circle.radius + radius });
-  clearTimeout(pause);
-  pause = setTimeout(commit, PAUSE);
-}
-
-export function select(side) {
-  if (side in state.card.marks) work.update({ side });
-}
 
 export function declareAbsent() {
   draft(state.side, null);
@@ -97,7 +68,7 @@ export const exclude = (reason) =>
 export const copyToFrames = ({ overwrite }) =>
   onThisImage(async () => {
     const { card } = state;
-    if (Object.values(proposals(card)).includes(null)) return work.notify("Mark this one first.");
+    if (Object.values(proposals(card)).includes(null)) return notify("Mark this one first.");
     const circles = Object.fromEntries(Object.entries(card.marks).map(([s, m]) => [s, m.circle]));
     const isUntouched = (frame) => !Object.values(frame.marks).some((mark) => mark.drawn);
     const frames = (await Promise.all(card.frames.map(api.card))).filter(
@@ -105,13 +76,13 @@ export const copyToFrames = ({ overwrite }) =>
     );
     if (!frames.length) {
       const marked = "Her other frames are marked already. Shift+C overwrites them.";
-      return work.notify(card.frames.length && !overwrite ? marked : "She has no other frame.");
+      return notify(card.frames.length && !overwrite ? marked : "She has no other frame.");
     }
     await work.save([
       work.changeOf(card, { circles: proposals(card) }),
       ...frames.map((frame) => work.changeOf(frame, { circles })),
     ]);
-    work.notify(`Copied to ${count(frames.length, "frame")}.`);
+    notify(`Copied to ${count(frames.length, "frame")}.`);
   });
 
 export const showLayer = (layer) =>

@@ -1,6 +1,7 @@
-// Circles as SVG, for the large picture and for the contact sheet.
+// Circles as SVG, for the large picture and for small ones.
 
-import { svg } from "./dom.js";
+import { html, svg } from "./dom.js";
+import { autoRange, paint } from "./paint.js";
 
 /** `place` takes a circle from the image's pixels to the SVG's units, which `letter` is in too. */
 export function drawMarks(marks, { place, letter, selected }) {
@@ -21,4 +22,13 @@ export function drawMarks(marks, { place, letter, selected }) {
       ...(side === selected ? handles : []),
     );
   });
+}
+
+/** An image with its circles. Without `pixels` it is black. */
+export function thumbnail(card, pixels, palette) {
+  const canvas = html("canvas", {});
+  if (pixels) paint(canvas, pixels, palette, autoRange(pixels));
+  const looks = { place: (circle) => circle, letter: card.columns / 16 };
+  const viewBox = `-0.5 -0.5 ${card.columns} ${card.rows}`;
+  return html("figure", {}, canvas, svg("svg", { viewBox }, ...drawMarks(card.marks, looks)));
 }

@@ -1,9 +1,8 @@
-// How the thermogram looks: its filter, palette and range, and the colour bar.
+// How the thermogram looks: its palette and range, and the colour bar.
 
-import { showLayer } from "./actions.js";
 import { $, html } from "./dom.js";
 import { PALETTES, autoRange, gradient, keepsUnit, paint } from "./paint.js";
-import { state, watch } from "./work.js";
+import { state, watch } from "./state.js";
 
 const TICKS = 5;
 
@@ -55,9 +54,7 @@ $("palette").append(...Object.keys(PALETTES).map((name) => html("option", {}, na
 $("palette").onchange = repaint;
 $("low").onchange = $("high").onchange = fixRange;
 $("auto").onclick = resetRange;
-for (const button of $("layers").children) button.onclick = () => showLayer(button.value);
 
 watch(() => {
   if (state.card && (state.shown !== painted || !painted)) repaint();
-  for (const button of $("layers").children) button.ariaPressed = button.value === state.layer;
 });

@@ -1,26 +1,19 @@
 // The keys and buttons, and the start.
 
 import * as actions from "./actions.js";
-import * as display from "./display.js";
 import { $ } from "./dom.js";
+import { hasDraft } from "./drafts.js";
+import { ON_THE_STAGE, onKey } from "./keys.js";
 import "./panel.js";
 import * as scores from "./scores.js";
 import * as sheet from "./sheet.js";
-import { cancelDrag, isDragging } from "./stage.js";
-import * as viewport from "./viewport.js";
-import { hasDraft, state } from "./work.js";
-
-const ZOOM_STEP = Math.SQRT2;
+import { state } from "./state.js";
+import { turnedView } from "./views.js";
 
 function askToExclude() {
   if (state.card.status === "excluded") return actions.takeBack();
   $("reason").value = "";
   $("excluding").showModal();
-}
-
-function turnView(by) {
-  const views = [...$("view").options].map((option) => option.value);
-  actions.correctView(views.at((views.indexOf(state.card.view) + by) % views.length));
 }
 
 const undo = () => actions.undo().then(sheet.refill);
@@ -29,39 +22,21 @@ const layers = [...$("layers").children].map(({ value }) => () => actions.showLa
 
 const EVERYWHERE = { g: sheet.toggle, u: undo, "Ctrl+z": undo, t: scores.learn, "?": help };
 
-/** These act again and again while they are held. Nothing that accepts an image does. */
-const HELD = {
-  ArrowRight: () => actions.step(1),
-  ArrowLeft: () => actions.step(-1),
-  "Shift+ArrowRight": () => actions.nudge({ x: 1 }),
-  "Shift+ArrowLeft": () => actions.nudge({ x: -1 }),
-  "Shift+ArrowDown": () => actions.nudge({ y: 1 }),
-  "Shift+ArrowUp": () => actions.nudge({ y: -1 }),
-  ArrowUp: () => actions.nudge({ radius: 1 }),
-  ArrowDown: () => actions.nudge({ radius: -1 }),
-  "+": () => viewport.zoomBy(ZOOM_STEP),
-  "=": () => viewport.zoomBy(ZOOM_STEP),
-  "-": () => viewport.zoomBy(1 / ZOOM_STEP),
-};
-
 const ON_AN_IMAGE = {
   ...EVERYWHERE,
-  ...HELD,
+  ...ON_THE_STAGE,
   ...Object.fromEntries(layers.map((show, index) => [index + 1, show])),
   Enter: actions.accept,
   n: actions.skip,
-  l: () => actions.select("left"),
-  r: () => actions.select("right"),
+  ArrowRight: () => actions.step(1),
+  ArrowLeft: () => actions.step(-1),
   Delete: actions.declareAbsent,
   Backspace: actions.declareAbsent,
-  v: () => turnView(1),
-  "Shift+v": () => turnView(-1),
+  v: () => actions.correctView(turnedView(1)),
+  "Shift+v": () => actions.correctView(turnedView(-1)),
   c: () => actions.copyToFrames({ overwrite: false }),
   "Shift+c": () => actions.copyToFrames({ overwrite: true }),
   x: askToExclude,
-  p: display.nextPalette,
-  a: display.resetRange,
-  0: viewport.fit,
 };
 
 const ON_THE_SHEET = {
@@ -75,31 +50,7 @@ const ON_THE_SHEET = {
   ArrowUp: () => sheet.moveFocus(-sheet.COLUMNS),
 };
 
-/** Shift is left out for digits and signs, since some keyboards need it to type them. */
-function nameOf({ key, ctrlKey, metaKey, shiftKey }) {
-  const shift = shiftKey && /^[a-z]/i.test(key) ? "Shift+" : "";
-  return (ctrlKey || metaKey ? "Ctrl+" : "") + shift + (key.length > 1 ? key : key.toLowerCase());
-}
-
-document.onkeydown = (event) => {
-  const { target, key } = event;
-  if (!state.card || event.altKey || document.querySelector("dialog[open]")) return;
-  if (isDragging()) return void (key === "Escape" && cancelDrag());
-  if (target.matches("input, select")) {
-    if (key === "Escape" || (key === "Enter" && target.matches("input"))) target.blur();
-    return;
-  }
-  if (key === "Enter" && target.matches("button:not(.tile)")) return; // it was reached by Tab
-  const name = nameOf(event);
-  const action = (sheet.isOpen() ? ON_THE_SHEET : ON_AN_IMAGE)[name];
-  if (!action) return;
-  event.preventDefault();
-  if (!event.repeat || name in HELD) action();
-};
-
-// A control that the mouse has used hands the keys back.
-document.onclick = ({ target, detail }) => detail && target.closest("button:not(.tile)")?.blur();
-document.onchange = ({ target }) => target.matches("select, [type=checkbox]") && target.blur();
+onKey((name) => (sheet.isOpen() ? ON_THE_SHEET : ON_AN_IMAGE)[name]);
 
 const BUTTONS = {
   accept: "Enter", previous: "ArrowLeft", next: "ArrowRight", skip: "n", absent: "Delete",
@@ -116,7 +67,6 @@ for (const button of document.querySelectorAll(".close")) {
 
 window.onbeforeunload = (event) => void ((hasDraft() || state.saving) && event.preventDefault());
 window.onfocus = () => hasDraft() || state.problem || actions.refresh();
-window.onhashchange = () => location.reload(); // a new launch's address, on the same port
 
 actions.refresh();
 scores.rejoinLearning();

@@ -3,22 +3,15 @@
 import * as actions from "./actions.js";
 import { who } from "./api.js";
 import { $, count, figure, html } from "./dom.js";
-import { hasDraft, marks, onNotice, state, update, watch } from "./work.js";
+import { hasDraft, select } from "./drafts.js";
+import { marks, state, update, watch } from "./state.js";
 
-export const VIEW_NAMES = {
-  frontal: "Frontal",
-  right45: "Right 45°",
-  right90: "Right 90°",
-  left45: "Left 45°",
-  left90: "Left 90°",
-};
 const STATUS_NAMES = {
   open: "To do",
   drawn: "Done",
   lacking: "Lacks a breast",
   excluded: "Excluded",
 };
-const NOTICE_TIME = 3500; // ms
 
 function showProgress() {
   const tally = { open: 0, drawn: 0, lacking: 0, excluded: 0 };
@@ -49,6 +42,7 @@ function showImage() {
   $("copy").disabled = !card.frames.length;
   $("exclude-label").textContent = card.status === "excluded" ? "Take back in" : "Exclude…";
   $("accept-label").textContent = card.status === "open" ? "Accept and go on" : "Go on";
+  for (const button of $("layers").children) button.ariaPressed = button.value === state.layer;
   for (const button of $("sides").children) {
     const mark = marks()[button.value];
     button.disabled = !mark;
@@ -83,18 +77,11 @@ function showSaving() {
 
 function showRater() {
   $("synthetic").hidden = !state.study.synthetic;
+  $("scoring").hidden = !state.study.canScore;
   if (document.activeElement !== $("rater")) $("rater").value = state.study.rater;
   $("undo").disabled = !state.study.undoable.length && !hasDraft();
 }
 
-let fading;
-onNotice((text) => {
-  Object.assign($("notice"), { textContent: text, hidden: false });
-  clearTimeout(fading);
-  fading = setTimeout(() => ($("notice").hidden = true), NOTICE_TIME);
-});
-
-for (const [view, name] of Object.entries(VIEW_NAMES)) $("view").add(new Option(name, view));
 $("view").onchange = () => actions.correctView($("view").value);
 $("rater").onchange = () => actions.become({ rater: $("rater").value });
 $("alone").checked = who.alone;
@@ -105,7 +92,9 @@ $("retry").onclick = () => {
   update({ problem: null });
   retry();
 };
-for (const button of $("sides").children) button.onclick = () => actions.select(button.value);
+for (const button of $("sides").children) button.onclick = () => select(button.value);
+for (const button of $("layers").children) button.onclick = () => actions.showLayer(button.value);
+$("scoring").hash = location.hash;
 
 watch(() => {
   showSaving();

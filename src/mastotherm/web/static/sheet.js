@@ -2,11 +2,10 @@
 
 import * as actions from "./actions.js";
 import * as api from "./api.js";
-import { drawMarks } from "./circles.js";
+import { thumbnail } from "./circles.js";
 import { palette } from "./display.js";
-import { $, count, html, svg } from "./dom.js";
-import { autoRange, paint } from "./paint.js";
-import { VIEW_NAMES } from "./panel.js";
+import { $, count, html } from "./dom.js";
+import { VIEW_NAMES } from "./views.js";
 import * as work from "./work.js";
 
 export const COLUMNS = 6;
@@ -51,17 +50,13 @@ const load = (number) =>
   Promise.all([api.card(number), api.pixels(number, "original", true).catch(() => null)]);
 
 function tile(card, pixels) {
-  const canvas = html("canvas", {});
-  if (pixels) paint(canvas, pixels, palette(), autoRange(pixels));
   const circles = actions.proposals(card);
   const isWhole = !!pixels && card.status === "open" && Object.values(circles).every(Boolean);
   const isSure = isWhole && !card.doubts.length;
-  const looks = { place: (circle) => circle, letter: card.columns / 16 };
-  const viewBox = `-0.5 -0.5 ${card.columns} ${card.rows}`;
   const node = html(
     "button",
     { class: "tile", role: "checkbox", "aria-checked": isSure, "data-number": card.number },
-    html("figure", {}, canvas, svg("svg", { viewBox }, ...drawMarks(card.marks, looks))),
+    thumbnail(card, pixels, palette()),
     html("span", {}, VIEW_NAMES[card.view], html("small", {}, `${card.number}`)),
   );
   node.onclick = () => {

@@ -1,12 +1,12 @@
 // The large picture: its circles, and what the pointer does to them.
 
-import { commit, draft } from "./actions.js";
 import { drawMarks } from "./circles.js";
 import { $ } from "./dom.js";
+import { commit, draft } from "./drafts.js";
+import { marks, state, update, watch } from "./state.js";
 import * as viewport from "./viewport.js";
-import { marks, state, update, watch } from "./work.js";
 
-const GRIP = 9; // screen pixels on either side of a rim
+const GRIP = 9; // screen pixels on either side of a rim, and twice that for a finger
 const LEAST_DRAG = 3; // screen pixels; less is a click, which only selects
 const CURSORS = { move: "move", resize: "nwse-resize", draw: "crosshair", pan: "grabbing" };
 
@@ -32,7 +32,7 @@ function gestureAt(event) {
     .map(([side, { circle }]) => ({ side, circle, start, apart: distance(circle, start) }))
     .sort((a, b) => a.apart - b.apart);
   if (!event.shiftKey) {
-    const grip = GRIP / viewport.layout().scale;
+    const grip = (event.pointerType === "touch" ? 2 * GRIP : GRIP) / viewport.layout().scale;
     const byRim = near.find(({ circle, apart }) => Math.abs(apart - circle.radius) < grip);
     if (byRim) return { kind: "resize", ...byRim };
     const inside = near.find(({ circle, apart }) => apart < circle.radius);
@@ -58,7 +58,7 @@ function dragTo(event) {
   if (kind === "pan") return viewport.bring(start, event);
   const at = viewport.toImage(event);
   // A slip of the hand beside a circle must not replace it with a dot.
-  const least = kind === "draw" ? state.study.leastRadius : LEAST_DRAG / viewport.layout().scale;
+  const least = kind === "draw" ? state.leastRadius : LEAST_DRAG / viewport.layout().scale;
   drag.begun ||= distance(at, start) >= least;
   if (!drag.begun) return;
   if (kind === "draw") draft(side, { ...start, radius: distance(at, start) });
@@ -93,19 +93,20 @@ function render() {
 }
 
 stage.onpointerdown = (event) => {
-  if (!state.shown) return;
+  if (!state.shown || !event.isPrimary) return;
   stage.setPointerCapture(event.pointerId);
   drag = { ...gestureAt(event), number: state.card.number, draftBefore: state.draft };
   if (drag.side) update({ side: drag.side });
 };
 stage.onpointermove = (event) => {
-  if (!state.card) return;
+  if (!state.card || !event.isPrimary) return;
   pointer = event;
   if (drag) dragTo(event);
   stage.style.cursor = CURSORS[(drag ?? gestureAt(event)).kind];
   showReading();
 };
-stage.onpointerup = () => {
+stage.onpointerup = (event) => {
+  if (!event.isPrimary) return;
   if (drag?.begun) commit();
   drag = null;
 };

@@ -1,7 +1,7 @@
 // Where the image lies on the stage. Its x and y count from the centre of the top-left pixel.
 
 import { $, clamp } from "./dom.js";
-import { state, update } from "./work.js";
+import { state, update } from "./state.js";
 
 const MOST_ZOOM = 16;
 const MARGIN = 16; // screen pixels around the whole image

@@ -2,46 +2,21 @@
 
 import * as api from "./api.js";
 import { count } from "./dom.js";
+import { hasDraft, sendDraft } from "./drafts.js";
+import { notify } from "./notice.js";
+import { present, state, update } from "./state.js";
 
 const AHEAD = 3; // images that are fetched before they are asked for
 
-export const state = {
+Object.assign(state, {
   study: null,
   /** Each image's status by its number, the least confident first. */
   queue: new Map(),
-  card: null,
-  /** Null if the file cannot be read. `shown` is the chosen filter's result. */
-  original: null,
-  shown: null,
   layer: "original",
-  side: null,
-  /** By side: circles that are changed here, but not yet in the study. */
-  draft: {},
   saving: false,
   /** What went wrong last: `{ text, unsaved, retry }`. */
   problem: null,
-};
-
-const events = new EventTarget();
-export const watch = (listener) => events.addEventListener("change", listener);
-export const onNotice = (listener) => events.addEventListener("notice", (e) => listener(e.detail));
-export const notify = (detail) => events.dispatchEvent(new CustomEvent("notice", { detail }));
-
-export function update(changes) {
-  Object.assign(state, changes);
-  events.dispatchEvent(new Event("change"));
-}
-
-/** The breasts of the image shown, with the draft laid over them. */
-export function marks() {
-  const drafted = Object.entries(state.draft).map(([side, circle]) => [
-    side,
-    { circle, drawn: true, unsaved: true },
-  ]);
-  return { ...state.card.marks, ...Object.fromEntries(drafted) };
-}
-
-export const hasDraft = () => Object.keys(state.draft).length > 0;
+});
 
 let last = Promise.resolve();
 
@@ -73,13 +48,7 @@ export async function save(changes) {
 
 export const changeOf = ({ number, revision }, change) => ({ number, revision, ...change });
 
-export async function saveDraft() {
-  const circles = state.draft;
-  if (!hasDraft()) return;
-  await save([changeOf(state.card, { circles })]);
-  const movedSince = Object.entries(state.draft).filter(([side, now]) => now !== circles[side]);
-  update({ draft: Object.fromEntries(movedSince) });
-}
+export const saveDraft = () => sendDraft((circles) => save([changeOf(state.card, { circles })]));
 
 function take(cards) {
   for (const card of cards) {
@@ -88,11 +57,6 @@ function take(cards) {
     if (card.number === state.card?.number) present(card);
   }
   update({ saving: false, problem: null });
-}
-
-function present(card) {
-  state.card = card;
-  if (!(state.side in card.marks)) state.side = Object.keys(card.marks).at(-1);
 }
 
 export async function undo() {
@@ -117,7 +81,7 @@ export async function refresh() {
   api.forgetCards();
   // Undo is for this tab's edits, and for those from before it was opened.
   if (study.rater === state.study?.rater) study.undoable = state.study.undoable;
-  update({ study, queue: new Map(study.queue) });
+  update({ study, queue: new Map(study.queue), leastRadius: study.leastRadius });
   if (hasDraft()) return; // it must be saved against the revision that it was drawn on
   await show(state.card?.number ?? study.bookmark ?? openAfter(null)[0] ?? study.queue[0][0]);
 }
