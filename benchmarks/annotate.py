@@ -41,10 +41,12 @@ _TIME_A_KEY = """(key) => new Promise((resolve) => {
 
 
 @contextmanager
-def serving(study: Path, *options: str) -> Iterator[tuple[subprocess.Popen[str], str]]:
-    """`mastotherm annotate` in a process of its own, and the address that it printed."""
-    command = [sys.executable, "-m", "mastotherm", "annotate", str(study), "--no-browser", *options]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+def serving(
+    path: Path, *options: str, command: str = "annotate"
+) -> Iterator[tuple[subprocess.Popen[str], str]]:
+    """The command in a process of its own, and the address that it printed."""
+    words = [sys.executable, "-m", "mastotherm", command, str(path), "--no-browser", *options]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
             address = server.stdout.readline().strip()

@@ -1,14 +1,12 @@
 """The command that starts the marking app."""
 
-import logging
-import threading
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from mastotherm.cli.options import Jobs, StudyFolder
-
-log = logging.getLogger(__name__)
+from mastotherm.cli.serving import PRIVATE_HOST, Browser, Host, Port, announcing
 
 
 def annotate(
@@ -16,24 +14,17 @@ def annotate(
     rater: Annotated[
         str | None, typer.Option(metavar="NAME", show_default="your login", help="Who is marking.")
     ] = None,
-    host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Where to listen. The default is private.")
-    ] = "127.0.0.1",
-    port: Annotated[
-        int, typer.Option(min=0, max=65535, show_default="any free one", help="The port.")
-    ] = 0,
-    browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
+    model: Annotated[
+        Path | None,
+        typer.Option("--model", metavar="MODEL", help="Also serve this model's scoring page."),
+    ] = None,
+    host: Host = PRIVATE_HOST,
+    port: Port = 0,
+    browser: Browser = True,
     jobs: Jobs = None,
 ) -> None:
     """Accept or correct the breasts' circles, in your browser."""
-    import webbrowser  # neither is needed for --help
+    from mastotherm.web.server import serve  # not needed for --help
 
-    from mastotherm.web.server import serve
-
-    def ready(address: str) -> None:
-        print(address, flush=True)
-        log.info("Each edit is saved at once. Press Ctrl+C to stop.")
-        if browser:  # some browsers return only when they are closed
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-
-    serve(study, rater=rater, host=host, port=port, jobs=jobs, ready=ready)
+    ready = announcing("Each edit is saved at once.", browser=browser)
+    serve(study, model=model, rater=rater, host=host, port=port, jobs=jobs, ready=ready)

@@ -36,6 +36,7 @@ from mastotherm.cli.options import (
     image_options,
     table_path,
 )
+from mastotherm.cli.score import score
 from mastotherm.errors import CohortError, count
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -152,6 +153,7 @@ def include(
 
 
 app.command()(annotate)
+app.command()(score)
 
 
 @app.command()

@@ -1,1 +1,1 @@
-"""The marking app: a small server, and a page of plain ES modules."""
+"""The marking and the scoring page: a small server, and plain ES modules."""

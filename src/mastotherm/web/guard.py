@@ -7,8 +7,12 @@ from dataclasses import dataclass
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 
+SCORING_PAGE = "/score.html"
+
+_POLICY = "default-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+# The report is one file with its styles and pictures inside, and its frame inherits the policy.
+_POLICIES = {SCORING_PAGE: f"{_POLICY}; style-src 'self' 'unsafe-inline'; img-src 'self' data:"}
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",  # patients' images must not linger in the browser's cache
@@ -28,6 +32,7 @@ class Guard:
         else:
             response = await proceed(request)
         response.headers.update(_HEADERS)
+        response.headers["Content-Security-Policy"] = _POLICIES.get(request.scope["path"], _POLICY)
         return response
 
     def _objection(self, request: Request) -> str | None:

@@ -1,44 +1,22 @@
-"""The routes: thin calls into a `Desk`. Images go by number, and no path comes in or goes out."""
+"""The marking page's routes. Images go by number, and no path comes in or goes out."""
 
-import logging
-import mimetypes
 from typing import Annotated, Any
 
-import cv2
-from fastapi import APIRouter, Body, Depends, FastAPI, HTTPException, Path, Query, Request, Response
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
-from fastapi.staticfiles import StaticFiles
+from fastapi import APIRouter, Body, Depends, HTTPException, Path, Query, Response
 
-from mastotherm.errors import MastothermError
 from mastotherm.features.filters import VERSIONS
 from mastotherm.regions.patches import LEAST_RADIUS
 from mastotherm.study.annotating import Desk
-from mastotherm.study.cards import Card, Change, Rater, RefusedEditError, StaleEditError
+from mastotherm.study.cards import Card, Change, Rater
 from mastotherm.study.raters import Agreement
-from mastotherm.thermogram import Floats
-from mastotherm.web.guard import Guard
 from mastotherm.web.learning import Learning, Progress
-
-log = logging.getLogger(__name__)
+from mastotherm.web.pixels import as_pixels
 
 LONGEST_NAME = 60
-_THUMBNAIL = 320  # pixels along the longer edge
 
 
-def make_app(desk: Desk, guard: Guard, *, rater: str) -> FastAPI:
-    """``rater`` is the name that a new page starts with."""
-    app = FastAPI(openapi_url=None)  # FastAPI's own pages would load scripts from the network
-    app.middleware("http")(guard)
-    app.add_exception_handler(MastothermError, _explain)
-    app.add_exception_handler(RequestValidationError, _explain)
-    app.include_router(_routes(desk, rater), prefix="/api")
-    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may call it plain text
-    app.mount("/", StaticFiles(packages=[(__package__, "static")], html=True))
-    return app
-
-
-def _routes(desk: Desk, first_rater: str) -> APIRouter:
+def marking_routes(desk: Desk, *, first_rater: str, can_score: bool) -> APIRouter:
+    """``first_rater`` is the name that a new page starts with."""
     api, learning = APIRouter(), Learning(desk)
 
     async def who(
@@ -57,6 +35,7 @@ def _routes(desk: Desk, first_rater: str) -> APIRouter:
         return {
             "rater": rater.name,
             "synthetic": desk.synthetic,
+            "canScore": can_score,
             "leastRadius": LEAST_RADIUS,
             "queue": list(desk.queue(rater).items()),
             "bookmark": bookmark,
@@ -71,16 +50,9 @@ def _routes(desk: Desk, first_rater: str) -> APIRouter:
     def pixels(
         number: Annotated[int, Depends(known)], layer: str = "original", small: bool = False
     ) -> Response:
-        """Raw values, so that the page can recolour them and read temperatures by itself."""
         if layer not in VERSIONS:
             raise HTTPException(404, "There is no such filter.")
-        values = VERSIONS[layer](desk.thermogram(number).values)
-        values = _shrunk(values) if small else values
-        return Response(
-            values.astype("<f4").tobytes(),
-            media_type="application/octet-stream",
-            headers={"X-Columns": str(values.shape[1])},
-        )
+        return as_pixels(VERSIONS[layer](desk.thermogram(number).values), small=small)
 
     @api.post("/images/{number}/bookmark")
     def bookmark(
@@ -116,19 +88,3 @@ def _routes(desk: Desk, first_rater: str) -> APIRouter:
         return learning.start()
 
     return api
-
-
-def _shrunk(values: Floats) -> Any:
-    scale = min(1, _THUMBNAIL / max(values.shape))
-    return cv2.resize(values, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-
-
-def _explain(_: Request, error: Exception) -> Response:
-    if isinstance(error, RequestValidationError):
-        return JSONResponse({"detail": "The request is malformed."}, 422)
-    if isinstance(error, RefusedEditError):
-        status = 409 if isinstance(error, StaleEditError) else 422
-        return JSONResponse({"detail": str(error)}, status)
-    log.warning("%s", error)  # it names a file, which the rater is not to see
-    detail = "A file cannot be read or written. The terminal says which."
-    return JSONResponse({"detail": detail}, 503)

@@ -1,37 +1,60 @@
-"""Running the marking app."""
+"""Running the app."""
 
 import getpass
 import ipaddress
 import logging
 import secrets
+import signal
 import socket
-from collections.abc import Callable
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import uvicorn
 
 from mastotherm.errors import MastothermError
 from mastotherm.files import PathLike
+from mastotherm.options import ImageOptions
+from mastotherm.scoring.model import Model
 from mastotherm.study.annotating import Desk
-from mastotherm.web.app import LONGEST_NAME, make_app
+from mastotherm.study.intake import Scorer
+from mastotherm.web.app import make_app
 from mastotherm.web.guard import Guard
+from mastotherm.web.marking import LONGEST_NAME, marking_routes
+from mastotherm.web.scoring import scoring_routes
 
 log = logging.getLogger(__name__)
 
 
 def serve(
-    study: PathLike,
+    study: PathLike | None = None,
     *,
+    model: Model | PathLike | None = None,
     rater: str | None = None,
+    pattern: str | None = None,
+    options: ImageOptions | None = None,
     host: str = "127.0.0.1",
     port: int = 0,
     jobs: int | None = None,
     ready: Callable[[str], object] = print,
 ) -> None:
-    """Serve until interrupted. ``ready`` gets the page's address; port 0 is any free one."""
-    desk, guard = Desk(Path(study), jobs), Guard(host=host, token=secrets.token_urlsafe(24))
-    app = make_app(desk, guard, rater=((rater or "").strip() or _user())[:LONGEST_NAME])
+    """Serve a study's marking page, a model's scoring page or both, until interrupted.
+
+    ``pattern`` and ``options`` are for the files that are scored. ``ready`` gets the page's
+    address; port 0 is any free one.
+    """
+    if not (study or model):
+        raise ValueError("give a study, a model or both.")
+    marking = scoring = None
+    if model:
+        model = model if isinstance(model, Model) else Model.load(model)
+        scoring = scoring_routes(Scorer(model=model, options=options, pattern=pattern, jobs=jobs))
+    if study:
+        rater = ((rater or "").strip() or _user())[:LONGEST_NAME]
+        marking = marking_routes(Desk(Path(study), jobs), first_rater=rater, can_score=bool(model))
+    guard = Guard(host=host, token=secrets.token_urlsafe(24))
+    app = make_app(guard, marking=marking, scoring=scoring)
     with _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         if not ipaddress.ip_address(address).is_loopback:
@@ -39,8 +62,20 @@ def serve(
         # After the #, the token is in no request line and so in no log.
         ready(f"http://{f'[{host}]' if ':' in host else host}:{port}/#{guard.token}")
         config = uvicorn.Config(app, log_level="warning", ws="none", proxy_headers=False)
-        with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+        server = uvicorn.Server(config)
+        with suppress(KeyboardInterrupt), _stopping_on_hangup(server):
+            server.run([listener])
+
+
+@contextmanager
+def _stopping_on_hangup(server: uvicorn.Server) -> Iterator[None]:
+    """Closing the terminal must not leave a patient's files behind."""
+    hangup = getattr(signal, "SIGHUP", None)
+    is_main = threading.current_thread() is threading.main_thread()
+    with ExitStack() as stack:
+        if hangup and is_main and signal.getsignal(hangup) is signal.SIG_DFL:
+            stack.callback(signal.signal, hangup, signal.signal(hangup, server.handle_exit))
+        yield
 
 
 def _listen(host: str, port: int) -> socket.socket:

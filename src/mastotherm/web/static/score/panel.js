@@ -1,0 +1,38 @@
+// All that is said in words, apart from the report.
+
+import { $, html } from "../dom.js";
+import { marks, state, watch } from "../state.js";
+
+const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+function showFacts({ disclaimer, synthetic, mostFiles, largestFile }) {
+  $("disclaimer").textContent = disclaimer;
+  $("invented").textContent = synthetic;
+  $("synthetic").hidden = !synthetic;
+  $("limits").textContent = `Up to ${mostFiles} files, of ${largestFile >> 20} MB each.`;
+}
+
+function showImage({ name, view, rows, refusal, doubts }) {
+  $("name").textContent = $("name").title = name;
+  Object.assign($("view"), { value: view, disabled: !rows });
+  $("reset").disabled = !Object.values(marks()).some((mark) => mark.drawn);
+  $("doubts").replaceChildren(
+    ...(refusal ? [html("li", { class: "failed" }, `Not scored: ${refusal}`)] : []),
+    ...doubts.map((doubt) => html("li", {}, doubt)),
+  );
+}
+
+watch(() => {
+  const { card, facts, passed, problem } = state;
+  $("welcome").hidden = Boolean(card);
+  $("work").hidden = $("add").hidden = $("clear").hidden = !card;
+  $("busy").textContent = state.busy;
+  $("problem").hidden = !problem;
+  $("problem-text").textContent = sentence(problem);
+  $("passed").replaceChildren(
+    ...passed.map(({ name, reason }) => html("li", {}, `Passed over ${name}: ${reason}`)),
+  );
+  $("patient").placeholder = card ? state.summary.patient : "Her ID, if you like";
+  if (facts) showFacts(facts);
+  if (card) showImage(card);
+});

@@ -1,0 +1,40 @@
+// All of her images in a row.
+
+import { thumbnail } from "../circles.js";
+import { $, html } from "../dom.js";
+import { state, watch } from "../state.js";
+import { VIEW_NAMES } from "../views.js";
+import { open, pixels } from "./intake.js";
+
+/** By all that a tile shows, so that only the ones that change are made again. */
+let tiles = new Map();
+let current = null;
+
+function tile(card) {
+  const figure = thumbnail(card, null);
+  pixels(card, true).then((small) => figure.replaceWith(thumbnail(card, small, "inferno")));
+  const [kind, words] = card.refusal
+    ? ["failed", "Not scored"]
+    : [card.doubts.length ? "unsaved" : "", VIEW_NAMES[card.view]];
+  const node = html(
+    "button",
+    { class: `tile ${kind}`, title: card.name, "aria-label": `${card.name}: ${words}` },
+    figure,
+    html("span", {}, words),
+  );
+  node.onclick = () => open(card.number);
+  return node;
+}
+
+watch(() => {
+  const looks = state.summary.cards.map((card) => [card, state.key + JSON.stringify(card)]);
+  if (looks.length !== tiles.size || looks.some(([, look]) => !tiles.has(look))) {
+    tiles = new Map(looks.map(([card, look]) => [look, tiles.get(look) ?? tile(card)]));
+    $("strip").replaceChildren(...tiles.values());
+  }
+  const node = $("strip").children[state.summary.cards.indexOf(state.card)];
+  if (node === current) return;
+  current?.removeAttribute("aria-current");
+  (current = node)?.setAttribute("aria-current", true);
+  node?.scrollIntoView({ block: "nearest", inline: "nearest" });
+});
