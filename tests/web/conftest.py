@@ -1,4 +1,5 @@
 import shutil
+from contextlib import contextmanager
 
 import pytest
 
@@ -9,6 +10,7 @@ from mastotherm.synthetic import SyntheticCohort
 from tests.web.tab import Tab
 
 COHORT = SyntheticCohort(patients=6, frontal_frames=2, shape=(120, 160), prefix="secret")
+OWN = ("http://127.0.0.1:", "blob:http://127.0.0.1:")
 
 
 @pytest.fixture(scope="session")
@@ -42,17 +44,62 @@ def server(folder):
 
 
 @pytest.fixture
-def open_tab(browser, desk):
+def context(browser):
     """No page may raise an error, or ask anything of another server."""
     context, errors, strays = browser.new_context(viewport={"width": 1280, "height": 800}), [], []
     context.set_default_timeout(20_000)
     context.on("weberror", lambda error: errors.append(error.error))
-    context.on("request", lambda r: r.url.startswith("http://127.0.0.1:") or strays.append(r.url))
-    yield lambda address: Tab(context.new_page(), address, desk)
+    context.on("request", lambda r: r.url.startswith(OWN) or strays.append(r.url))
+    yield context
     context.close()
     assert (errors, strays) == ([], [])
 
 
 @pytest.fixture
+def open_tab(context, desk):
+    return lambda address: Tab(context.new_page(), address, desk)
+
+
+@pytest.fixture
 def tab(server, open_tab):
     return open_tab(server[1])
+
+
+@contextmanager
+def scoring(model_file, temporary, *options):
+    """`mastotherm score`, with its temporary folders in one that the test can look into."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TMPDIR", str(temporary))
+        with serving(model_file, "--jobs", "1", *options, command="score") as running:
+            patch.undo()
+            yield running
+
+
+@pytest.fixture(scope="session")
+def scorer(model_file, tmp_path_factory):
+    """The address, and the folder of temporary folders."""
+    temporary = tmp_path_factory.mktemp("uploads")
+    with scoring(model_file, temporary) as (_, address):
+        yield address, temporary
+
+
+@pytest.fixture(scope="session")
+def files_of(cohort_folder):
+    """A patient's two frontal frames, and then her four side views."""
+    return lambda number: sorted((cohort_folder / f"images/synthetic-{number:03}").iterdir())
+
+
+@pytest.fixture
+def predicted(model_file, tmp_path):
+    """What `predict` says of a folder: the probability and the report."""
+
+    def predicted(folder, *circles):
+        rows = [("image", "side", "x", "y", "radius"), *circles]
+        (table := tmp_path / "circles.csv").write_text(
+            "".join(",".join(map(str, row)) + "\n" for row in rows)
+        )
+        out, given = tmp_path / "out", table if circles else None
+        (visit,) = mastotherm.predict(model_file, folder, out=out, circles=given, jobs=1).visits
+        return visit.score.probability, (out / "report.html").read_text("utf-8")
+
+    return predicted

@@ -2,19 +2,22 @@
 
 from dataclasses import astuple
 
+import pytest
+
 from mastotherm.study.store import Store
 
 
-class Tab:
-    def __init__(self, page, address, desk):
-        self.page, self.desk = page, desk
+def near(*circle):
+    return pytest.approx(circle, abs=0.2)
+
+
+class Stage:
+    """What both pages share. Each says how to `settle`, and how many `columns` its image has."""
+
+    def __init__(self, page, address):
+        self.page = page
         page.goto(address)
         self.settle()
-
-    def settle(self):
-        """Until all that was asked of the page has ended, well or badly."""
-        self.page.wait_for_selector("#stage[data-number]", state="attached")
-        self.page.evaluate("import('./work.js').then((work) => work.run(() => {}))")
 
     def press(self, *keys):
         for key in keys:
@@ -32,23 +35,10 @@ class Tab:
     def number(self):
         return int(self.page.get_attribute("#stage", "data-number"))
 
-    @property
-    def image(self):
-        return self.desk.images[self.number]
-
-    def go_to_frontal(self):
-        while self.image.identity.view != "frontal":
-            self.press("ArrowRight")
-
-    def stored(self, image=None):
-        with Store.open(self.desk.folder) as store:
-            circles = store.drawn_circles().get((image or self.image).id, {})
-        return {side: astuple(circle) for side, circle in circles.items()}
-
     def _placement(self):
         """From where the browser has put the canvas, and not from the page's own arithmetic."""
         box = self.page.locator("#picture").bounding_box()
-        scale = box["width"] / self.image.content.columns
+        scale = box["width"] / self.columns
         return box["x"] + scale / 2, box["y"] + scale / 2, scale
 
     def on_screen(self, x, y):
@@ -74,3 +64,77 @@ class Tab:
         self.page.keyboard.down("Shift")
         self.drag((x, y), (x, y + radius))
         self.page.keyboard.up("Shift")
+
+
+class Tab(Stage):
+    def __init__(self, page, address, desk):
+        self.desk = desk
+        super().__init__(page, address)
+
+    def settle(self):
+        """Until all that was asked of the page has ended, well or badly."""
+        self.page.wait_for_selector("#stage[data-number]", state="attached")
+        self.page.evaluate("import('./work.js').then((work) => work.run(() => {}))")
+
+    @property
+    def image(self):
+        return self.desk.images[self.number]
+
+    @property
+    def columns(self):
+        return self.image.content.columns
+
+    def go_to_frontal(self):
+        while self.image.identity.view != "frontal":
+            self.press("ArrowRight")
+
+    def stored(self, image=None):
+        with Store.open(self.desk.folder) as store:
+            circles = store.drawn_circles().get((image or self.image).id, {})
+        return {side: astuple(circle) for side, circle in circles.items()}
+
+
+class ScoringTab(Stage):
+    def __init__(self, page, address):
+        self.devtools = page.context.new_cdp_session(page)
+        super().__init__(page, address)
+
+    def settle(self):
+        self.page.wait_for_selector("#disclaimer:not(:empty)")
+        self.page.evaluate("import('./score/intake.js').then((intake) => intake.run(() => {}))")
+
+    @property
+    def summary(self):
+        return self.page.evaluate("import('./state.js').then(({ state }) => state.summary)")
+
+    @property
+    def columns(self):
+        return int(self.page.get_attribute("#picture", "width"))
+
+    def click(self, selector):
+        self.page.click(selector)
+        self.settle()
+
+    def choose(self, paths):
+        self.page.set_input_files("#files", paths)
+        self.settle()
+
+    def drop(self, paths, *, at):
+        """As from a file manager, so that folders come as folders."""
+        data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+        for kind in ("dragEnter", "dragOver", "dragOver", "drop"):
+            event = {"type": kind, "x": at[0], "y": at[1], "data": data}
+            self.devtools.send("Input.dispatchDragEvent", event)
+        self.settle()
+
+    def swipe(self, start, end):
+        points = [[dict(zip("xy", self.on_screen(*at), strict=True))] for at in (start, end)]
+        for kind, touched in zip(("Start", "Move", "End"), [*points, []], strict=True):
+            event = {"type": f"touch{kind}", "touchPoints": touched}
+            self.devtools.send("Input.dispatchTouchEvent", event)
+        self.settle()
+
+    def downloaded(self):
+        with self.page.expect_download() as download:
+            self.page.click("#download")
+        return download.value.path().read_text("utf-8")

@@ -7,10 +7,7 @@ import pytest
 from benchmarks.annotate import serving
 from mastotherm import Study
 from mastotherm.study.store import Store
-
-
-def near(*circle):
-    return pytest.approx(circle, abs=0.2)
+from tests.web.tab import near
 
 
 def test_draw_drag_and_resize_under_zoom_then_reload_and_undo(tab):
