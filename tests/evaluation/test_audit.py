@@ -48,9 +48,9 @@ def test_classes_that_share_no_camera_cannot_tell(rng):
     assert (found.verdict, found.decisive.matched.auc) == ("cannot_tell", None)
 
 
-def test_too_wide_an_interval_cannot_tell(rng):
+def test_too_wide_an_interval_cannot_tell():
     site = np.where(np.arange(200) < 24, "both", np.array(["A", "B"])[LABELS])
-    found = audited(rng.normal(0.3 * LABELS), site=site)
+    found = audited(np.arange(200) % 7 + LABELS, site=site)
     assert found.decisive.matched.auc.high > found.headline.value
     assert found.verdict == "cannot_tell"
 

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
+from mastotherm.evaluation.breakdown import over_repeats
 from mastotherm.statistics.differences import accuracy_difference, auc_difference
+from mastotherm.statistics.folds import patient_folds
 from mastotherm.statistics.matching import Pairs
-from mastotherm.statistics.metrics import all_metrics
+from mastotherm.statistics.metrics import all_metrics, basic_metrics
 from mastotherm.statistics.variables import Variable
 
 PREVALENCE = 0.05
@@ -57,4 +59,44 @@ def test_intervals_cover_about_95_percent():
 @pytest.mark.parametrize("classes", [(30, 30), (135, 77)])
 def test_also_for_other_cohorts(area, classes):
     shares = coverage(area, classes, rounds=2000)
+    # Of 30 healthy patients only three lie above this threshold, so it errs on the wide side.
+    assert 0.95 <= shares.pop("sensitivity_at_90_specificity") <= 0.99
     assert {name: share for name, share in shares.items() if not 0.925 <= share <= 0.985} == {}
+
+
+def ridge(features, labels, new):
+    centre = features.mean(axis=0)
+    features, width = features - centre, features.shape[1]
+    weights = np.linalg.solve(features.T @ features + width * np.eye(width), features.T @ labels)
+    return (new - centre) @ weights
+
+
+def cross_validated_coverage(gap, patients, width, rounds):
+    """The truth is how the classifier of all these patients does on many new ones."""
+    rng, labels, many = np.random.default_rng(0), np.arange(patients) % 2, np.arange(4000) % 2
+    dealt = [patient_folds(labels, folds=10, seed=seed) for seed in range(3)]
+    signal, hits = gap * np.eye(width)[0], defaultdict(list)
+    for _ in range(rounds):
+        features, new = (rng.normal(np.outer(each, signal)) for each in (labels, many))
+        scores = np.empty((3, patients))
+        for repeat, folds in enumerate(dealt):
+            for out in (folds == fold for fold in range(1, 11)):
+                scores[repeat, out] = ridge(features[~out], labels[~out], features[out])
+        found = over_repeats(basic_metrics(labels, each, each > 0, reused=1) for each in scores)
+        truth = basic_metrics(many, own := ridge(features, labels, new), own > 0)
+        for name, estimate in found.items():
+            hits[name].append(estimate.low <= truth[name].value <= estimate.high)
+    shares = {name: float(np.mean(each)) for name, each in hits.items()}
+    print(gap, patients, width, shares)
+    return shares
+
+
+def test_cross_validation_without_signal_is_covered_too():
+    assert 0.92 <= cross_validated_coverage(0, 60, 10, rounds=300)["auc"] <= 0.98
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("gap", [0, 1, 2.2])
+@pytest.mark.parametrize(("patients", "width"), [(60, 10), (200, 60)])
+def test_also_with_signal(gap, patients, width):
+    assert min(cross_validated_coverage(gap, patients, width, rounds=600).values()) >= 0.925

@@ -130,7 +130,7 @@ class Audit:
         }
 
 
-def audit(patients: Sequence[Patient], probabilities: Doubles) -> Audit:
+def audit(patients: Sequence[Patient], probabilities: Doubles, *, reused: float = 0) -> Audit:
     """``probabilities`` are held out, with a row for each repeat."""
     labels, variables = labels_of(patients), variables_of(patients)
     varying = {name: each for name, each in variables.items() if len(set(each.values)) > 1}
@@ -145,14 +145,16 @@ def audit(patients: Sequence[Patient], probabilities: Doubles) -> Audit:
         varying[TOGETHER] = Variable(np.log(chance / (1 - chance)).tolist())
         p = min(check.p for check in checks)
         checks.insert(len(confounders), _check(TOGETHER, varying[TOGETHER], labels, p))
-    headline = average(auc(labels, scores) for scores in probabilities)
+    headline = average(auc(labels, scores, reused=reused) for scores in probabilities)
+
+    def matched(check: Check) -> Check:
+        pairs = Pairs.on(varying[check.name], labels)
+        areas = (pairs.auc(scores, reused=reused) for scores in probabilities)
+        enough = min(pairs.patients) >= FEWEST_MATCHED
+        return replace(check, matched=_judged(pairs, average(areas) if enough else None, headline))
+
     return Audit(
-        findings=[
-            replace(c, matched=_matched(Pairs.on(varying[c.name], labels), probabilities, headline))
-            if c.predicts
-            else c
-            for c in checks
-        ],
+        findings=[matched(check) if check.predicts else check for check in checks],
         constant=[name for name in variables if name not in varying],
         skin_temperature=_trend(Variable([patient.skin for patient in patients]), labels),
         headline=headline,
@@ -175,9 +177,8 @@ def _trend(variable: Variable, labels: NDArray[np.int_]) -> Estimate | None:
     return auc_either_way(labels[variable.known], variable.numbers[variable.known])
 
 
-def _matched(pairs: Pairs, probabilities: Doubles, headline: Estimate) -> Matched:
+def _judged(pairs: Pairs, area: Estimate | None, headline: Estimate) -> Matched:
     healthy, sick = pairs.patients
-    area = average(map(pairs.auc, probabilities)) if min(healthy, sick) >= FEWEST_MATCHED else None
     verdict = Verdict.CANNOT_TELL
     if area and area.low > 0.5:
         verdict = Verdict.SURVIVES

@@ -43,10 +43,16 @@ def over_repeats(repeats: Iterable[Metrics]) -> dict[str, Estimate]:
     return {name: average(each[name] for each in listed) for name in listed[0]}
 
 
+def reused_in(held_out: HeldOut) -> float:
+    """1 if the scored patients trained each other's classifiers, and 0 if others did."""
+    return float(len(np.unique(held_out.folds)) > 1)
+
+
 def part_of(held_out: HeldOut, chosen: Sequence[int], *, by: str, name: str) -> Part:
     labels = held_out.labels[chosen]
     repeats = zip(held_out.probabilities[:, chosen], held_out.decisions[:, chosen], strict=True)
-    metrics = over_repeats(basic_metrics(labels, *repeat) for repeat in repeats)
+    reused = reused_in(held_out) * len(chosen) / len(held_out.patients)
+    metrics = over_repeats(basic_metrics(labels, *repeat, reused=reused) for repeat in repeats)
     sick = int(labels.sum())
     return Part(by=by, name=name, healthy=len(labels) - sick, sick=sick, metrics=metrics)
 
@@ -101,6 +107,7 @@ def single_image(held_out: HeldOut) -> dict[str, Estimate]:
             [each for score in repeat for each in score.frames],
             [each > score.threshold for score in repeat for each in score.frames],
             shares,
+            reused=reused_in(held_out),
         )
         for repeat in held_out.scores
     )

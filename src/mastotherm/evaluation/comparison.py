@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from mastotherm.evaluation.audit import TOGETHER
+from mastotherm.evaluation.breakdown import reused_in
 from mastotherm.evaluation.cohort import Cohort
 from mastotherm.evaluation.cross_validation import Validator
 from mastotherm.evaluation.evaluating import evaluate
@@ -68,7 +69,9 @@ class Comparison:
     def _contender(self, evaluation: Evaluation) -> Contender:
         own, base = evaluation.held_out, self.evaluations[0].held_out
         gains = (
-            auc_difference(own.labels, own.probabilities, base.probabilities),
+            auc_difference(
+                own.labels, own.probabilities, base.probabilities, reused=reused_in(own)
+            ),
             accuracy_difference(own.labels, own.decisions, base.decisions),
         )
         matches = (c.matched for c in evaluation.audit.findings if c.name == self.matched_on)

@@ -11,7 +11,7 @@ import polars as pl
 
 from mastotherm.evaluation import breakdown
 from mastotherm.evaluation.audit import Audit, audit
-from mastotherm.evaluation.breakdown import Metrics, Part
+from mastotherm.evaluation.breakdown import Metrics, Part, reused_in
 from mastotherm.evaluation.cohort import Cohort
 from mastotherm.evaluation.cross_validation import HeldOut
 from mastotherm.evaluation.splits import TRAINING
@@ -68,13 +68,16 @@ class Evaluation:
     def metrics(self) -> Metrics:
         held_out = self.held_out
         return breakdown.over_repeats(
-            all_metrics(held_out.labels, *repeat, prevalence=self.prevalence)
+            all_metrics(
+                held_out.labels, *repeat, prevalence=self.prevalence, reused=reused_in(held_out)
+            )
             for repeat in zip(held_out.probabilities, held_out.decisions, strict=True)
         )
 
     @cached_property
     def audit(self) -> Audit:
-        return audit(self.held_out.patients, self.held_out.probabilities)
+        held_out = self.held_out
+        return audit(held_out.patients, held_out.probabilities, reused=reused_in(held_out))
 
     @cached_property
     def groups(self) -> list[str]:

@@ -7,16 +7,26 @@ from typing import Any
 import numpy as np
 
 from mastotherm.features.base import FeatureSet
+from mastotherm.features.embeddings import EmbeddingFeatures
 from mastotherm.features.filters import VERSIONS
 from mastotherm.features.hog import HogFeatures
 from mastotherm.features.moments import MomentFeatures
 from mastotherm.features.paper import FAMILIES, PaperFeatures
+from mastotherm.features.pixels import Pixels
 from mastotherm.features.thermal import ThermalFeatures
 from mastotherm.regions.patches import Patches
 from mastotherm.thermogram import Floats
 
 SETS: dict[str, type[FeatureSet]] = {
-    each.name: each for each in (PaperFeatures, ThermalFeatures, MomentFeatures, HogFeatures)
+    each.name: each
+    for each in (
+        PaperFeatures,
+        ThermalFeatures,
+        MomentFeatures,
+        HogFeatures,
+        EmbeddingFeatures,
+        Pixels,
+    )
 }
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from mastotherm.errors import RegionError
 from mastotherm.regions.skin import hundredths, skin_threshold
-from mastotherm.thermogram import Circle, Circles, Floats, Mask, Side, Thermogram
+from mastotherm.thermogram import Circle, Circles, Floats, Mask, Side, Thermogram, Unit
 
 RADIUS = 100  # patch pixels
 RIM = 8  # patch pixels; the lens and the body's curve mix the room into this much skin
@@ -29,6 +29,7 @@ class Patch:
 
     values: Floats
     mask: Mask
+    unit: Unit = Unit.CELSIUS
 
 
 Patches = Mapping[Side, Patch]
@@ -41,25 +42,28 @@ def cut_patches(thermogram: Thermogram, circles: Circles, *, turn: float = 0) ->
     """
     threshold = skin_threshold(thermogram.values, thermogram.unit)
     return {
-        side: _cut(thermogram.values, circles[side], side, threshold, turn)
+        side: _cut(thermogram, circles[side], side, threshold, turn)
         for side in Side
         if side in circles
     }
 
 
-def _cut(values: Floats, circle: Circle, side: Side, threshold: float, turn: float) -> Patch:
+def _cut(
+    thermogram: Thermogram, circle: Circle, side: Side, threshold: float, turn: float
+) -> Patch:
     if circle.radius < LEAST_RADIUS:
         raise RegionError(
             f"the {side} breast's circle has a radius of {circle.radius:g} pixels, "
             f"and texture needs {LEAST_RADIUS}."
         )
+    values = thermogram.values
     if side is Side.RIGHT:
         values, circle, turn = values[:, ::-1], circle.mirrored(values.shape[1]), -turn
     patch = _resample(*_skin_around(values, circle, threshold), turn)
     mask = cv2.erode((~np.isnan(patch)).view(np.uint8), _RIM_SHAPE).view(np.bool_) & _DISC
     if np.count_nonzero(mask) < LEAST_SKIN * math.pi * RADIUS**2:
         raise RegionError(f"under {LEAST_SKIN:.0%} of the {side} breast's circle is skin.")
-    return Patch(_fill(patch, mask), mask)
+    return Patch(_fill(patch, mask), mask, thermogram.unit)
 
 
 def _skin_around(values: Floats, circle: Circle, threshold: float) -> tuple[Floats, Circle]:

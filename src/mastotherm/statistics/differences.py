@@ -3,16 +3,19 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mastotherm.statistics.intervals import Estimate, Z
+from mastotherm.statistics.intervals import REUSE, Estimate, Z
 from mastotherm.thermogram import Doubles
 
 
-def auc_difference(labels: NDArray[np.int_], scores: Doubles, baseline: Doubles) -> Estimate:
+def auc_difference(
+    labels: NDArray[np.int_], scores: Doubles, baseline: Doubles, *, reused: float = 0
+) -> Estimate:
     """DeLong's paired interval. Scores have a row for each repeat, and are averaged over them."""
     gains = np.mean([_placements(labels, each) for each in scores], axis=0)
     gains -= np.mean([_placements(labels, each) for each in baseline], axis=0)
     classes = [gains[labels == label] for label in (0, 1)]
-    return _normal(classes[1].mean(), sum(each.var(ddof=1) / len(each) for each in classes))
+    variance = sum(each.var(ddof=1) / len(each) for each in classes)
+    return _normal(classes[1].mean(), variance * (1 + REUSE * reused))
 
 
 def accuracy_difference(

@@ -12,6 +12,9 @@ from mastotherm.thermogram import Doubles
 
 Z = NormalDist().inv_cdf(0.975)
 DRAWS = 4000
+#: In cross-validation each of two patients trains the other's classifier, so a chance likeness
+#: between them counts twice. Without any signal, that adds this much to an AUC's variance.
+REUSE = 0.9
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,11 @@ def bounded_mean(values: Doubles) -> Estimate:
     return wilson(mean, trials * ceiling / variance if variance > 0 else trials)
 
 
-def newcombe(area: float, *, pairs: float, overlaps: float) -> Estimate:
+def newcombe(area: float, *, pairs: float, overlaps: float, reused: float) -> Estimate:
     """Newcombe's score interval for an AUC, extended to any set of sick–healthy pairs.
 
     ``overlaps`` counts the ordered twos of pairs that share a patient, and so vary together.
+    ``reused`` is the share of the classifiers' training patients who are among those scored.
     """
     from scipy.optimize import brentq  # slow to import
 
@@ -55,6 +59,7 @@ def newcombe(area: float, *, pairs: float, overlaps: float) -> Estimate:
         """How much further ``area`` lies from a true AUC than chance allows."""
         correlation = ((1 - true) / (2 - true) + true / (1 + true)) / 2
         variance = true * (1 - true) * (pairs + overlaps * correlation) / pairs**2
+        variance *= 1 + REUSE * reused * 4 * true * (1 - true)  # it fades as the signal grows
         return abs(area - true) - Z * math.sqrt(variance)
 
     low = brentq(excess, 0, area - 1e-12) if area > 1e-12 else 0

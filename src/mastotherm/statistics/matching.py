@@ -51,11 +51,16 @@ class Pairs:
         """How many healthy and how many sick patients are in a pair."""
         return int(self.alike.any(axis=0).sum()), int(self.alike.any(axis=1).sum())
 
-    def auc(self, scores: Doubles) -> Estimate:
+    def auc(self, scores: Doubles, *, reused: float = 0) -> Estimate:
         """The share of the pairs in which the sick patient scores higher. A tie is half."""
         area = (1 + np.sign(_gaps(scores, self.labels)[self.alike]).mean(dtype=float)) / 2
         partners = np.r_[self.alike.sum(axis=0), self.alike.sum(axis=1)]
-        return newcombe(float(area), pairs=self.count, overlaps=int(partners @ (partners - 1)))
+        return newcombe(
+            float(area),
+            pairs=self.count,
+            overlaps=int(partners @ (partners - 1)),
+            reused=reused * sum(self.patients) / len(scores),
+        )
 
 
 def _gaps(values: Doubles, labels: NDArray[np.int_]) -> Doubles:

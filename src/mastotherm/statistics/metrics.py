@@ -1,4 +1,7 @@
-"""Metrics with 95 % intervals. Each argument has one entry for each patient."""
+"""Metrics with 95 % intervals. Each array has one entry for each patient.
+
+``reused`` is 1 for cross-validated scores, and 0 for those of a classifier from other patients.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,18 +18,23 @@ from mastotherm.thermogram import Doubles
 
 SPECIFICITY = 0.9
 
+_REUSE_IN_SHARES = 0.25  # what cross-validation adds to their variance, in simulation
+
 
 def proportion(hits: ArrayLike) -> Estimate:
     return wilson(float(np.count_nonzero(hits) / np.size(hits)), np.size(hits))
 
 
-def auc(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None) -> Estimate:
+def auc(
+    labels: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None, *, reused: float = 0
+) -> Estimate:
     """The area under the ROC curve. With ``weights``, an entry is that share of a patient."""
     from sklearn.metrics import roc_auc_score  # slow to import
 
     healthy, sick = np.bincount(np.asarray(labels), weights, minlength=2).tolist()
     area = float(roc_auc_score(labels, scores, sample_weight=weights))
-    return newcombe(area, pairs=sick * healthy, overlaps=sick * healthy * (sick + healthy - 2))
+    pairs = sick * healthy
+    return newcombe(area, pairs=pairs, overlaps=pairs * (sick + healthy - 2), reused=reused)
 
 
 def auc_either_way(labels: ArrayLike, values: ArrayLike) -> Estimate:
@@ -48,7 +56,7 @@ def sensitivity_at_specificity(labels: ArrayLike, scores: ArrayLike) -> Estimate
     value = 1 - missed[int(np.ceil(round(SPECIFICITY * len(healthy), 9))) - 1] / len(sick)
     rng, steps = np.random.default_rng(0), np.r_[0, missed, len(sick)]
     below = rng.binomial(len(healthy), SPECIFICITY, DRAWS)
-    misses = rng.uniform(steps[below], steps[below + 1])
+    misses = (steps[below] + steps[below + 1]) / 2
     return from_draws(float(value), rng.beta(len(sick) - misses + 0.5, misses + 0.5))
 
 
@@ -80,13 +88,20 @@ def predictive_values(
 
 
 def basic_metrics(
-    labels: ArrayLike, scores: ArrayLike, decisions: ArrayLike, weights: ArrayLike | None = None
+    labels: ArrayLike,
+    scores: ArrayLike,
+    decisions: ArrayLike,
+    weights: ArrayLike | None = None,
+    *,
+    reused: float = 0,
 ) -> dict[str, Estimate]:
     """AUC, accuracy, sensitivity and specificity; those that the classes at hand allow."""
     sick = np.asarray(labels) == 1
     right = np.asarray(decisions) == sick
     shares = np.ones(len(sick)) if weights is None else np.asarray(weights)
-    metrics = {"auc": auc(labels, scores, weights)} if 0 < sick.sum() < len(sick) else {}
+    metrics = {}
+    if 0 < sick.sum() < len(sick):
+        metrics["auc"] = auc(labels, scores, weights, reused=reused)
     for name, among in {
         "accuracy": sick | ~sick,
         "sensitivity": sick,
@@ -94,15 +109,22 @@ def basic_metrics(
     }.items():
         if among.any():
             share = float(np.average(right[among], weights=shares[among]))
-            metrics[name] = wilson(share, float(shares[among].sum()))
+            metrics[name] = wilson(
+                share, float(shares[among].sum()) / (1 + _REUSE_IN_SHARES * reused)
+            )
     return metrics
 
 
 def all_metrics(
-    labels: ArrayLike, probabilities: ArrayLike, decisions: ArrayLike, *, prevalence: float
+    labels: ArrayLike,
+    probabilities: ArrayLike,
+    decisions: ArrayLike,
+    *,
+    prevalence: float,
+    reused: float = 0,
 ) -> dict[str, Estimate]:
     return {
-        **basic_metrics(labels, probabilities, decisions),
+        **basic_metrics(labels, probabilities, decisions, reused=reused),
         "sensitivity_at_90_specificity": sensitivity_at_specificity(labels, probabilities),
         **predictive_values(labels, decisions, prevalence),
         "brier": bounded_mean(np.subtract(probabilities, labels) ** 2),
