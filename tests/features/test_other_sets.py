@@ -73,7 +73,7 @@ def test_flat_or_scanty_skin_gives_finite_numbers(features, values, mask):
 def test_a_grey_picture_is_measured_like_its_temperatures(features):
     grey = Thermogram((IMAGES[0].thermogram.values - 20) * 15, Unit.GREY)
     assert np.isfinite(features.extract(cut_patches(grey, IMAGES[0].circles))).all()
-    levels = {side: Patch((p.values - 20) * 15, p.mask) for side, p in PATCHES.items()}
+    levels = {side: Patch((p.values - 20) * 15, p.mask, Unit.GREY) for side, p in PATCHES.items()}
     np.testing.assert_allclose(features.extract(levels), features.extract(PATCHES), atol=0.01)
 
 
