@@ -40,7 +40,8 @@ class Familiarity:
             known = ", ".join(sorted(self.bounds))
             return f"the model scores {known} images, and this is {frame.group}."
         (low, high), breasts = self.bounds[frame.group], _by_breast(frame)
-        strange = np.mean((breasts < low) | (breasts > high))
+        # A camera changes both breasts. What changes only one may be the very disease.
+        strange = ((breasts < low) | (breasts > high)).mean(axis=1).min()
         if strange <= _MOST_STRANGE:
             return None
         return (
