@@ -16,9 +16,9 @@ Case = dict[str, Any]
 def cases() -> Iterator[tuple[str, Case]]:
     if data := reference_data():
         for marked in marked_images(data, every=21):
-            yield "real, radius 100", _whole_image(marked)
+            yield "real, radius 100", whole_image(marked)
         yield "real, radius 25", _disc(marked, 25)
-    yield "synthetic, radius 100", _whole_image(_synthetic(480))
+    yield "synthetic, radius 100", whole_image(_synthetic(480))
     yield "synthetic, radius 300", _disc(_synthetic(1920), 300)
 
 
@@ -28,7 +28,7 @@ def _synthetic(rows: int) -> Marked:
     return image.thermogram, dict(image.circles)
 
 
-def _whole_image(marked: Marked) -> Case:
+def whole_image(marked: Marked) -> Case:
     thermogram, circles = marked
     patches = cut_patches(thermogram, circles)
     return {

@@ -58,3 +58,25 @@ def test_balancing_weights_leave_a_confounder_at_chance(confounder):
     assert auc(labels, values).value > 0.7
     assert auc(labels, values, weights).value == pytest.approx(0.5, abs=0.02)
     assert np.bincount(labels, weights) == pytest.approx([200, 100])
+
+
+@pytest.mark.parametrize("name", ["paper", "default"])
+def test_balancing_recovers_half_of_what_a_drift_costs(name):
+    def cohort(number, seed, *, later, drift):
+        """Feature 0 shows the disease. The others show the camera, on the day and by chance."""
+        rng, labels = np.random.default_rng(seed), np.arange(number) % 2
+        days = rng.normal(later * labels)
+        shown = np.column_stack([1.2 * labels, drift * days, drift * days])
+        rows = rng.normal(np.tile(shown + rng.normal(0, 0.7, shown.shape), 2), 0.5)[:, None]
+        return [patient(y, row, date=day) for y, row, day in zip(labels, rows, days, strict=True)]
+
+    def tested(drift, balance_on):
+        method, new = (
+            plain(name, trees=100, balance_on=balance_on),
+            cohort(2000, 1, later=0, drift=1),
+        )
+        scores = method.fit(cohort(600, 0, later=2, drift=drift), seed=0).score(new)
+        return auc(labels_of(new), [score.probability for score in scores]).value
+
+    steady, drifting, balanced = tested(0, []), tested(2, []), tested(2, ["date"])
+    assert balanced - drifting > (steady - drifting) / 2 > 0.03
