@@ -78,5 +78,5 @@ def test_balancing_recovers_half_of_what_a_drift_costs(name):
         scores = method.fit(cohort(600, 0, later=2, drift=drift), seed=0).score(new)
         return auc(labels_of(new), [score.probability for score in scores]).value
 
-    steady, drifting, balanced = tested(0, []), tested(2, []), tested(2, ["date"])
+    steady, drifting, balanced = tested(0, []), tested(4, []), tested(4, ["date"])
     assert balanced - drifting > (steady - drifting) / 2 > 0.03

@@ -95,7 +95,8 @@ def _read(path: Path, patients: Sequence[Patient]) -> Folds:
         table = read_table(path, {"patient", "fold"}.issubset, "It needs patient and fold.")
         patient, fold, repeat = (table.column(name) for name in ("patient", "fold", "repeat"))
         repeats: dict[str, dict[str, int]] = {}
-        for row in table.rows:
+        names = {each.id for each in patients}
+        for row in (row for row in table.rows if row[patient] in names):
             value = number(row[fold])
             if value is None or not (value.is_integer() and 0 <= value < 10**6):
                 raise ReadError(f"line {row.line}: {row[fold]!r} is not the number of a fold.")
