@@ -62,21 +62,18 @@ def test_balancing_weights_leave_a_confounder_at_chance(confounder):
 
 @pytest.mark.parametrize("name", ["paper", "default"])
 def test_balancing_recovers_half_of_what_a_drift_costs(name):
-    def cohort(number, seed, *, later, drift):
-        """Feature 0 shows the disease. The others show the camera, on the day and by chance."""
+    def cohort(number, seed, *, later):
+        """Feature 0 shows the disease, and the others how the camera read on the day."""
         rng, labels = np.random.default_rng(seed), np.arange(number) % 2
         days = rng.normal(later * labels)
-        shown = np.column_stack([1.2 * labels, drift * days, drift * days])
-        rows = rng.normal(np.tile(shown + rng.normal(0, 0.7, shown.shape), 2), 0.5)[:, None]
+        shown = rng.normal(np.column_stack([1.2 * labels, 2 * days, 2 * days]), 0.7)
+        rows = rng.normal(np.tile(shown, 2), 0.5)[:, None]
         return [patient(y, row, date=day) for y, row, day in zip(labels, rows, days, strict=True)]
 
-    def tested(drift, balance_on):
-        method, new = (
-            plain(name, trees=100, balance_on=balance_on),
-            cohort(2000, 1, later=0, drift=1),
-        )
-        scores = method.fit(cohort(600, 0, later=2, drift=drift), seed=0).score(new)
+    def tested(later, balance_on):
+        method, new = plain(name, trees=100, balance_on=balance_on), cohort(2000, 1, later=0)
+        scores = method.fit(cohort(600, 0, later=later), seed=0).score(new)
         return auc(labels_of(new), [score.probability for score in scores]).value
 
-    steady, drifting, balanced = tested(0, []), tested(4, []), tested(4, ["date"])
-    assert balanced - drifting > (steady - drifting) / 2 > 0.03
+    fair, drifting, balanced = tested(0, []), tested(2, []), tested(2, ["date"])
+    assert balanced - drifting > (fair - drifting) / 2 > 0.03
