@@ -1,0 +1,42 @@
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+
+from tests.conftest import run
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_tutorial_runs_and_says_what_happens(tmp_path):
+    page, printed = (ROOT / "docs/tutorial.md").read_text("utf-8"), {}
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+        if language == "python":
+            subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+            continue
+        for program, *arguments in map(shlex.split, code.splitlines()):
+            assert program == "mastotherm"
+            printed[arguments[0]] = run(*arguments, cwd=tmp_path).stdout
+    assert (
+        "Confounded, but a signal survives. The diagnosis can be told from age"
+        in printed["evaluate"]
+    )
+    assert pl.read_csv(tmp_path / "scores/patients.csv")["probability"].count() == 2
+
+
+def test_links_between_pages_lead_somewhere():
+    broken = []
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for name, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text("utf-8")):
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append((page.name, name, anchor))
+    assert broken == []
+
+
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
