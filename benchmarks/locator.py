@@ -14,8 +14,7 @@ from benchmarks.data import reference_data
 from benchmarks.timing import seconds
 from mastotherm import Circle, Side, Thermogram, View, cut_patches, read_thermogram
 from mastotherm.features import PaperFeatures
-from mastotherm.regions.ensemble import Ensemble, shipped, short_digest
-from mastotherm.regions.skin import digest
+from mastotherm.regions.ensemble import Ensemble, marker, shipped
 from mastotherm.thermogram import Unit
 
 
@@ -23,7 +22,7 @@ def pictures(data: Path) -> Iterator[tuple[str, Thermogram, View, Ensemble]]:
     """Each with the one network that never saw its patient."""
     for path in sorted([*data.glob("dmr-ir/frontal/*/*"), *data.glob("dmr-ir/side/*/*")]):
         name, thermogram = path.relative_to(data / "dmr-ir").as_posix(), read_thermogram(path)
-        own = short_digest(digest(thermogram))
+        own = marker(thermogram)
         (member,) = (
             m
             for m, unseen in zip(shipped().members, shipped().unseen, strict=True)

@@ -1,13 +1,20 @@
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from collections import Counter
+from contextlib import closing
 
+import joblib
 import pytest
 from hypothesis import settings
 
 import mastotherm
 from benchmarks.data import reference_data
+from mastotherm.evaluation import cross_validation
+from mastotherm.features import PaperFeatures
+from mastotherm.study import locating, scanning
 from mastotherm.synthetic import SyntheticCohort
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -73,6 +80,42 @@ def model_file(evaluated_study, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "small.model"
     evaluated_study.train(QUICK, folds=4, repeats=1).save(path)
     return path
+
+
+def knowledge(study):
+    """Every row of its file, except what only saves work."""
+    with closing(sqlite3.connect(study.folder / "study.sqlite")) as db:
+        spare = ('INSERT INTO "cache"', 'INSERT INTO "scans"')
+        return [line for line in db.iterdump() if not line.startswith(spare)]
+
+
+@pytest.fixture
+def work(monkeypatch):
+    """Counts the real steps as they run in this process. Calling it gives the counts since."""
+    done = Counter()
+
+    def count(name, owner, attribute):
+        step = getattr(owner, attribute)
+
+        def counted(*arguments, **options):
+            result = step(*arguments, **options)
+            done[name] += 1
+            return result
+
+        monkeypatch.setattr(owner, attribute, counted)
+
+    count("scanned", scanning, "_scan")
+    count("taught", locating, "_teach")
+    count("extracted", PaperFeatures, "extract")
+    count("folds", cross_validation, "_fit_and_score")
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 1)
+
+    def since():
+        counts = dict(done)
+        done.clear()
+        return counts
+
+    return since
 
 
 def run(*arguments, status=0, **options):

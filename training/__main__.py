@@ -11,7 +11,7 @@ import torch
 from benchmarks.data import reference_data
 from mastotherm import files, regions
 from mastotherm.archive import Arrays, pack
-from mastotherm.regions.ensemble import WEIGHTS_FILE, Ensemble, short_digest
+from mastotherm.regions.ensemble import WEIGHTS_FILE, Ensemble
 from training.examples import FOLDS, Example, real_examples, synthetic_examples
 from training.fit import fit
 
@@ -23,7 +23,7 @@ def fit_without(real: list[Example], synthetic: list[Example], fold: int) -> Arr
 
 
 def save(members: list[Arrays], real: list[Example]) -> None:
-    unseen = [sorted(short_digest(e.digest) for e in real if e.fold == f) for f in range(FOLDS)]
+    unseen = [sorted(e.marker for e in real if e.fold == f) for f in range(FOLDS)]
     files.write(
         Path(regions.__file__).with_name(WEIGHTS_FILE), pack({}, Ensemble(members, unseen).arrays())
     )

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from mastotherm import Side, View, read_thermogram
-from mastotherm.regions.skin import digest
+from mastotherm.regions.ensemble import marker
 from mastotherm.synthetic import SyntheticCohort
 from mastotherm.thermogram import Floats
 
@@ -28,7 +28,7 @@ class Example:
     marks: Floats
     incomplete: bool = False
     name: str = ""
-    digest: str = ""
+    marker: int = 0
     fold: int = -1
 
 
@@ -63,7 +63,7 @@ def real_examples(data: Path) -> list[Example]:
                 marks=(marks[name] + (0.5, 0.5, 0)) * shrink - (0.5, 0.5, 0),
                 incomplete=name in incomplete,
                 name=name,
-                digest=digest(thermogram),
+                marker=marker(thermogram),
                 fold=patients.index(path.parent.name) % FOLDS,
             )
         )

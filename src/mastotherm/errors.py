@@ -29,6 +29,10 @@ class StorageError(MastothermError):
     """A study folder or a model file is missing, damaged, foreign or too new."""
 
 
+class WorkerError(MastothermError):
+    """Another process or machine could not do its share of the work."""
+
+
 def name_some(names: Iterable[object], *, most: int = 5) -> str:
     """List names for a message: ``a, b, c and 7 more``."""
     listed = [str(name) for name in names]

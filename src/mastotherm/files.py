@@ -1,12 +1,18 @@
 """Reading text, and writing results so that no half-written file passes for a whole one."""
 
+import logging
 import os
-import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import charset_normalizer
+import filelock
+import xxhash
 
 from mastotherm.errors import ReadError, StorageError
+
+log = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
 
@@ -26,13 +32,63 @@ def kept(path: Path) -> StorageError:
     return StorageError(f"{path} holds something else, so it is kept. Choose another name.")
 
 
-def write(path: Path, content: bytes | str) -> None:
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """One process at a time gets past this for a path. A killed one holds up no other."""
+    is_new = not path.parent.exists()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    lock = filelock.FileLock(_beside(path, "lock"))
     try:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
-        draft.replace(path)
+        lock.acquire(timeout=2)
+    except filelock.Timeout:
+        log.info("Waiting for another command that is writing in %s.", path.parent)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # on Windows, releasing removes it
+            Path(lock.lock_file).unlink()
+        lock.release()
+        if is_new:
+            with suppress(OSError):  # unless something was written
+                path.parent.rmdir()
+
+
+def write(path: Path, content: bytes | str) -> None:
+    with locked(path):
+        write_together({path: content})
+
+
+def write_together(contents: Mapping[Path, bytes | str], *, obsolete: Iterable[Path] = ()) -> None:
+    """Old and new files are never there at once, and the last one vouches for all the others.
+
+    Nothing changes until all are safely on disk. The caller holds a lock that covers them.
+    """
+    with ExitStack() as cleanup:
+        for path, content in contents.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            cleanup.callback((draft := _beside(path, "part")).unlink, missing_ok=True)
+            with _naming(path), draft.open("wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+        for path in [*reversed(list(contents)[1:]), *obsolete]:  # the first is replaced in one step
+            path.unlink(missing_ok=True)
+            if path not in contents:
+                _beside(path, "part").unlink(missing_ok=True)
+        for path in contents:
+            with _naming(path):
+                _beside(path, "part").replace(path)
+
+
+def _beside(path: Path, kind: str) -> Path:
+    """Always the same hidden name, so that the next run takes over what a killed one left."""
+    return path.with_name(f".{xxhash.xxh64_hexdigest(os.fsencode(path.name))}.{kind}")
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
-    finally:
-        draft.unlink(missing_ok=True)

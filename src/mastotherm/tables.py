@@ -144,13 +144,18 @@ def write_table(
     """As Parquet if the name ends so, else as CSV with an apostrophe before formula-like text."""
     if replace_only_its_like:
         check_replaceable(Path(path), table.columns)
+    files.write(Path(path), table_content(table, path))
+
+
+def table_content(table: pl.DataFrame, path: files.PathLike) -> bytes:
+    """What `write_table` would write there."""
     content = io.BytesIO()
     if Path(path).suffix.lower() == ".parquet":
         table.write_parquet(content)
     else:
         safe = table.with_columns(pl.col(pl.String).str.replace(f"^({_FORMULA})", "'$1"))
         safe.write_csv(content)
-    files.write(Path(path), content.getvalue())
+    return content.getvalue()
 
 
 def check_replaceable(path: Path, columns: Sequence[str]) -> None:

@@ -1,5 +1,6 @@
 """The shipped locator, and what a study's own circles add to it."""
 
+import pickle
 from dataclasses import replace
 from statistics import fmean
 
@@ -63,6 +64,20 @@ def test_a_mirror_image_gets_mirrored_circles():
         Locator().locate(Thermogram(v), View.FRONTAL) for v in (values, values[:, ::-1])
     )
     assert flipped[Side.LEFT].mirrored(320).dice(found[Side.RIGHT]) > 0.998
+
+
+def test_a_mirrored_training_picture_is_left_to_the_same_network(data):
+    for path in sorted(data.glob("dmr-ir/frontal/*/*"))[::10]:
+        values = read_thermogram(path).values
+        found, flipped = (shipped().look(Thermogram(v)).breasts for v in (values, values[:, ::-1]))
+        back = [(values.shape[1] - 1 - x, y, radius) for x, y, radius in flipped[::-1]]
+        assert np.array(back) == pytest.approx(np.array(found), abs=0.11), path.name
+
+
+def test_the_shipped_networks_do_not_travel_to_workers():
+    restored = Locator.from_arrays(Locator().arrays(with_networks=True))
+    assert len(pickle.dumps(restored)) < 1000
+    assert pickle.loads(pickle.dumps(restored)).ensemble is shipped()
 
 
 @pytest.mark.parametrize("shape", [(1, 4), (32, 32), (40, 900), (900, 40), (240, 320)])

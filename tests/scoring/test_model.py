@@ -8,6 +8,7 @@ import mastotherm
 from mastotherm import MastothermError, Model
 from mastotherm.archive import pack, unpack
 from mastotherm.methods.voting import vote
+from mastotherm.scoring.model import checksum
 from mastotherm.synthetic import SyntheticCohort
 from tests.conftest import QUICK, run
 
@@ -59,8 +60,9 @@ def test_a_damaged_file_is_refused(model_file, tmp_path, damage):
 def test_indices_that_would_crash_or_hang_a_kernel_are_refused(model_file, tmp_path, array, value):
     facts, arrays = unpack(model_file.read_bytes())
     arrays[f"method/frontal/{array}"][0] = value
+    facts["checksum"] = checksum(facts, arrays)
     (path := tmp_path / "bad.model").write_bytes(pack(facts, arrays))
-    with pytest.raises(MastothermError, match="damaged"):
+    with pytest.raises(MastothermError, match=r"damaged .*forest"):
         Model.load(path)
 
 

@@ -7,7 +7,13 @@ from PIL import Image
 
 import mastotherm
 from mastotherm import Study
-from mastotherm.quality.duplicates import signature, similar_pairs
+from mastotherm.quality.duplicates import (
+    SAME_PICTURE,
+    mirrored,
+    patterns_of,
+    signature,
+    similar_pairs,
+)
 from mastotherm.synthetic import SyntheticCohort
 from tests.conftest import QUICK, SMALL, import_cohort
 from tests.readers.made import fff
@@ -55,6 +61,21 @@ def test_real_pictures_are_found_again_when_saved_otherwise(data, how):
     signatures = list(map(signature, originals + copies))
     pairs = similar_pairs(signatures, list(map(str, range(len(signatures)))))
     assert pairs == [(n, n + len(originals)) for n in range(len(originals))]
+
+
+def test_the_hashes_lose_no_pair_that_comparing_all_would_find():
+    rng = np.random.default_rng(0)
+    originals, noise = rng.normal(size=(2, 600, 48, 64))
+    likeness = np.linspace(0.62, 0.7, 600)[:, None, None]
+    copies = likeness * originals + np.sqrt(1 - likeness**2) * noise
+    copies[::2] = copies[::2, :, ::-1]
+    blank = np.zeros((2, 48, 64))
+    signatures = [(20 * each).astype(np.int8).tobytes() for each in (*originals, *copies, *blank)]
+    patterns = patterns_of(signatures)
+    best = np.maximum(patterns @ patterns.T, patterns @ mirrored(patterns).T)
+    expected = list(map(tuple, np.argwhere(np.triu(best > SAME_PICTURE, 1)).tolist()))
+    assert 300 < len(expected) < 450
+    assert similar_pairs(signatures, list(map(str, range(len(signatures))))) == expected
 
 
 def test_no_two_of_many_similar_bodies_are_duplicates():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mastotherm import ImageOptions, MastothermError, Study
-from tests.conftest import import_cohort
+from tests.conftest import import_cohort, knowledge
 
 IMAGE = "images/synthetic-003/extra.txt"
 HEADER = "image,side,x,y,radius\n"
@@ -41,15 +41,15 @@ def first_image(folder):
     ],
 )
 def test_bad_input_is_named_and_changes_nothing(study, tmp_path, name, content, message):
-    folder, store = study.folder / "cohort", study.folder / "study.sqlite"
+    folder = study.folder / "cohort"
     image = first_image(folder)
     np.savetxt(folder / IMAGE, np.loadtxt(image) + 1, "%.2f")
     (folder / name).write_text(content.format(image=image.relative_to(folder / "images")))
-    before = store.read_bytes()
+    before = knowledge(study)
     for target in (study, Study(tmp_path / "new")):
         with pytest.raises(MastothermError, match=message):
             import_cohort(target, folder)
-    assert store.read_bytes() == before
+    assert knowledge(study) == before
     assert not (tmp_path / "new").exists()
 
 

@@ -2,10 +2,13 @@
 
 import io
 import logging
+import signal
 import sys
+from typing import NoReturn
 
-from mastotherm.cli.commands import app
 from mastotherm.errors import MastothermError
+
+_INTERRUPTED = 130
 
 
 class _Notices(logging.Handler):
@@ -15,11 +18,33 @@ class _Notices(logging.Handler):
 
 
 def main() -> None:
-    """Exit with 0 when done, 1 on bad data and 2 on bad usage."""
+    """Exit with 0 when done, 1 on bad data, 2 on bad usage and 130 on Ctrl-C."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not fail on a narrow code page
         sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("mastotherm")
     log.handlers, log.level = [_Notices()], logging.INFO
+    interrupts = []
+
+    def interrupt(*_: object) -> NoReturn:
+        interrupts.append(True)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        _run()
+    except BaseException as error:
+        # Libraries turn an interrupt into errors of their own. The apps end on one with success.
+        if not interrupts or (isinstance(error, SystemExit) and not error.code):
+            raise
+        print("Interrupted. Run the same command again to resume.", file=sys.stderr)
+        sys.exit(_INTERRUPTED)
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # all that is left is to stop the workers
+
+
+def _run() -> None:
+    from mastotherm.cli.commands import app  # slow enough for Ctrl-C to hit it
+
     try:
         app(prog_name="mastotherm")
     except MastothermError as error:

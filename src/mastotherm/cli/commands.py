@@ -27,6 +27,7 @@ from mastotherm.cli.options import (
     Pattern,
     Reflected,
     Scale,
+    Scheduler,
     SickWords,
     StudyFolder,
     TableOut,
@@ -97,6 +98,7 @@ def import_(
     healthy: HealthyWords = None,
     dates: Dates = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Add a folder of images and their diagnoses to a study."""
     options = image_options(unit, scale, offset, emissivity, reflected)
@@ -108,7 +110,7 @@ def import_(
             healthy=tuple(healthy or ()),
             dates=dates,
         )
-    result = mastotherm.Study(study, jobs=jobs).import_images(
+    result = mastotherm.Study(study, jobs=jobs, scheduler=scheduler).import_images(
         images, labels=labels, circles=circles, pattern=pattern, options=options, table=table
     )
     summaries.warn_of(result.findings, study)
@@ -116,9 +118,25 @@ def import_(
 
 
 @app.command()
-def check(study: StudyFolder, as_json: AsJson = False, jobs: Jobs = None) -> None:
+def relink(
+    study: StudyFolder,
+    old: Annotated[
+        str, typer.Argument(metavar="OLD", help="Where an imported folder, or one above it, was.")
+    ],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="Where that is now.")],
+    jobs: Jobs = None,
+) -> None:
+    """Point a study at its images again, after they have moved."""
+    found = mastotherm.Study(study, jobs=jobs).relink(old, new)
+    print(f"Found {count(found, 'image')} in {new}")
+
+
+@app.command()
+def check(
+    study: StudyFolder, as_json: AsJson = False, jobs: Jobs = None, scheduler: Scheduler = None
+) -> None:
     """List what is wrong with the data, and what is set aside."""
-    opened = mastotherm.Study(study, jobs=jobs)
+    opened = mastotherm.Study(study, jobs=jobs, scheduler=scheduler)
     findings = opened.check()
     if as_json:
         print(json.dumps([asdict(finding) for finding in findings], indent=2))
@@ -167,9 +185,10 @@ def circles(
         bool, typer.Option("--located", help="The locator's, even where drawn.")
     ] = False,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Export every image's circles, drawn or located."""
-    opened = mastotherm.Study(study, jobs=jobs)
+    opened = mastotherm.Study(study, jobs=jobs, scheduler=scheduler)
     if format is CircleFormat.CSV:
         table_path(out)
     table = opened.circles(located=located)
@@ -193,11 +212,12 @@ def features(
     ] = "paper",
     network: Network = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Export the features, a row for each image."""
     with as_usage_error():
         feature_set = mastotherm.features.feature_set_named(sets, network=network)
-    opened = mastotherm.Study(study, jobs=jobs)
+    opened = mastotherm.Study(study, jobs=jobs, scheduler=scheduler)
     table = opened.features(feature_set)
     mastotherm.write_table(table, out, replace_only_its_like=True)
     summaries.say(
@@ -226,11 +246,19 @@ def predict(
     emissivity: Emissivity = None,
     reflected: Reflected = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Score new patients."""
     options = image_options(unit, scale, offset, emissivity, reflected)
     result = mastotherm.predict(
-        model, images, out=out, circles=circles, pattern=pattern, options=options, jobs=jobs
+        model,
+        images,
+        out=out,
+        circles=circles,
+        pattern=pattern,
+        options=options,
+        jobs=jobs,
+        scheduler=scheduler,
     )
     summaries.say(*summaries.predicted(result, out), synthetic=result.synthetic, scores=True)
 

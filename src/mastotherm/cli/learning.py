@@ -7,7 +7,7 @@ import typer
 
 import mastotherm
 from mastotherm.cli import summaries
-from mastotherm.cli.options import Jobs, Network, StudyFolder, VisitRule, as_usage_error
+from mastotherm.cli.options import Jobs, Network, Scheduler, StudyFolder, VisitRule, as_usage_error
 
 if TYPE_CHECKING:
     from mastotherm.methods import Method
@@ -70,6 +70,7 @@ def evaluate(
         bool, typer.Option("--anonymous", help="Leave out patients' images and IDs, for sharing.")
     ] = False,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     method: MethodName = "default",
     balance_on: BalanceOn = None,
     sensitivity: Sensitivity = None,
@@ -86,7 +87,7 @@ def evaluate(
     visits: Visits = VisitRule.EARLIEST,
 ) -> None:
     """Cross-validate by patient, audit for confounders, and write a report."""
-    opened = mastotherm.Study(study, jobs=jobs)
+    opened = mastotherm.Study(study, jobs=jobs, scheduler=scheduler)
     if model:
         for option in context.command.params:
             if option.name in _NOT_FOR_A_MODEL and context.params[option.name] not in (
@@ -117,6 +118,7 @@ def compare(
     context: typer.Context,
     study: StudyFolder,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     method: Annotated[
         list[str] | None,
         _of_method(f"Repeat it; the first is the baseline. {_METHODS}", metavar="NAME"),
@@ -137,7 +139,7 @@ def compare(
     names = list(dict.fromkeys(method or COMPARED))
     if len(names) == 1:  # against the paper's, or that against the default
         names = list(dict.fromkeys([COMPARED[0], *names, COMPARED[1]]))[:2]
-    opened = mastotherm.Study(study, jobs=jobs)
+    opened = mastotherm.Study(study, jobs=jobs, scheduler=scheduler)
     result = opened.compare(
         [_method(name, context) for name in names],
         folds=folds,
@@ -154,6 +156,7 @@ def train(
     study: StudyFolder,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     method: MethodName = "default",
     balance_on: BalanceOn = None,
     sensitivity: Sensitivity = None,
@@ -170,7 +173,7 @@ def train(
 
     chosen = _method(method, context)
     check_replaceable(out)  # before the work, not after
-    model = mastotherm.Study(study, jobs=jobs).train(
+    model = mastotherm.Study(study, jobs=jobs, scheduler=scheduler).train(
         chosen, folds=folds, repeats=repeats, seed=seed, visits=visits.value
     )
     model.save(out)

@@ -50,6 +50,10 @@ Network = Annotated[
 Jobs = Annotated[
     int | None, typer.Option(min=1, show_default="all cores", help="Processes to use.")
 ]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Read and measure the images on this Dask cluster."),
+]
 What = Annotated[str, typer.Argument(metavar="WHAT", help="A patient's ID, or an image's name.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

@@ -40,10 +40,12 @@ class PathIndex:
     """Files by the end of their paths, with or without the suffix."""
 
     def __init__(self, paths: Iterable[Path]) -> None:
-        self._by_name: dict[str, list[Path]] = defaultdict(list)
+        # Also by folder, since every patient's may hold the same names.
+        self._by_end: dict[tuple[str, ...], list[Path]] = defaultdict(list)
         for path in dict.fromkeys(paths):
-            for name in {path.name, path.stem}:
-                self._by_name[_composed(name)].append(path)
+            for name in set(map(_composed, (path.name, path.stem))):
+                self._by_end[name,].append(path)
+                self._by_end[_composed(path.parent.name), name].append(path)
 
     def find(self, written: str, *roots: Path) -> Path | None:
         """The file at that path below one of the roots, or else the only one that ends so."""
@@ -51,7 +53,7 @@ class PathIndex:
         folders = relative.parent.parts
         endings = [
             path
-            for path in self._by_name.get(relative.name, [])
+            for path in self._by_end.get(relative.parts[-2:], [])
             if not folders or tuple(map(_composed, path.parent.parts[-len(folders) :])) == folders
         ]
         for root in roots:

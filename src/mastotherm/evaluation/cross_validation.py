@@ -20,6 +20,8 @@ from mastotherm.parallel import map_in_parallel
 from mastotherm.statistics.metrics import auc
 from mastotherm.thermogram import Doubles, Mask
 
+_LONG = 5000  # frames times folds; so many are worth workers, and no fold is run as a trial
+
 
 class Cache(Protocol):
     def cached(self, key: str) -> bytes | str | None: ...
@@ -122,6 +124,7 @@ class Validator:
             list(missing.values()),
             jobs=self.jobs,
             description="Cross-validating",
+            long=len(missing) * sum(len(patient.frames) for patient in patients) > _LONG,
         )
         for key, result in zip(missing, results, strict=True):
             known[key] = result

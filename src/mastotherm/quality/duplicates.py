@@ -1,18 +1,36 @@
 """Finding the same picture again, also when it was re-saved, resized, shifted or mirrored."""
 
+import hashlib
 from collections.abc import Sequence
-from typing import cast
+from functools import cache
+from typing import Protocol, cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
+from mastotherm.kernels import inlined, kernel
 from mastotherm.regions.skin import skin_threshold
 from mastotherm.thermogram import Floats, Thermogram
 
 SAME_PICTURE = 0.65  # correlation of two signatures
+BITS = 512  # in a hash; two hashes differ in about arccos(correlation) / π of them
 
 _ROWS, _COLUMNS = 48, 64
-_BLOCK = 512  # signatures compared at a time, which bounds memory
+_BLOCK = 512  # signatures hashed at a time, which bounds memory
+# At SAME_PICTURE, hashes differ in 141 ± 10 bits. Fewer than one pair in a million exceeds this.
+_MOST_DIFFERENT = 192
+_WORDS = BITS // 64
+
+Hashes = NDArray[np.uint64]
+
+
+class Signatures(Protocol):
+    """A list will do."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int, /) -> bytes: ...
 
 
 def signature(thermogram: Thermogram) -> bytes:
@@ -41,16 +59,59 @@ def mirrored(patterns: Floats) -> Floats:
     return patterns.reshape(-1, _ROWS, _COLUMNS)[..., ::-1].reshape(patterns.shape)
 
 
-def similar_pairs(signatures: Sequence[bytes], owners: Sequence[str]) -> list[tuple[int, int]]:
+def hashes_of(signatures: Signatures) -> tuple[Hashes, Hashes]:
+    """On which side of fixed planes each pattern lies, and then each mirror image."""
+    own, turned = np.empty((2, len(signatures), _WORDS), np.uint64)
+    for start in range(0, len(signatures), _BLOCK):
+        block = range(start, min(start + _BLOCK, len(signatures)))
+        patterns = patterns_of([signatures[index] for index in block])
+        for hashes, version in ((own, patterns), (turned, mirrored(patterns))):
+            hashes[block] = np.packbits(version @ _planes() > 0, axis=1).view("<u8")
+    return own, turned
+
+
+@cache
+def _planes() -> Floats:
+    """From a hash function, since NumPy does not promise the same random numbers for ever."""
+    noise = hashlib.shake_256().digest(_ROWS * _COLUMNS * BITS // 8)
+    bits = np.unpackbits(np.frombuffer(noise, np.uint8))
+    return np.asarray(bits.reshape(-1, BITS) - np.float32(0.5))
+
+
+def similar_pairs(signatures: Signatures, owners: Sequence[str]) -> list[tuple[int, int]]:
     """(earlier, later): each picture's best match among each earlier owner's, if the same."""
-    unit = patterns_of(signatures)
-    matches: list[tuple[float, int, int]] = []
-    for start in range(0, len(unit), _BLOCK):
-        block = unit[start : start + _BLOCK]
-        for version in (block, mirrored(block)):
-            correlations = version @ unit[: start + _BLOCK].T
-            for row, earlier in np.argwhere(correlations > SAME_PICTURE).tolist():
-                if earlier < start + row and owners[earlier] != owners[start + row]:
-                    matches.append((correlations[row, earlier], earlier, start + row))
-    best = {(owners[earlier], later): (earlier, later) for _, earlier, later in sorted(matches)}
-    return sorted(best.values())
+    own, turned = hashes_of(signatures)
+    owner = np.unique(owners, return_inverse=True)[1]
+    words, pairs = np.ascontiguousarray(own.T), []
+    for later in np.flatnonzero(own.any(axis=1)).tolist():  # a blank one is like no other
+        near = _near(words, own[later], turned[later], later)
+        if near := near[owner[near] != owner[later]].tolist():
+            patterns = patterns_of([signatures[index] for index in (*near, later)])
+            versions = np.vstack([patterns[-1], mirrored(patterns[-1:])])
+            ranked = sorted(zip((patterns[:-1] @ versions.T).max(axis=1), near, strict=True))
+            best = {owner[earlier]: earlier for match, earlier in ranked if match > SAME_PICTURE}
+            pairs += [(earlier, later) for earlier in best.values()]
+    return sorted(pairs)
+
+
+@kernel
+def _near(words: Hashes, own: Hashes, turned: Hashes, before: int) -> NDArray[np.intp]:
+    """The earlier hashes that are close to either. A row for each word lets the loop vectorise."""
+    close = np.empty(before, np.bool_)
+    for index in range(before):
+        straight = crossed = 0
+        for word in range(_WORDS):
+            straight += _bit_count(words[word, index] ^ own[word])
+            crossed += _bit_count(words[word, index] ^ turned[word])
+        close[index] = min(straight, crossed) <= _MOST_DIFFERENT
+    return np.flatnonzero(close)
+
+
+@inlined
+def _bit_count(word: np.uint64) -> int:
+    """Numba has none, but its compiler knows this form, and uses the processor's instruction."""
+    pairs, nibbles = np.uint64(0x5555555555555555), np.uint64(0x3333333333333333)
+    word -= (word >> np.uint64(1)) & pairs
+    word = (word & nibbles) + ((word >> np.uint64(2)) & nibbles)
+    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return int(np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56)))

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 from functools import cache, cached_property
 from importlib.resources import files
 from statistics import fmean
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from mastotherm.regions.network import (
     softmax,
 )
 from mastotherm.regions.sighting import Sighting
-from mastotherm.regions.skin import digest, hundredths, skin_threshold
+from mastotherm.regions.skin import hundredths, skin_threshold
 from mastotherm.thermogram import Circle, Floats, Thermogram, View
 
 Window = tuple[slice, slice]
@@ -29,6 +29,9 @@ Window = tuple[slice, slice]
 WEIGHTS_FILE = "locator.npz"
 
 _SMALL_RADIUS = 11  # pixels of the network's frame
+_MARKER_STEP = 16  # rows
+_LARGEST_WEIGHT = 16
+_LARGEST_LOG_RADIUS = 8  # far beyond any picture, but it keeps the arithmetic finite
 _MIRRORED = [*(list(View).index(view.mirrored) for view in View), NO_TORSO]
 
 
@@ -37,11 +40,12 @@ class Ensemble:
     """Networks that each learnt from other patients, and that look together.
 
     A network repeats the circles that it learnt, and in the training cohort who has drawn circles
-    gives the diagnosis away. So a picture from that cohort is left to the one that never saw it.
+    gives the diagnosis away. So a picture from that cohort, or its mirror image, is left to the
+    one that never saw it.
     """
 
     members: Sequence[Arrays]
-    #: For each member, `short_digest` of the pictures that only it never saw.
+    #: For each member, `marker` of the pictures that only it never saw.
     unseen: Sequence[Sequence[int]]
 
     @classmethod
@@ -50,7 +54,26 @@ class Ensemble:
             under(name, arrays) for name in sorted({name.partition("/")[0] for name in arrays})
         ]
         members = [{n: part[n].astype(np.float32) for n in part if n != "unseen"} for part in parts]
-        return cls(members, [part["unseen"].tolist() for part in parts])
+        return cls(members, [list(map(int, part["unseen"].tolist())) for part in parts])
+
+    @classmethod
+    def restore(cls, arrays: Arrays) -> "Ensemble":
+        """From a file that may be unsound. The shipped one itself, if they are the same."""
+        own, usual = cls.from_arrays(arrays), shipped().members[0]
+        for member in own.members:
+            if {name: member[name].shape for name in member} != {n: usual[n].shape for n in usual}:
+                raise ValueError("a network's weights have the wrong shapes")
+            if any(abs(weights).max() > _LARGEST_WEIGHT for weights in member.values()):
+                raise ValueError("a network's weights are out of range")
+        return shipped() if own._is_shipped else own
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers have the shipped one already, and need not be sent its megabytes."""
+        return (shipped, ()) if self._is_shipped else (Ensemble, (self.members, self.unseen))
+
+    @property
+    def _is_shipped(self) -> bool:
+        return (self.key, self.unseen) == (shipped().key, shipped().unseen)
 
     def arrays(self) -> Arrays:
         return nested(
@@ -71,7 +94,7 @@ class Ensemble:
 
     def look(self, thermogram: Thermogram) -> Sighting:
         """Where the torso fills little of the picture, they look again at that part."""
-        own = short_digest(digest(thermogram))
+        own = marker(thermogram)
         members = [m for m, unseen in zip(self.members, self.unseen, strict=True) if own in unseen]
         members, values = members or list(self.members), hundredths(thermogram.values)
         threshold = skin_threshold(values, thermogram.unit)
@@ -91,7 +114,7 @@ class Ensemble:
         classes[:, 1] = classes[:, 1][:, _MIRRORED]
         circles[..., :2] -= (np.array([COLUMNS, ROWS]) - 1) / 2
         circles[:, 1] = circles[:, 1, ::-1] * (-1, 1, 1)
-        circles[..., 2] = np.exp(circles[..., 2])
+        circles[..., 2] = np.exp(circles[..., 2].clip(0, _LARGEST_LOG_RADIUS))
         y, x = (
             part.start + (size - 1) / 2
             for part, size in zip(window, values[window].shape, strict=True)
@@ -134,8 +157,10 @@ def _skin_share(values: Floats, threshold: float, circle: Circle) -> float:
     return round(np.count_nonzero(middle > threshold) / max(1, middle.size), 2)
 
 
-def short_digest(whole: str) -> int:
-    return int(whole[:15], 16)
+def marker(thermogram: Thermogram) -> int:
+    """Tells pictures apart by a few of their rows, and is the same for a mirror image."""
+    rows = hundredths(thermogram.values[::_MARKER_STEP])
+    return int(fingerprint(rows + rows[:, ::-1], thermogram.unit)[:15], 16)
 
 
 @cache

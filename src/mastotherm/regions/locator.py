@@ -30,8 +30,10 @@ class Locator:
     ensemble: Ensemble = field(default_factory=shipped)
 
     def __post_init__(self) -> None:
-        for group in self.shares:
+        for group, share in self.shares.items():
             check_cascade(self.cascades[group])
+            if not 0 <= share <= 1:
+                raise ValueError(f"a cascade's share must be from 0 to 1, not {share}")
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
@@ -41,7 +43,7 @@ class Locator:
             under("cascades", arrays),
             {group: float(share) for group, share in under("shares", arrays).items()},
             bool(under("study", arrays)["foreign"]),
-            Ensemble.from_arrays(networks) if networks else shipped(),
+            Ensemble.restore(networks) if networks else shipped(),
         )
 
     def arrays(self, *, with_networks: bool) -> Arrays:
@@ -61,23 +63,30 @@ class Locator:
         )
         return fingerprint(self.ensemble.key, self.foreign, *taught)
 
+    def needs_pixels(self, view: View, sighting: Sighting | None) -> bool:
+        return not self._is_own(sighting) or bool(self.shares.get(view.group))
+
     def locate(
-        self, thermogram: Thermogram, view: View, sighting: Sighting | None = None
+        self, thermogram: Thermogram | None, view: View, sighting: Sighting | None = None
     ) -> Circles:
         """``sighting`` saves the networks a second look, if it is theirs."""
-        if not (sighting and sighting.key == self.ensemble.key):
+        if not (sighting and self._is_own(sighting)):
+            assert thermogram
             sighting = self.ensemble.look(thermogram)
         share = self.shares.get(view.group, 0)
         if not sighting.torso and not (self.foreign and share):
             raise RegionError(NO_TORSO)
+        if not share:
+            return sighting.circles(view)
+        assert thermogram
+        cascade = self.cascades[view.group]
         return {
-            side: blend(
-                circle, descend(self.cascades[view.group], Sketch.of(thermogram, side)), share
-            )
-            if share
-            else circle
+            side: blend(circle, descend(cascade, Sketch.of(thermogram, side)), share)
             for side, circle in sighting.circles(view).items()
         }
+
+    def _is_own(self, sighting: Sighting | None) -> bool:
+        return sighting is not None and sighting.key == self.ensemble.key
 
 
 def blend(one: Circle, other: Circle, share: float) -> Circle:

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import starmap
 
-from mastotherm.regions.network import (
-    NO_TORSO,
-)
+from mastotherm.regions.network import NO_TORSO
 from mastotherm.thermogram import Circle, Circles, Side, View
 
 _DOUBTFUL = 0.1  # a view's probability
@@ -14,7 +12,7 @@ _NO_TORSO = 0.4  # the probability of it
 _VIEWS = list(View)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Sighting:
     """Plain numbers, so that a study can keep them."""
 
@@ -31,13 +29,18 @@ class Sighting:
     #: For each, how much of its middle is skin.
     skin: Sequence[float]
 
+    def __post_init__(self) -> None:
+        lists = (self.probabilities, self.agreement, self.skin, *self.breasts)
+        if list(map(len, lists)) != [len(View) + 1, 2, 2, 3, 3]:
+            raise ValueError("a sighting has too few or too many numbers")
+
     @property
     def torso(self) -> bool:
         return self.probabilities[NO_TORSO] < _NO_TORSO
 
     @property
     def view(self) -> View:
-        return max(View, key=self.probability)
+        return max(_VIEWS, key=self.probability)
 
     def confidence(self, view: View) -> float:
         """In this view's circles, 0 to 1. It orders images for review, and is no probability."""

@@ -8,13 +8,14 @@ import numpy as np
 
 from mastotherm.archive import fingerprint
 from mastotherm.cohort.patients import Record
+from mastotherm.errors import StorageError
 from mastotherm.quality.duplicates import similar_pairs
 from mastotherm.quality.findings import Finding, Kind
 from mastotherm.quality.images import BLURRED, SOFT
 from mastotherm.quality.poses import misgivings
-from mastotherm.study.records import Decision, Image
-from mastotherm.study.scanning import current_images
-from mastotherm.study.store import Store
+from mastotherm.study.records import MOVED, Decision, Image
+from mastotherm.study.refreshing import current_images
+from mastotherm.study.store import Store, StoredSignatures
 from mastotherm.thermogram import Circles
 
 # These cannot be overruled, since there is nothing to include.
@@ -69,6 +70,11 @@ def check_images(store: Store, jobs: int | None, *, by_networks: bool = True) ->
     checked = Checked(
         images=current_images(store, jobs), records=store.patients(), decisions=store.decisions()
     )
+    if any(image.identity.patient not in checked.records for image in checked.images):
+        raise StorageError(
+            f"{store.folder}: some images' patients are not in it.\n"
+            "If an import has just run, try again. If not, the study is damaged: import them again."
+        )
     for image in checked.images:
         for kind, message, excluded in _faults(image, checked.decisions.get(image.id)):
             checked.add_fault(image, kind, message, excluded)
@@ -119,9 +125,8 @@ def check_cohort(store: Store, jobs: int | None) -> Checked:
 
 def _faults(image: Image, decision: Decision | None) -> Iterator[tuple[Kind, str, bool]]:
     content = image.content
-    # A study works from its cache without its whole folder, but one file was removed on purpose.
-    if image.root.path.exists() and not image.path.exists():
-        yield Kind.MISSING, "the file is gone. Import the folder again to forget it.", True
+    if image.is_removed:
+        yield Kind.MISSING, f"the file is gone. Import the folder again to forget it. {MOVED}", True
     elif content.unreadable:
         yield Kind.UNREADABLE, " ".join(content.unreadable.split()), True
     elif content.implausible:
@@ -202,9 +207,7 @@ def _pairs(images: Sequence[Image], store: Store) -> list[list[int]]:
     owners = [image.identity.patient for image in images]
     key = fingerprint("duplicates", owners, [image.content.digest for image in images])
     if not isinstance(pairs := store.cached(key), bytes):
-        pairs = np.array(
-            similar_pairs([i.content.signature for i in images], owners), "<i8"
-        ).tobytes()
+        pairs = np.array(similar_pairs(StoredSignatures(store, images), owners), "<i8").tobytes()
         store.cache({key: pairs})
     return list(np.frombuffer(pairs, "<i8").reshape(-1, 2).tolist())
 

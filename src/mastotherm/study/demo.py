@@ -31,10 +31,14 @@ def demo(folder: PathLike = "demo-study", *, jobs: int | None = None) -> Demo:
     """Invent patients, mark some, learn the rest, evaluate, train, and score new ones."""
     folder = Path(folder)
     data, new = folder / "synthetic-cohort", folder / "synthetic-new-patients"
-    if folder.exists() and any(folder.iterdir()) and not (data / SYNTHETIC_MARKER).exists():
+    # An interrupted start may have left the cohort's folder, still without anything in it.
+    contents = (path for path in folder.rglob("[!.]*") if path != data)
+    if not (data / SYNTHETIC_MARKER).exists() and any(contents):
         raise StorageError(f"{folder} is in use, and not by the demo. Choose another folder.")
-    write_cohort(_TRAINING, data, marked=_MARKED_PATIENTS, jobs=jobs)
-    write_cohort(_NEW_PATIENTS, new, marked=0, jobs=jobs)
+    if not (data / "circles.csv").exists():  # each is the last file that is written
+        write_cohort(_TRAINING, data, marked=_MARKED_PATIENTS, jobs=jobs)
+    if not (new / "diagnoses.csv").exists():
+        write_cohort(_NEW_PATIENTS, new, marked=0, jobs=jobs)
     study = Study(folder, jobs=jobs)
     imported = study.import_images(
         data / "images", labels=data / "diagnoses.csv", circles=data / "circles.csv"

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from mastotherm.errors import ReadError, count, name_some
 from mastotherm.study.records import Content, Image, Root
-from mastotherm.study.scanning import scan_files, stamp_of
+from mastotherm.study.refreshing import current_contents
+from mastotherm.study.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +23,7 @@ class File:
 
 
 def discover(
-    root: Root, names: Sequence[str], before: Sequence[Image], jobs: int | None
+    store: Store, root: Root, names: Sequence[str], before: Sequence[Image], jobs: int | None
 ) -> list[File]:
     """The image files among these. Only new and changed ones are read."""
     known = defaultdict(list)
@@ -31,23 +32,18 @@ def discover(
     # A file that came in under another root, above or below this one, stays there.
     elsewhere = {image.path for image in before if image.root.path != root.path}
     own = [name for name in names if root.path / name not in elsewhere]
-    files = [_as_known(root, name, known.get(root.path / name, [])) for name in own]
-    unread = [(root.path / file.name, root.options) for file in files if not file.frames]
-    scans = iter(scan_files(unread, jobs))
-    files = [file if file.frames else replace(file, frames=next(scans)) for file in files]
+    earlier = {(path := root.path / name, root.options): known.get(path, []) for name in own}
+    contents = current_contents(store, earlier, jobs)
+    files = [
+        File(name=name, frames=contents[source], earlier=earlier[source])
+        for name, source in zip(own, earlier, strict=True)
+    ]
     if strays := [file.name for file in files if not file.frames]:
         log.warning("Passed over what is no image: %s", name_some(strays))
     files = _follow_moves([file for file in files if file.frames], known)
     if len(own) == len(names):
         _check_usable(root, files)
     return files
-
-
-def _as_known(root: Root, name: str, earlier: Sequence[Image]) -> File:
-    unchanged = earlier and earlier[0].content.stamp == stamp_of(root.path / name, root.options)
-    return File(
-        name=name, frames=[i.content for i in earlier] if unchanged else [], earlier=earlier
-    )
 
 
 def _follow_moves(files: Sequence[File], known: Mapping[Path, Sequence[Image]]) -> list[File]:

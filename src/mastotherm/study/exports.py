@@ -10,6 +10,7 @@ import polars as pl
 from mastotherm.cohort.patients import Record, covariates_of
 from mastotherm.features import FeatureSet
 from mastotherm.regions.circle_files import COLUMNS, DRAWN, LOCATED
+from mastotherm.study.journal import History
 from mastotherm.study.measuring import Measurement
 from mastotherm.study.records import Image
 from mastotherm.thermogram import Circles, Side, View
@@ -17,7 +18,10 @@ from mastotherm.thermogram import Circles, Side, View
 log = logging.getLogger(__name__)
 
 
-def circle_table(measured: Sequence[Measurement], drawn: Mapping[int, Circles]) -> pl.DataFrame:
+def circle_table(
+    measured: Sequence[Measurement], drawn: Mapping[int, Circles], marked: Mapping[int, History]
+) -> pl.DataFrame:
+    """A breast that was declared absent has no row."""
     rows = [
         (
             *(each.image.name, str(side), *astuple(circle), str(each.image.root.path)),
@@ -25,6 +29,7 @@ def circle_table(measured: Sequence[Measurement], drawn: Mapping[int, Circles]) 
         )
         for each in measured
         for side, circle in sorted(each.circles.items())
+        if not (each.image.id in marked and side in marked[each.image.id].absent())
     ]
     return pl.DataFrame(rows, schema=COLUMNS, orient="row")
 
@@ -35,12 +40,14 @@ def feature_table(measured: Sequence[Measurement], feature_set: FeatureSet) -> p
     names = feature_set.names(tuple(Side))
     position = {name: index for index, name in enumerate(names)}
     columns_of = {view: [position[name] for name in feature_set.names(view.sides)] for view in View}
-    values = np.full((len(measured), len(names)), np.nan, np.float32)
+    values = np.full(
+        (len(measured), len(names)), np.nan, np.float32, order="F"
+    )  # as Polars keeps it
     for row, each in zip(values, measured, strict=True):
         row[columns_of[each.image.identity.view]] = each.features
     rows = [(each.image.name, each.image.identity.patient) for each in measured]
     table = pl.DataFrame(rows, schema={"image": str, "patient": str}, orient="row")
-    return table.hstack(pl.DataFrame(values, schema=names, orient="row").fill_nan(None))
+    return table.hstack(pl.DataFrame(values.T, schema=names, orient="col", nan_to_null=True))
 
 
 def image_table(images: Sequence[Image]) -> pl.DataFrame:

@@ -13,6 +13,7 @@ from mastotherm.study.checking import Checked, check_cohort
 from mastotherm.study.circumstances import with_circumstances
 from mastotherm.study.locating import plan_circles, plan_for_model
 from mastotherm.study.measuring import Measurement, measure, set_aside
+from mastotherm.study.records import Image
 from mastotherm.study.selection import VISIT_RULES, choose_patients, visits_of
 from mastotherm.study.store import Store
 
@@ -24,9 +25,9 @@ class Gathered:
     cohort: Cohort
     measured: Sequence[Measurement]
 
-    def signatures(self, patients: Sequence[Patient]) -> list[bytes]:
+    def images_of(self, patients: Sequence[Patient]) -> list[Image]:
         numbers = {frame.number for patient in patients for frame in patient.frames}
-        return [each.image.content.signature for each in self.measured if each.image.id in numbers]
+        return [each.image for each in self.measured if each.image.id in numbers]
 
 
 def gather(
@@ -36,12 +37,13 @@ def gather(
     _check_rule(visits)
     checked = check_cohort(store, jobs)
     wanted, circles, dice = plan_circles(store, checked.usable, jobs)
-    gathered = []
-    for method in methods:
+    keys = [(method.feature_set.key, method.augment) for method in methods]
+    shared = {}  # methods with the same features share one copy of them
+    for key, method in dict(zip(keys, methods, strict=True)).items():
         measured = measure(store, wanted, method.feature_set, jobs, copies=method.augment)
-        gathered.append(_cohort(store, checked, measured, visits, circles, dict(dice)))
-    warn_of_refusals(gathered[0].measured)
-    return gathered
+        shared[key] = _cohort(store, checked, measured, visits, circles, dict(dice))
+    warn_of_refusals(shared[keys[0]].measured)
+    return [shared[key] for key in keys]
 
 
 def gather_for_model(store: Store, model: Model, visits: str, jobs: int | None) -> Gathered:

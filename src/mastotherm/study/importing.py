@@ -41,8 +41,8 @@ def import_into(store: Store, request: Request, jobs: int | None) -> None:
     entries = read_entries(request.labels, request.table) if request.labels else []
     marks = read_marks(request.circles) if request.circles else []
     root, names = _root_and_names(store, request)
-    before, stored = store.images(), store.patients()
-    files = discover(root, names, before, jobs)
+    before, stored = store.imported_images(), store.patients()
+    files = discover(store, root, names, before, jobs)
 
     diagnosed = [patient for patient, record in stored.items() if record.table]
     layout = Layout(
@@ -50,7 +50,8 @@ def import_into(store: Store, request: Request, jobs: int | None) -> None:
     )
     own = _identify(root, files, layout, request.table)
     replaced = {image for file in files for image in file.earlier}
-    replaced |= {i for i in before if i.path.is_relative_to(root.path) and not i.path.exists()}
+    unlisted = (image for image in before if image not in replaced)
+    replaced |= {i for i in unlisted if i.path.is_relative_to(root.path) and not i.path.exists()}
     others = [image for image in before if image not in replaced]
     identities = {**{image.path: image.identity for image in others}, **own}
     with concerning(request.labels):
@@ -63,8 +64,7 @@ def import_into(store: Store, request: Request, jobs: int | None) -> None:
         in_tables = {*diagnosed, *(patient for patient in listed if listed[patient].table)}
         check_patients(identities.values(), in_tables, request.table)
 
-    with store.transaction():
-        taught = _lessons(store)
+    with store.changing_images():
         store.put_root(root)
         store.mark_absent(replaced)
         for file in (file for file in files if root.path / file.name in own):
@@ -75,10 +75,9 @@ def import_into(store: Store, request: Request, jobs: int | None) -> None:
             if identities[image.path].source == BY_ROW:
                 store.put_identity(image, identities[image.path])
         store.put_patients(merge(stored, listed, identities.values()))
-        with concerning(request.circles):
-            apply_marks(store, marks, root.path)
-        if _lessons(store) != taught:
-            store.forget_locator()
+        if marks:
+            with concerning(request.circles):
+                apply_marks(store, marks, root.path)
 
 
 def _root_and_names(store: Store, request: Request) -> tuple[Root, list[str]]:
@@ -127,7 +126,7 @@ def _recognised_view(file: File) -> View:
     content, earlier = file.frames[0], file.earlier[0] if file.earlier else None
     if earlier and earlier.content.digest == content.digest and not earlier.identity.view_given:
         return earlier.identity.view
-    return content.sighting.view if content.sighting and content.sighting.torso else View.FRONTAL
+    return content.view
 
 
 def _files_named(
@@ -149,9 +148,3 @@ def _check_overlap(listed: Mapping[str, Record], patients: Sequence[str]) -> Non
             f"It lists {name_some(listed, most=3) or 'no one'}.\n"
             "If the patients' IDs are elsewhere in the paths, say where with --pattern."
         )
-
-
-def _lessons(store: Store) -> list[object]:
-    """All that the locator learns from."""
-    drawn = store.drawn_circles()
-    return [(i.identity, i.content.digest, drawn[i.id]) for i in store.images() if i.id in drawn]

@@ -16,6 +16,7 @@ from mastotherm.readers import read_thermogram
 from mastotherm.regions.locator import Locator
 from mastotherm.scoring.model import Model
 from mastotherm.study.locating import study_locator
+from mastotherm.study.refreshing import current_images
 from mastotherm.study.store import Store
 from mastotherm.thermogram import Circles, Thermogram, View
 
@@ -67,6 +68,7 @@ def inspect(
         locator = (model if isinstance(model, Model) else Model.load(model)).locator
     elif study:
         with Store.open(Path(study)) as store:
+            current_images(store, None)  # an edited image may change what it has learnt
             locator = study_locator(store, None).whole
     if problem := implausibility(thermogram):
         log.warning("%s: %s", path, problem)

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from mastotherm.study.damage import noticing_damage
 from mastotherm.thermogram import Circle, Circles, Side, View
 
 _UNDO_DEPTH = 200
@@ -36,6 +37,9 @@ class History:
     def circles(self) -> Circles:
         return {side: stroke.circle for side, stroke in self.latest().items() if stroke.circle}
 
+    def absent(self) -> set[Side]:
+        return {side for side, stroke in self.latest().items() if not stroke.circle}
+
     def of(self, rater: str | None) -> "History":
         return History(self.view, [stroke for stroke in self.strokes if stroke.rater == rater])
 
@@ -44,6 +48,7 @@ class Journal:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
 
+    @noticing_damage()
     def histories(self, images: Iterable[int] | None = None) -> dict[int, History]:
         """By id, for these images or for all."""
         among = () if images is None else (json.dumps(list(images)),)
@@ -61,10 +66,16 @@ class Journal:
             among,
         )
         for image, side, rater, *place in strokes:
-            circle = None if None in place else Circle(*place)
+            circle = None if None in place else Circle(*map(float, place))
             histories[image].strokes.append(Stroke(Side(side), circle, rater))
         return histories
 
+    def marked(self) -> dict[int, History]:
+        """Those of the images on which anything was drawn."""
+        rows = self._db.execute("SELECT DISTINCT image FROM drawn_circles")
+        return self.histories(image for (image,) in rows)
+
+    @noticing_damage()
     def corrected_views(self) -> dict[int, View]:
         rows = self._db.execute("SELECT image, view FROM live_views ORDER BY id")
         return {image: View(view) for image, view in rows}

@@ -14,6 +14,7 @@ from mastotherm.scoring.model import Model
 from mastotherm.study.checking import is_foreign
 from mastotherm.study.measuring import Measurement, measure
 from mastotherm.study.records import Image
+from mastotherm.study.refreshing import current_images
 from mastotherm.study.store import Store
 from mastotherm.thermogram import Circles
 
@@ -21,39 +22,42 @@ log = logging.getLogger(__name__)
 
 
 def study_locator(store: Store, jobs: int | None) -> TaughtLocator:
-    """The stored one, taught first if circles have been imported since."""
-    archive = store.locator()
-    return TaughtLocator.from_bytes(archive) if archive else _teach(store, jobs)
+    """The stored one, taught first if its lessons have changed since."""
+    version, stored = store.locator()
+    return stored or _teach(store, version, jobs)
 
 
 def relearn(store: Store, jobs: int | None) -> tuple[Mapping[str, float], Mapping[str, float]]:
     """Teach it from the circles as they are now. Returns held-out Dice before and after."""
-    archive, marked = store.locator(), _marked(store)
-    old = TaughtLocator.from_bytes(archive) if archive else TaughtLocator.teach([])
+    current_images(store, jobs)
+    (version, stored), marked = store.locator(), _marked(store)
+    old = stored or TaughtLocator.teach([])
     wanted = [_to_locate(image, old) for image, _ in marked]
     before: dict[str, list[float]] = defaultdict(list)
     for each, (image, drawn) in zip(measure(store, wanted, None, jobs), marked, strict=True):
         agreement = (each.circles[side].dice(drawn[side]) if each.circles else 0 for side in drawn)
         before[str(image.identity.view.group)].extend(agreement)
-    return {group: fmean(before[group]) for group in sorted(before)}, _teach(store, jobs).dice
+    after = _teach(store, version, jobs).dice
+    return {group: fmean(before[group]) for group in sorted(before)}, after
 
 
-def _teach(store: Store, jobs: int | None) -> TaughtLocator:
+def _teach(store: Store, version: int, jobs: int | None) -> TaughtLocator:
     lessons = map_in_parallel(
         _lessons, _marked(store), jobs=jobs, description="Reading marked images"
     )
-    if foreign := is_foreign(store.images(), store.drawn_circles()):
+    drawn = store.drawn_circles()
+    if foreign := bool(drawn) and is_foreign(store.images(), drawn):
         log.warning("The shipped locator sees no torso in most images. Only your circles teach it.")
     locator = TaughtLocator.teach([lesson for each in lessons for lesson in each], foreign=foreign)
-    store.put_locator(locator.to_bytes())
+    store.put_locator(version, locator)
     return locator
 
 
 def _marked(store: Store) -> list[tuple[Image, Circles]]:
     """One image for each pose: more frames add nothing to what the first teaches."""
     drawn, poses = store.drawn_circles(), {}
-    for image in reversed(store.images()):
-        if drawn.get(image.id) and not (image.content.unreadable or image.content.implausible):
+    for image in reversed(store.images_among(drawn)):
+        if not (image.content.unreadable or image.content.implausible or image.is_removed):
             poses[image.identity] = image, drawn[image.id]
     return list(reversed(poses.values()))
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -12,7 +12,7 @@ from mastotherm.errors import RegionError
 from mastotherm.features import FeatureSet
 from mastotherm.features.catalogue import join
 from mastotherm.methods import Frame, group_name
-from mastotherm.parallel import map_in_parallel
+from mastotherm.parallel import batches, map_in_parallel
 from mastotherm.regions.augmentation import perturbed_patches
 from mastotherm.regions.locator import Locator
 from mastotherm.regions.patches import Patches, cut_patches
@@ -74,9 +74,10 @@ def measure(
     missing = [(each, lacking) for each, lacking in recalled if lacking is not None]
     for entries in map_in_parallel(
         _compute,
-        [missing[start : start + _BATCH] for start in range(0, len(missing), _BATCH)],
+        batches(missing, _BATCH),
         jobs=1 if any(part.needs_one_process for part in parts) else jobs,
         description="Extracting features" if feature_set else "Locating breasts",
+        reads=lambda batch: {each.image.path for each, _ in batch},
     ):
         with store.transaction():
             store.cache(entries)
@@ -91,12 +92,10 @@ def _recall(
 ) -> tuple[Measurement, Sequence[Piece] | None]:
     """As far as the cache reaches, and what it lacks; None if nothing is left to do."""
     if not each.has_circles:
-        value = cached(_circles_key(each))
+        value = _from_sighting(each) or cached(_circles_key(each))
         if not isinstance(value, bytes):
             return replace(each, refusal=value), None if value else pieces
-        sides, rows = each.image.identity.view.sides, np.frombuffer(value, "<f8").reshape(-1, 3)
-        located = {side: Circle(*row) for side, row in zip(sides, rows.tolist(), strict=True)}
-        each = replace(each, circles={**located, **each.circles})
+        each = _with_circles(each, value)
     values = [cached(_features_key(each, piece)) for piece in pieces]
     if not pieces or isinstance(values[0], str):
         return replace(each, refusal=str(values[0]) if pieces else None), None
@@ -130,24 +129,39 @@ def _prepare(
     each: Measurement, pieces: Sequence[Piece]
 ) -> Iterator[tuple[str, FeatureSet | None, Patches | bytes | str]]:
     """By key: located circles as their entry, patches for a feature set, or why there are none."""
-    thermogram, content = each.image.read(), each.image.content
+    thermogram = each.image.read()
     if not each.has_circles:
-        assert each.locator
-        try:
-            located = each.locator.locate(thermogram, each.image.identity.view, content.sighting)
-        except RegionError as refusal:
-            yield _circles_key(each), None, str(refusal)
+        yield _circles_key(each), None, (located := _locate(each, thermogram))
+        if isinstance(located, str):
             return
-        yield (
-            _circles_key(each),
-            None,
-            np.array(list(map(astuple, located.values())), "<f8").tobytes(),
-        )
-        each = replace(each, circles={**located, **each.circles})
+        each = _with_circles(each, located)
     cut = partial(_patches, thermogram, each)
     copies = {copy: cut(copy) for copy in {copy for _, copy in pieces}}
     for part, copy in pieces:
         yield _features_key(each, (part, copy)), part, copies[copy]
+
+
+def _from_sighting(each: Measurement) -> bytes | str | None:
+    """Located circles, if the scan has already settled them."""
+    assert each.locator
+    is_open = each.locator.needs_pixels(each.image.identity.view, each.image.content.sighting)
+    return None if is_open else _locate(each, None)
+
+
+def _locate(each: Measurement, thermogram: Thermogram | None) -> bytes | str:
+    assert each.locator
+    image = each.image
+    try:
+        located = each.locator.locate(thermogram, image.identity.view, image.content.sighting)
+    except RegionError as refusal:
+        return str(refusal)
+    return np.array([(c.x, c.y, c.radius) for c in located.values()], "<f8").tobytes()
+
+
+def _with_circles(each: Measurement, located: bytes) -> Measurement:
+    sides, rows = each.image.identity.view.sides, np.frombuffer(located, "<f8").reshape(-1, 3)
+    circles = {side: Circle(*row) for side, row in zip(sides, rows.tolist(), strict=True)}
+    return replace(each, circles={**circles, **each.circles})
 
 
 def _patches(thermogram: Thermogram, each: Measurement, copy: int) -> Patches | str:

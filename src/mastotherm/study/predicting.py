@@ -1,13 +1,15 @@
 """Scoring new patients with a model."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from mastotherm import files
 from mastotherm.errors import StorageError
 from mastotherm.files import PathLike
 from mastotherm.options import ImageOptions
+from mastotherm.parallel import on_cluster
 from mastotherm.report.pages import prediction_page
 from mastotherm.scoring.model import Model
 from mastotherm.scoring.prediction import COLUMNS, Prediction, reasons, score_visits
@@ -19,7 +21,7 @@ from mastotherm.study.samples import picture
 from mastotherm.study.selection import visits_of
 from mastotherm.study.store import Store
 from mastotherm.study.study import Study
-from mastotherm.tables import check_replaceable, write_table
+from mastotherm.tables import check_replaceable, table_content
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +37,7 @@ def predict(
     pattern: str | None = None,
     options: ImageOptions | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Prediction:
     """Score each visit in a folder, one file or a study; write the table and report into ``out``.
 
@@ -47,7 +50,7 @@ def predict(
     study = Study(images, jobs=jobs)
     if study.exists and (circles or pattern or options):
         raise StorageError(f"{images} is a study. Give circles and reading options to its import.")
-    with (Store.open if study.exists else Store.blank)(study.folder) as store:
+    with on_cluster(scheduler), _workspace(study, Path(out) if out else None) as store:
         if not study.exists:
             marks = Path(circles) if circles else None
             import_into(
@@ -56,14 +59,28 @@ def predict(
                 jobs,
             )
         prediction, measured = score_store(model, store, jobs, all_drawn_only=study.exists)
+        if out:
+            table, report = Path(out, "patients.csv"), report_of(prediction, measured)
+            files.write_together(
+                {table: table_content(prediction.patients, table), Path(out, "report.html"): report}
+            )
     for each in prediction.visits:
         if each.score and each.visit.refused:
             log.warning("Left out %s", reasons(each.visit.refused))
-    if out:
-        report = report_of(prediction, measured)
-        write_table(prediction.patients, Path(out, "patients.csv"))
-        files.write(Path(out, "report.html"), report)
     return prediction
+
+
+@contextmanager
+def _workspace(study: Study, out: Path | None) -> Iterator[Store]:
+    """The study itself, or else a draft among the results, so that an interrupted run resumes."""
+    with files.locked(out / "patients.csv") if out else nullcontext():
+        if study.exists or not out:
+            with (Store.open if study.exists else Store.blank)(study.folder) as store:
+                yield store
+        else:
+            with Store.draft(study.folder, draft := out / ".scoring.sqlite") as store:
+                yield store
+            draft.unlink()
 
 
 def score_store(
@@ -74,7 +91,7 @@ def score_store(
     wanted = plan_for_model(store, checked.usable, model, all_drawn_only=all_drawn_only)
     measured = measure(store, wanted, model.method.feature_set, jobs)
     visits = visits_of(measured + set_aside(checked.refused), checked.records)
-    known = {i.id for i in checked.usable if model.memory.recognises(i.content.signature)}
+    known = {i.id for i in checked.usable if model.memory.recognises(store.signature(i))}
     synthetic = model.synthetic or store.is_synthetic()
     scored = score_visits(model, visits, known)
     return Prediction(model=model, visits=scored, synthetic=synthetic), measured

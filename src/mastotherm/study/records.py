@@ -1,16 +1,26 @@
 """What a study knows about its folders and images."""
 
 import datetime
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from mastotherm.cohort.names import Identity
+from mastotherm.errors import ReadError
 from mastotherm.options import ImageOptions
 from mastotherm.readers import read_thermogram
 from mastotherm.regions.sighting import Sighting
-from mastotherm.thermogram import Circles, Thermogram, Unit
+from mastotherm.regions.skin import digest
+from mastotherm.thermogram import Circles, Thermogram, Unit, View
+
+MOVED = "If the images have moved, say where with `mastotherm relink`."
+
+
+class ChangedImageError(ReadError):
+    """A file no longer holds what the study knows of it."""
+
+    image: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,16 +33,19 @@ class Root:
     synthetic: bool
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Content:
     """What reading one frame of a file showed."""
 
-    #: Of the file's size and time, the options and the locator. While it stays, so does all this.
+    #: Of the file's size and times, the options and the locator. While it stays, so does all this.
     stamp: str
+    #: The same, but of its bytes.
+    checksum: str = ""
     frames: int = 1
     #: Why it cannot be read. Nothing below is then known.
     unreadable: str | None = None
     digest: str = ""
+    #: Only on its way from a scan to the store, which keeps it out of memory.
     signature: bytes = field(default=b"", repr=False)
     rows: int = 0
     columns: int = 0
@@ -46,12 +59,12 @@ class Content:
     #: Median temperatures. None in a picture of grey levels, or that shows no room.
     skin: float | None = None
     room: float | None = None
-    #: The fields of `sighting`.
-    seen: Mapping[str, Any] | None = None
+    sighting: Sighting | None = None
 
     @property
-    def sighting(self) -> Sighting | None:
-        return Sighting(**self.seen) if self.seen else None
+    def view(self) -> View:
+        """As far as the pixels tell."""
+        return self.sighting.view if self.sighting and self.sighting.torso else View.FRONTAL
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,16 +86,43 @@ class Image:
         return self.root.path / self.file
 
     @property
+    def source(self) -> tuple[Path, ImageOptions]:
+        return self.path, self.root.options
+
+    @property
     def paths(self) -> set[Path]:
         """What a user may call it: its file, which stands for all frames, or its own name."""
         return {self.path, self.root.path / self.name}
+
+    @property
+    def is_removed(self) -> bool:
+        """A study works from its cache without its whole folder, but one file went on purpose."""
+        return not self.path.exists() and self.root.path.exists()
 
     def is_fully_marked(self, circles: Circles) -> bool:
         """Whether each breast that its view shows has one."""
         return len(circles) == len(self.identity.view.sides)
 
     def read(self) -> Thermogram:
-        return read_thermogram(self.path, self.root.options, frame=self.frame)
+        """The very pixels that `content` describes, so that no result is kept under others'."""
+        if not self.path.exists():
+            raise ReadError(f"{self.path}: the file is gone.\n{MOVED}")
+        thermogram = read_thermogram(*self.source, frame=self.frame)
+        if digest(thermogram) != self.content.digest:
+            error = ChangedImageError(
+                f"{self.path}: it has changed since it was read.\nRun the command again."
+            )
+            error.image = self.id
+            raise error
+        return thermogram
+
+
+def by_file(images: Iterable[Image]) -> dict[tuple[Path, ImageOptions], list[Image]]:
+    """The frames of each file."""
+    frames = defaultdict(list)
+    for image in images:
+        frames[image.source].append(image)
+    return dict(frames)
 
 
 @dataclass(frozen=True)

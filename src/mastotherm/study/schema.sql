@@ -19,7 +19,6 @@ CREATE TABLE images (
     present INTEGER NOT NULL,  -- 0 once an import finds it gone; its circles are kept
     identity TEXT NOT NULL,  -- JSON: patient, visit, view, date
     content TEXT NOT NULL,  -- JSON: what reading it showed
-    signature BLOB NOT NULL,  -- for finding duplicates
     UNIQUE (root, file, frame)
 );
 
@@ -78,13 +77,22 @@ CREATE TABLE bookmarks (
     image INTEGER NOT NULL REFERENCES images
 );
 
-CREATE TABLE locators (
-    version INTEGER PRIMARY KEY AUTOINCREMENT,
-    archive BLOB NOT NULL
+-- One row. The version rises, and the archive is cleared, whenever it must be taught again.
+CREATE TABLE locator (
+    version INTEGER NOT NULL,
+    archive BLOB
+);
+INSERT INTO locator VALUES (1, NULL);
+
+-- Files that were read and are not yet among the images, for a command that is interrupted.
+CREATE TABLE scans (
+    key TEXT PRIMARY KEY,
+    frames TEXT NOT NULL  -- JSON: each one's content
 );
 
--- Located circles, features and duplicates, keyed by a hash of all that they depend on.
+-- Signatures, located circles, features, duplicates and folds, keyed by all that they depend on.
 CREATE TABLE cache (
     key TEXT PRIMARY KEY,
+    checksum INTEGER NOT NULL,
     value BLOB NOT NULL  -- numbers as a blob, or as text the reason why there are none
 );

@@ -1,0 +1,55 @@
+"""Runs a command, and has something happen at its n-th step of writing of some kind.
+
+python -m tests.crashes.mishaps MISHAP KIND N COMMAND...
+"""
+
+import multiprocessing
+import os
+import signal
+import sqlite3
+import sys
+from collections import Counter
+from contextlib import contextmanager
+from unittest.mock import patch
+
+from mastotherm.cli import main
+
+MISHAPS = {
+    "kill": lambda: os.kill(os.getpid(), signal.SIGKILL),
+    "interrupt": lambda: os.killpg(0, signal.SIGINT),  # as a terminal does, workers and all
+    "kill a worker": lambda: os.kill(multiprocessing.active_children()[0].pid, signal.SIGKILL),
+}
+
+
+@contextmanager
+def at_step(moment=None, mishap=None):
+    """Yields the steps so far, counted by kind."""
+    steps, connect = Counter(), sqlite3.connect
+
+    def step(kind):
+        steps[kind] += 1
+        if (kind, steps[kind]) == moment:
+            mishap()
+
+    def watched(name):
+        function = getattr(os, name)
+        return lambda *arguments, **options: (step(name), function(*arguments, **options))[1]
+
+    def traced(*arguments, **options):
+        db = connect(*arguments, **options)
+        writing = ("INSERT", "UPDATE", "DELETE", "COMMIT")
+        db.set_trace_callback(lambda sql: sql.startswith(writing) and step(sql[:6]))
+        return db
+
+    functions = {name: watched(name) for name in ("fsync", "replace", "rename")}
+    with patch.multiple(os, **functions), patch.object(sqlite3, "connect", traced):
+        yield steps
+
+
+if __name__ == "__main__":
+    mishap, kind, number = sys.argv[1:4]
+    del sys.argv[1:4]
+    if "--jobs=2" in sys.argv:
+        patch("mastotherm.parallel._WORTH_WORKERS", 0).start()
+    with at_step((kind, int(number)), MISHAPS[mishap]):
+        main()
