@@ -130,10 +130,11 @@ def _call(name: str, packed: NDArray[np.uint8], item: Any) -> Any:
 @contextmanager
 def _deaf_to_interrupts() -> Iterator[None]:
     """Workers that start meanwhile stay deaf, so that Ctrl-C is this process's to report."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
+    handler = signal.getsignal(signal.SIGINT)
+    if handler is None or threading.current_thread() is not threading.main_thread():
+        yield  # it is not ours to change
         return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         yield
     finally:

@@ -9,6 +9,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,7 +54,7 @@ class View(StrEnum):
             self.replace("left", "right") if "left" in self else self.replace("right", "left")
         )
 
-    @property
+    @cached_property
     def sides(self) -> tuple[Side, ...]:
         """The breasts that are measured: both from the front, otherwise the near one."""
         return tuple(side for side in Side if self is View.FRONTAL or self.startswith(side))

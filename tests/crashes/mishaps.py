@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from unittest.mock import patch
 
 from mastotherm.cli import main
+from mastotherm.study.store import Store
 
 MISHAPS = {
     "kill": lambda: os.kill(os.getpid(), signal.SIGKILL),
@@ -31,8 +32,8 @@ def at_step(moment=None, mishap=None):
         if (kind, steps[kind]) == moment:
             mishap()
 
-    def watched(name):
-        function = getattr(os, name)
+    def watched(owner, name):
+        function = getattr(owner, name)
         return lambda *arguments, **options: (step(name), function(*arguments, **options))[1]
 
     def traced(*arguments, **options):
@@ -41,8 +42,12 @@ def at_step(moment=None, mishap=None):
         db.set_trace_callback(lambda sql: sql.startswith(writing) and step(sql[:6]))
         return db
 
-    functions = {name: watched(name) for name in ("fsync", "replace", "rename")}
-    with patch.multiple(os, **functions), patch.object(sqlite3, "connect", traced):
+    functions = {name: watched(os, name) for name in ("fsync", "replace", "rename")}
+    with (
+        patch.multiple(os, **functions),
+        patch.object(Store, "cache", watched(Store, "cache")),
+        patch.object(sqlite3, "connect", traced),
+    ):
         yield steps
 
 

@@ -8,7 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
@@ -17,6 +17,8 @@ import mastotherm
 from mastotherm import MastothermError, Study
 from mastotherm.cli.commands import app
 from mastotherm.study import scanning
+from mastotherm.study.annotating import Desk
+from mastotherm.study.cards import Change, Rater
 from mastotherm.synthetic import SyntheticCohort
 from tests.conftest import import_cohort, knowledge, run
 from tests.crashes.mishaps import at_step
@@ -158,16 +160,31 @@ def test_the_disk_fills(name, times, reset, capsys):
         ("kill", -signal.SIGKILL, ""),
     ],
 )
-def test_workers_end_too_and_finished_work_is_kept(study, mishap, status, message, work):
+def test_workers_end_too_and_finished_work_is_kept(study, mishap, status, message):
     command = f"features {study.folder} --out {study.folder}/out.csv --sets thermal --jobs=2"
     study.check()
-    done = stopped(command, mishap, ("COMMIT", 4))
+    done = stopped(command, mishap, ("cache", 4))
     assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stderr
     assert done.stderr.endswith(message)
     assert not (study.folder / "out.csv").exists()
     with at_step() as steps:
         assert len(study.features("thermal")) == 144
-    assert steps["COMMIT"] <= 9 - 3
+    assert steps["cache"] <= 9 - 3
+
+
+def test_an_interrupt_while_workers_read(cohort_folder, tmp_path):
+    command = f"import {cohort_folder}/images --study {tmp_path}/study --jobs=2"
+    done = stopped(command, "interrupt", ("cache", 70))
+    assert (done.returncode, done.stderr.count("\n")) == (130, 1), done.stderr
+    assert not Study(tmp_path / "study").exists
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("moment", [("fsync", 1), ("fsync", 99), ("rename", 1), ("rename", 2)])
+def test_the_demo_resumes(tmp_path, moment):
+    assert stopped(f"demo {tmp_path} --jobs=1", "kill", moment).returncode == -signal.SIGKILL
+    assert len(mastotherm.demo(tmp_path).prediction.patients) == 6
+    assert [path.name for path in tmp_path.rglob(".*")] == [".results.json"]
 
 
 @pytest.mark.parametrize("name", ["import", "predict"])
@@ -192,7 +209,17 @@ def test_commands_at_once(reset):
     imports = [f"import data/images/synthetic-00{n} --study new" for n in (1, 2)]
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda each: run(*each.split()), imports))
-        list(pool.map(lambda each: run(*each.split()), [COMMANDS["evaluate"]] * 2))
+        desk, rater, edits = Desk(Path("study")), Rater(name="ana"), []
+        # A marked image, so that the edits change nothing that an evaluation rests on.
+        number = next(n for n, status in desk.queue(rater).items() if status == "drawn")
+        running = [pool.submit(run, *COMMANDS["evaluate"].split()) for _ in range(2)]
+        while wait(running, timeout=0.05).not_done:
+            card = desk.card(number, rater)
+            circles = {side: mark.circle for side, mark in card.marks.items()}
+            change = Change(number=number, revision=card.revision, circles=circles)
+            edits.append(desk.edit([change], rater))
+        assert all(each.result() for each in running)
+    assert desk.resume(rater)[1] == edits[-200:]
     assert len(Study("new").images()) == 6
     folders = [*Path("study/runs").iterdir(), Path("study/results")]
     assert len(folders) == 3

@@ -9,6 +9,7 @@ import pytest
 
 import mastotherm
 from mastotherm import MastothermError, Side, Study, View
+from mastotherm.regions.teaching import TaughtLocator
 from mastotherm.study import measuring, refreshing, scanning
 from mastotherm.study.annotating import Desk
 from mastotherm.study.cards import Change, Rater
@@ -59,6 +60,22 @@ def test_an_edited_marked_image_teaches_the_locator_again(study, work):
     warm(frontal(study, 1))
     study.circles()
     assert work() == {"scanned": 1, "taught": 1}
+
+
+def test_a_locator_whose_lessons_changed_meanwhile_is_not_kept(study, work, monkeypatch):
+    warm(frontal(study, 1))
+    teach = TaughtLocator.teach
+
+    def overtaken(*lessons, **options):
+        warm(frontal(study, 2))
+        study.check()
+        return teach([])
+
+    with monkeypatch.context() as patch:
+        patch.setattr(TaughtLocator, "teach", overtaken)
+        study.circles()
+    study.circles()
+    assert work()["taught"] == 2
 
 
 def test_a_diagnosis_costs_the_folds_and_a_covariate_nothing(study, work):

@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
-from itertools import islice
 
 from mastotherm.archive import fingerprint
 from mastotherm.cohort.names import BY_ROW
+from mastotherm.parallel import batches
 from mastotherm.study.records import MOVED, Content, Image, by_file
 from mastotherm.study.scanning import Source, checksum_of, scan_files, stamp_of
 from mastotherm.study.store import Store
@@ -23,11 +23,13 @@ def current_contents(
     """Each file's frames. What is read is saved on the way, so that an interruption loses none."""
     known = {file: _unchanged(store, file, images) for file, images in earlier.items()}
     unread = [file for file, frames in known.items() if frames is None]
-    scans = zip(unread, scan_files(unread, jobs), strict=True)
-    while batch := list(islice(scans, _SAVED_TOGETHER)):
-        with store.transaction():
-            for file, frames in batch:
-                known[file] = store.put_scan(_key(file, frames[0].stamp), frames) if frames else []
+    with closing(scan_files(unread, jobs)) as scans:  # so that an error here stops the workers
+        for batch in batches(unread, _SAVED_TOGETHER):
+            found = [(file, next(scans)) for file in batch]
+            with store.transaction():
+                for file, frames in found:
+                    known[file] = frames and store.put_scan(_key(file, frames[0].stamp), frames)
+        next(scans, None)  # lets them finish, where closing would kill them
     return {file: frames or [] for file, frames in known.items()}
 
 

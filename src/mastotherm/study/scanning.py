@@ -1,6 +1,6 @@
 """Reading files to learn what they hold. A bad file is a result here, not an error."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,7 +27,7 @@ _BATCH = 16  # files
 _MANY = 500  # files, which are worth workers even if they are small
 
 
-def scan_files(files: Sequence[Source], jobs: int | None) -> Iterator[list[Content]]:
+def scan_files(files: Sequence[Source], jobs: int | None) -> Generator[list[Content], None, None]:
     """Each file's frames, as they come; none for a file that is no image at all."""
     # Stamps come first, so that an edit meanwhile shows next time, and by this machine's clock.
     stamped = [(file, stamp_of(*file)) for file in files]

@@ -11,6 +11,7 @@ from typing import Self
 
 from mastotherm import files
 from mastotherm.cohort.folder import STUDY_FILE
+from mastotherm.cohort.labels import HEALTHY, SICK
 from mastotherm.cohort.names import Identity, natural_order
 from mastotherm.cohort.patients import Record
 from mastotherm.errors import ReadError, StorageError
@@ -273,7 +274,10 @@ class Store:
     def patients(self) -> dict[str, Record]:
         rows = self._db.execute("SELECT id, record FROM patients")
         in_order = sorted(rows, key=lambda row: natural_order(row[0]))
-        return {patient: from_json(record, Record) for patient, record in in_order}
+        records = {patient: from_json(record, Record) for patient, record in in_order}
+        if any({*each.table, *each.folders} - {HEALTHY, SICK} for each in records.values()):
+            raise ValueError("a diagnosis is neither healthy nor sick")
+        return records
 
     def put_patients(self, records: Mapping[str, Record]) -> None:
         """In place of all that were there."""
