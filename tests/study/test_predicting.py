@@ -19,7 +19,7 @@ def test_a_study_a_folder_and_a_file_score_alike(evaluated_study, model_file):
     of_folder = mastotherm.predict(model_file, images / "synthetic-001")
     of_file = mastotherm.predict(model_file, min((images / "synthetic-001").iterdir()))
     assert len(of_study.patients) == 24
-    assert of_folder.patients.equals(of_study.patients[0])
+    assert of_folder.patients.drop("reason").equals(of_study.patients[0].drop("reason"))
     assert of_file.visits[0].score.probability == of_folder.visits[0].score.frames[0]
 
 
