@@ -15,7 +15,7 @@ from mastotherm.archive import unpack
 from mastotherm.cli import summaries
 from mastotherm.scoring.model import checksum
 
-CLASSIFIERS = ("forest", "extra-trees", "tree", "logistic", "svm", "mlp")
+CLASSIFIERS = ("forest", "extra-trees", "tree", "logistic", "svm", "mlp", "blend")
 HARMS = {
     "cut": lambda a: np.atleast_1d(a)[:-1],
     "one row": lambda a: np.atleast_1d(a)[:1],

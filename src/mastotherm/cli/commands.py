@@ -37,6 +37,7 @@ from mastotherm.cli.options import (
     image_options,
     table_path,
 )
+from mastotherm.cli.score import score
 from mastotherm.errors import CohortError, count
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -170,6 +171,7 @@ def include(
 
 
 app.command()(annotate)
+app.command()(score)
 
 
 @app.command()
