@@ -38,7 +38,7 @@ _unpacked: dict[str, Callable[[Any], Any]] = {}  # in a worker, the function tha
 @contextmanager
 def on_cluster(scheduler: str | None) -> Iterator[None]:
     """Within this, the steps that read images run on the Dask cluster at that address, if any."""
-    if scheduler is None:
+    if not scheduler:
         yield
         return
     with Cluster.at(scheduler) as cluster:

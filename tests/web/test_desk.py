@@ -100,13 +100,13 @@ def test_taking_an_exclusion_back_does_not_overrule_the_checks(desk, frontal, fo
 
 def test_once_all_are_accepted_they_are_the_study_s_circles_and_nothing_was_retrained(desk, folder):
     with Store.open(folder) as store:
-        untaught = store.locator()
+        untaught = store.locator()[1].to_bytes()
     for number in desk.images:
         marks = desk.card(number, ANA).marks
         edit(desk, number, circles={side: mark.circle for side, mark in marks.items()})
     assert set(Study(folder).circles()["source"]) == {"drawn"}
     with Store.open(folder) as store:
-        assert store.locator() == untaught
+        assert store.locator()[1].to_bytes() == untaught
 
 
 def test_importing_an_old_file_again_keeps_later_corrections(desk, frontal, folder, tmp_path):

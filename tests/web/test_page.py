@@ -131,13 +131,13 @@ def test_the_contact_sheet_and_learning(tab, folder):
     tab.press("Enter")
     with Store.open(folder) as store:
         assert store.drawn_circles().keys() == {tab.desk.images[number].id for number in ticked}
-        untaught = store.locator()
+        untaught = store.locator()[1].to_bytes()
     assert tab.page.locator(".tile").count() == 12
 
     tab.press("g", "t")
     tab.page.wait_for_selector("#dice", timeout=120_000)
     assert re.search(r"Frontal\s+[01]\.\d{3}\s+[01]\.\d{3}", tab.text("#dice"))
     with Store.open(folder) as store:
-        assert store.locator() != untaught
+        assert store.locator()[1].to_bytes() != untaught
     tab.press("u")
     assert tab.text("#done") == "0 of 36 images marked"
