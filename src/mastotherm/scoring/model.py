@@ -123,6 +123,9 @@ def _check_groups(method: Method, familiarity: Familiarity) -> None:
     shapes = {group: (2, len(names(paired=len(sides_in(group)) > 1))) for group in method.learnt}
     if not shapes or shapes != {group: own.shape for group, own in familiarity.bounds.items()}:
         raise ValueError("its parts do not cover the same views and features")
+    for group, learnt in method.learnt.items():  # a trial, so that damage shows at once
+        blank = np.zeros((2, len(method.columns(group))), np.float32)
+        method.classifier.contributions(learnt, blank)
 
 
 def check_replaceable(path: Path) -> None:
