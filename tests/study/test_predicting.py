@@ -11,6 +11,8 @@ from benchmarks.invariance import half_resolution
 from mastotherm import MastothermError
 from mastotherm.features import PaperFeatures
 from mastotherm.scoring.familiarity import Familiarity
+from mastotherm.synthetic import SyntheticCohort
+from tests.made import patient
 
 
 def test_a_study_a_folder_and_a_file_score_alike(evaluated_study, model_file):
@@ -27,9 +29,9 @@ def test_given_circles_are_used_and_a_visit_without_skin_gets_a_reason(
     cohort_folder, model_file, tmp_path
 ):
     (images := tmp_path / "images").mkdir()
-    for patient in ("synthetic-001", "synthetic-002"):
+    for who in ("synthetic-001", "synthetic-002"):
         name = shutil.copy(
-            min((cohort_folder / "images" / patient).iterdir()), images / f"{patient}.txt"
+            min((cohort_folder / "images" / who).iterdir()), images / f"{who}.txt"
         ).name
     (circles := tmp_path / "circles.csv").write_text(
         f"image,side,x,y,radius\n{name},right,3,110,9\n"
@@ -58,7 +60,7 @@ def test_what_is_unreadable_or_unlike_the_training_images_gets_a_reason(
 
 def test_unseen_real_patients_are_familiar_and_half_their_resolution_is_not(data, real_study):
     patients = real_study.cohort("paper").patients
-    familiarity = Familiarity.of(patients[::2])
+    familiarity = Familiarity.of(patients[::2], PaperFeatures())
     assert np.mean([bool(familiarity.objection(p.frames[0])) for p in patients[1::2]]) < 0.05
     halved = (mastotherm.cut_patches(*half_resolution(marked)) for marked in marked_images(data))
     frames = (replace(patients[0].frames[0], features=PaperFeatures().extract(h)) for h in halved)
@@ -68,3 +70,41 @@ def test_unseen_real_patients_are_familiar_and_half_their_resolution_is_not(data
 def test_another_patients_csv_is_never_replaced(study, model_file):
     with pytest.raises(MastothermError, match="so it is kept"):
         mastotherm.predict(model_file, study.folder, out=study.folder / "results")
+
+
+@pytest.mark.parametrize("method", ["default", "logistic:thermal"])
+def test_a_far_larger_tumour_than_any_in_training_is_scored(method):
+    def frames(**settings):
+        cohort = SyntheticCohort(frontal_frames=1, side_views=False, shape=(120, 160), **settings)
+        patches = (
+            mastotherm.cut_patches(i.thermogram, i.circles) for p in cohort for i in p.images()
+        )
+        return [patient(0, [feature_set.extract(each)]) for each in patches]
+
+    feature_set = mastotherm.make_method(method).feature_set
+    familiarity = Familiarity.of(frames(patients=40, tumour_strength=1), feature_set)
+    sick = frames(patients=10, sick_share=1, tumour_strength=5, seed=1)
+    assert not any(familiarity.objection(each.frames[0]) for each in sick)
+
+
+def test_real_patients_of_another_half_are_scored_and_no_picture_without_a_torso(
+    data, real_study, tmp_path
+):
+    study = mastotherm.Study(shutil.copytree(real_study.folder, tmp_path / "study"))
+    flawed = {name.split("/")[1] for name in pl.read_csv(data / "dmr-ir/flaws.csv")["image"]}
+    unseen = study.patients()["patient"][1::2]
+    for name in unseen:
+        study.exclude(name, reason="held out")
+    model = study.train(folds=2, repeats=1)
+    visits = mastotherm.predict(model, real_study.folder).patients
+    new = visits.filter(pl.col("patient").is_in(set(unseen) - flawed))
+    print(f"{new['probability'].null_count()} of {len(new)} visits are declined")
+    assert new["probability"].null_count() < 0.05 * len(new)
+    assert new.drop_nulls("probability")["reason"].count() == 0
+    assert visits["reason"].str.contains("training set").sum() >= 106
+
+    samples = [path for path in (data / "cameras").glob("*.*") if not path.match("breast*")]
+    samples = [path for path in samples if path.suffix != ".md" and path.name != "expected.csv"]
+    assert len(samples) == 13
+    for path in samples:
+        assert mastotherm.predict(model, path).patients["probability"].count() == 0, path

@@ -91,7 +91,8 @@ class Validator:
             folds=dealt[:, tested],
             scores=scores[:, tested].tolist(),
             importance=np.sum([r["importance"] for r in results], axis=0) / dealt[:, tested].size,
-            seconds=sum(result["seconds"] for result in results) / len(dealt),
+            # The median, since a process's first fit also imports the libraries.
+            seconds=float(np.median([r["seconds"] for r in results])) * len(rounds) / len(dealt),
         )
 
     def shuffled_aucs(self, method: Method, patients: Sequence[Patient], times: int) -> list[float]:

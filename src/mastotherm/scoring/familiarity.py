@@ -11,11 +11,13 @@ from typing import Self
 import numpy as np
 
 from mastotherm.archive import Arrays
+from mastotherm.features import FeatureSet
 from mastotherm.methods import Frame, Patient
 from mastotherm.methods.patients import sides_in
 from mastotherm.thermogram import Floats
 
 _MOST_STRANGE = 0.05  # of the features
+_ANY = 1e20
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +26,8 @@ class Familiarity:
     bounds: Arrays
 
     @classmethod
-    def of(cls, patients: Sequence[Patient]) -> Self:
+    def of(cls, patients: Sequence[Patient], feature_set: FeatureSet) -> Self:
+        """A comparison of the breasts is never strange: a large one may be the very disease."""
         frames = [frame for patient in patients for frame in patient.frames]
         bounds = {}
         for group in sorted({frame.group for frame in frames}):
@@ -32,6 +35,8 @@ class Familiarity:
             low, high = np.percentile(breasts, (1, 99), axis=0)
             # The fewer the patients, the less of the true range they show.
             margin = (0.2 + 6 / len(patients)) * (high - low)
+            own = feature_set.breast_names(paired=len(sides_in(group)) > 1)
+            margin[np.isin(own, feature_set.breast_names(paired=False), invert=True)] = _ANY
             bounds[group] = np.array([low - margin, high + margin])
         return cls(bounds)
 
@@ -40,7 +45,7 @@ class Familiarity:
             known = ", ".join(sorted(self.bounds))
             return f"the model scores {known} images, and this is {frame.group}."
         (low, high), breasts = self.bounds[frame.group], _by_breast(frame)
-        # A camera changes both breasts. What changes only one may be the very disease.
+        # A camera changes both breasts, and a tumour only one.
         strange = ((breasts < low) | (breasts > high)).mean(axis=1).min()
         if strange <= _MOST_STRANGE:
             return None

@@ -256,10 +256,7 @@ def _find(store: Store, number: int) -> Image:
 
 
 def _with_view(identity: Identity, content: Content) -> Identity:
-    sighting = content.sighting
-    if identity.view_given or not (sighting and sighting.torso):
-        return identity
-    return replace(identity, view=sighting.view)
+    return identity if identity.view_given else replace(identity, view=content.view)
 
 
 def _card(

@@ -275,7 +275,7 @@ class Study:
         return Model(
             method=method.fit(cohort.voters, seed=seed),
             locator=locator,
-            familiarity=Familiarity.of(cohort.voters),
+            familiarity=Familiarity.of(cohort.voters, method.feature_set),
             memory=memory,
             validation=result.summary(),
         )

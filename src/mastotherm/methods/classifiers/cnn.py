@@ -30,6 +30,12 @@ class Cnn(Classifier):
             raise ValueError(f"epochs must be a whole number from 1, not {self.epochs!r}.")
         check_network(self.network)
 
+    @property
+    def key(self) -> str:
+        from mastotherm.features.backbone import load_backbone
+
+        return f"{self!r} {load_backbone(self.network).digest}"
+
     def fit(self, examples: Examples, *, seed: int) -> Arrays:
         from mastotherm.methods.deep.tuning import fine_tune
 
