@@ -1,4 +1,4 @@
-"""Thermograms as small pictures that a page can embed."""
+"""Thermograms and difference maps as small pictures that a page can embed."""
 
 import base64
 from dataclasses import dataclass
@@ -6,13 +6,34 @@ from typing import Self
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
+from mastotherm.features.thermal import difference_map
+from mastotherm.regions.patches import cut_patches
 from mastotherm.thermogram import Circles, Thermogram, Unit, View
 
+#: The difference map's palette ends at so many °C either way, for every patient alike.
+DIFFERENCE_SPAN = 3
+
+Colours = NDArray[np.uint8]  # blue, green and red along the last axis
+
 _WIDTH = 400
-_PALETTE = cv2.applyColorMap(np.arange(256).astype(np.uint8), cv2.COLORMAP_INFERNO).reshape(256, 3)
-#: The palette's colours, cold to warm, for a CSS gradient.
-COLOUR_STOPS = ", ".join(f"#{r:02x}{g:02x}{b:02x}" for b, g, r in _PALETTE[::17])
+_LEVELS = np.arange(256, dtype=np.uint8)
+_HEAT = np.asarray(cv2.applyColorMap(_LEVELS, cv2.COLORMAP_INFERNO), np.uint8).reshape(256, 3)
+# Purple and orange: told apart by the colour-blind, and neither reads as "cold".
+_ANCHORS = np.array([[136, 39, 84], [204, 142, 153], [250, 250, 250], [64, 163, 241], [6, 76, 163]])
+_DIVERGING = np.column_stack(
+    [np.interp(_LEVELS, np.linspace(0, 255, len(_ANCHORS)), channel) for channel in _ANCHORS.T]
+).astype(np.uint8)
+_NO_SKIN = 208
+
+
+def _stops(palette: Colours) -> str:
+    return ", ".join(f"#{r:02x}{g:02x}{b:02x}" for b, g, r in palette[::17])
+
+
+#: The palettes' colours, lowest first, for CSS gradients.
+HEAT_STOPS, DIFFERENCE_STOPS = _stops(_HEAT), _stops(_DIVERGING)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +49,8 @@ class Picture:
     warmest: float
     unit: Unit
     data_uri: str
+    #: The data URI of its left − right map, where that was asked for.
+    difference: str | None = None
 
     @classmethod
     def of(
@@ -39,6 +62,7 @@ class Picture:
         patient: str,
         visit: str,
         view: View,
+        with_difference: bool = False,
     ) -> Self:
         rows, columns = thermogram.values.shape
         size = (_WIDTH, max(1, round(_WIDTH * rows / columns)))
@@ -47,7 +71,6 @@ class Picture:
         room, warmest = np.percentile(small, (1, 99.9)).tolist()
         coldest = room + (warmest - room) / 4
         levels = np.interp(small, (coldest, warmest), (0, 255)).astype(np.uint8)
-        _, jpeg = cv2.imencode(".jpg", _PALETTE[levels], (cv2.IMWRITE_JPEG_QUALITY, 88))
         return cls(
             image=image,
             patient=patient,
@@ -59,5 +82,22 @@ class Picture:
             coldest=coldest,
             warmest=warmest,
             unit=thermogram.unit,
-            data_uri=f"data:image/jpeg;base64,{base64.b64encode(jpeg.tobytes()).decode()}",
+            data_uri=_jpeg(_HEAT[levels]),
+            difference=_difference(thermogram, circles) if with_difference else None,
         )
+
+
+def data_uri(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def _difference(thermogram: Thermogram, circles: Circles) -> str:
+    degrees, skin = difference_map(cut_patches(thermogram, circles))
+    levels = np.interp(degrees, (-DIFFERENCE_SPAN, DIFFERENCE_SPAN), (0, 255)).astype(np.uint8)
+    cover = cv2.GaussianBlur(skin.astype(np.float32), (0, 0), 1)[..., None]  # a smooth outline
+    return _jpeg((cover * _DIVERGING[levels] + (1 - cover) * _NO_SKIN).astype(np.uint8))
+
+
+def _jpeg(colours: Colours) -> str:
+    _, jpeg = cv2.imencode(".jpg", colours, (cv2.IMWRITE_JPEG_QUALITY, 88))
+    return data_uri(jpeg.tobytes(), "image/jpeg")

@@ -1,9 +1,9 @@
 """What the reports and the terminal both say."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from mastotherm.errors import count
+from mastotherm.errors import count, name_some
 
 DISCLAIMER = (
     "Research software, not a diagnosis. Thermography is accepted only as an adjunct to "
@@ -24,6 +24,32 @@ VERDICTS = {
 }
 UNITS = {"celsius": "°C", "grey": "grey levels"}
 DECISIONS = {0: "not suspicious", 1: "suspicious"}
+LABELS = {0: "healthy", 1: "sick"}
+
+
+def percent(share: float) -> str:
+    """Keeps the digits of a rare disease's prevalence.
+
+    >>> percent(0.9), percent(0.0025)
+    ('90 %', '0.25 %')
+    """
+    return f"{100 * share:.3g} %"
+
+
+def score(value: float, threshold: float | None = None) -> str:
+    """Rounded, but neither to a certainty nor on to the threshold.
+
+    >>> score(0.712), score(0.998), score(0.3641, threshold=0.3632)
+    ('0.71', '> 0.99', '0.364')
+    """
+    if threshold is not None and round(value, 2) == round(threshold, 2):
+        return f"{value:.3f}"
+    return "< 0.01" if value < 0.005 else "> 0.99" if value >= 0.995 else f"{value:.2f}"
+
+
+def upper_first(text: str) -> str:
+    """Unlike `str.capitalize`, leaves the rest as it is."""
+    return text[:1].upper() + text[1:]
 
 
 def interval(estimate: Mapping[str, float]) -> str:
@@ -39,6 +65,8 @@ def design(settings: Mapping[str, Any]) -> str:
     split, repeats = settings["split"], int(settings["repeats"])
     if split == "external":
         return "external validation of a saved model"
+    if split == "saved folds" and settings["folds"] == 1:
+        return "a saved split into training and test patients"
     if split and split != "saved folds":
         folds = settings["folds"]
         return f"split by {split}" + (
@@ -74,6 +102,10 @@ def unfamiliar(patients: int) -> str:
         f"The figures include {count(patients, 'patient')} whom `predict` would decline as unlike "
         "the training images."
     )
+
+
+def confounded_by(confounders: Iterable[str]) -> str:
+    return f"Confounded by {name_some(confounders)}: a higher AUC may only read these better."
 
 
 def best_of(methods: int) -> str:

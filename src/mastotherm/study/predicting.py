@@ -15,15 +15,13 @@ from mastotherm.study.checking import check_images
 from mastotherm.study.importing import Request, import_into
 from mastotherm.study.locating import plan_for_model
 from mastotherm.study.measuring import Measurement, measure, set_aside
-from mastotherm.study.samples import picture
+from mastotherm.study.samples import visit_samples
 from mastotherm.study.selection import visits_of
 from mastotherm.study.store import Store
 from mastotherm.study.study import Study
 from mastotherm.tables import check_replaceable, write_table
 
 log = logging.getLogger(__name__)
-
-_MOST_PICTURES = 120
 
 
 def predict(
@@ -81,8 +79,7 @@ def score_store(
 
 
 def report_of(prediction: Prediction, measured: Sequence[Measurement]) -> str:
-    shown = [each for each in measured[:_MOST_PICTURES] if each.image.path.exists()]
-    return prediction_page(prediction, [picture(each) for each in shown])
+    return prediction_page(prediction, visit_samples(prediction, measured))
 
 
 def _check_replaceable(out: Path) -> None:

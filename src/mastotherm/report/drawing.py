@@ -1,0 +1,56 @@
+"""Matplotlib as the reports use it: one look, users' text left as text, and SVG out."""
+
+import io
+import warnings
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+INK, MUTED, FAINT = "#1d1b22", "#63616d", "#e2e0e7"
+ACCENT, SICK, HEALTHY = "#7a1f6b", "#c8501c", "#2a6f97"
+
+_LONGEST_LABEL = 26
+
+
+def svg(
+    draw: "Callable[[Axes], None]",
+    *,
+    synthetic: bool,
+    size: tuple[float, float] = (4.6, 3.6),
+) -> str:
+    """A standalone file. ``size`` is in inches."""
+    from matplotlib import style  # slow to import, and scoring does not need it
+    from matplotlib.figure import Figure
+
+    look = {
+        "axes.edgecolor": MUTED,
+        "axes.spines.right": False,
+        "axes.spines.top": False,
+        "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
+        "legend.frameon": False,
+        "legend.fontsize": 9,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "mastotherm",
+        "text.parse_math": False,
+        **dict.fromkeys(("text.color", "axes.labelcolor"), INK),
+        **dict.fromkeys(("xtick.color", "ytick.color"), MUTED),
+    }
+    text = io.StringIO()
+    with style.context(look, after_reset=True), warnings.catch_warnings():
+        # Text stays text, so the viewer's fonts supply what Matplotlib's lack.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = Figure(figsize=size, layout="constrained")
+        draw(axes := figure.add_subplot())
+        if synthetic:
+            axes.set_title("synthetic data", loc="right", color=MUTED, fontsize=9)
+        unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        figure.savefig(text, format="svg", metadata=unsigned)
+    return text.getvalue()
+
+
+def label(text: str) -> str:
+    """Short enough for an axis, and without the control characters that XML forbids."""
+    plain = "".join(each if each.isprintable() else " " for each in text)
+    return plain if len(plain) <= _LONGEST_LABEL else f"{plain[: _LONGEST_LABEL - 1]}…"

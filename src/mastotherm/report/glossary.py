@@ -1,0 +1,107 @@
+"""Features' names in plain words."""
+
+from mastotherm.features.catalogue import family_and_filter
+from mastotherm.methods.sides import DIFFERENCE, MEAN
+from mastotherm.report.wording import upper_first
+from mastotherm.thermogram import Side
+
+_FAMILIES = {
+    "fos": "Level and spread of values",
+    "ngtdm": "Local contrast",
+    "sfm": "Coarseness of texture",
+    "fdta": "Fractal roughness",
+    "fps": "Size and direction of patterns",
+    "glszm": "Even zones",
+    "lbp": "Finest patterns",
+    "dwt": "Wavelet detail",
+    "breast": "Warmth of the whole breast",
+    "quadrant": "Warmth by quadrant",
+    "spot": "Hot spots",
+    "vessel": "Vessels",
+    "areola": "Nipple and areola",
+    "difference": "Mirrored left–right difference",
+    "asymmetry": "Asymmetry of spots, vessels and warmth",
+    "histogram": "Temperature histogram",
+    "hu": "Shape of the warm area",
+    "hog": "Direction of edges",
+}
+_FILTERS = {
+    "original": "unfiltered",
+    "laplace": "fine detail (Laplace)",
+    "gradient": "edges (gradient)",
+    "gaussian": "smoothed (Gaussian)",
+    "minimum": "coolest nearby (minimum)",
+}
+_BIOMARKERS = {
+    "breast_median_c": "median skin temperature",
+    "breast_spread_c": "spread of skin temperatures",
+    "breast_warmest_c": "how far the warmest skin stands out",
+    "breast_coolest_c": "how far the coolest skin stands out",
+    "quadrant_upper_outer_c": "warmth of the upper outer quadrant",
+    "quadrant_upper_inner_c": "warmth of the upper inner quadrant",
+    "quadrant_lower_outer_c": "warmth of the lower outer quadrant",
+    "quadrant_lower_inner_c": "warmth of the lower inner quadrant",
+    "spot_number": "number of hot spots",
+    "spot_area_share": "area of hot spots",
+    "spot_peak_rise_c": "rise of the hottest spot",
+    "spot_peak_size_share": "size of the hottest spot",
+    "spot_mean_rise_c": "mean rise of hot spots",
+    "vessel_length_radii": "length of vessels",
+    "vessel_density_per_radius": "density of vessels",
+    "vessel_forks": "number of forks in vessels",
+    "vessel_calibre_radii": "width of vessels",
+    "vessel_contrast_c": "warmth of vessels",
+    "areola_rise_c": "warmth of the areola",
+    "areola_nipple_rise_c": "warmth of the nipple",
+    "difference_mean_c": "mean left–right difference",
+    "difference_spread_c": "unevenness of the left–right difference",
+    "difference_upper_c": "upper end of the left–right difference",
+    "difference_peak_c": "largest left–right difference",
+    "difference_focal_peak_c": "largest focal left–right difference",
+    "difference_unmatched_peak_c": "warmth with no match in the other breast",
+    "difference_warmer_share": "area over 1 °C warmer than the other breast",
+    "difference_correlation": "likeness of the two breasts' patterns",
+    "difference_at_spot_c": "hottest spot against its mirrored site",
+    "difference_one_sided_spot_c": "rise of a one-sided hot spot",
+}
+_BREASTS = {
+    MEAN: "mean of both breasts",
+    DIFFERENCE: "gap between the breasts",
+    **{str(side): f"{side} breast" for side in Side},
+}
+
+
+def describe_family(family: str) -> str:
+    return _FAMILIES.get(family, upper_first(family))
+
+
+def describe_filter(name: str) -> str:
+    return upper_first(_FILTERS[name])
+
+
+def describe_feature(name: str) -> str:
+    """Of one of a breast's features.
+
+    >>> describe_feature("asymmetry_spot_number")
+    'Asymmetry in number of hot spots'
+    >>> describe_feature("gradient_ngtdm_busyness")
+    'Local contrast: busyness · edges (gradient)'
+    """
+    if biomarker := _BIOMARKERS.get(name.removeprefix("asymmetry_")):
+        return upper_first("asymmetry in " * (name not in _BIOMARKERS) + biomarker)
+    family, version = family_and_filter(name)
+    detail = name.partition(f"{family}_")[2].replace("_", " ")
+    filtered = f" · {_FILTERS[version]}" * (version != "original")
+    return f"{describe_family(family)}: {detail}{filtered}"
+
+
+def describe_column(name: str) -> str:
+    """Of one of `Method.columns`.
+
+    >>> describe_column("difference_difference_peak_c")
+    'Largest left–right difference, gap between the breasts'
+    """
+    first, _, rest = name.partition("_")
+    if first in _BREASTS:
+        return f"{describe_feature(rest)}, {_BREASTS[first]}"
+    return describe_feature(name)
