@@ -43,7 +43,7 @@ def _errors(held_out: HeldOut) -> Iterator[Frame]:
     for index in np.argsort(-abs(held_out.probabilities[0] - labels), kind="stable"):
         if (score := held_out.scores[0][index]).decision != labels[index]:
             worst = abs(np.subtract(score.frames, labels[index])).argmax()
-            yield held_out.patients[index].frames[worst]
+            yield held_out.patients[int(index)].frames[int(worst)]
 
 
 def _right_decisions(held_out: HeldOut) -> Iterator[Frame]:
@@ -52,7 +52,7 @@ def _right_decisions(held_out: HeldOut) -> Iterator[Frame]:
     classes = (np.flatnonzero(right & (held_out.labels == label)) for label in (1, 0))
     in_turn = (index for pair in zip_longest(*classes) for index in pair if index is not None)
     for number, index in enumerate(in_turn):
-        frames = held_out.patients[index].frames
+        frames = held_out.patients[int(index)].frames
         yield frames[number % len(frames)]
 
 
