@@ -9,10 +9,10 @@ import time
 import uuid
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TypeVar
@@ -30,6 +30,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _WORTH_WORKERS = 1.5  # seconds of work; for less, starting them costs more than they save
+_READ_AHEAD = 4 * 2**20  # bytes of a file
 
 _cluster: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
 _unpacked: dict[str, Callable[[Any], Any]] = {}  # in a worker, the function that it last ran
@@ -64,6 +65,7 @@ def map_in_parallel(
     goes to workers at once, without a trial.
     """
     workers = jobs or joblib.cpu_count()
+    function = partial(_reading_ahead, function, reads) if reads else function
     if reads and (cluster := _cluster.get()):
         results = cluster.map(function, items, reads)
     elif long and min(workers, len(items)) > 1:
@@ -75,6 +77,20 @@ def map_in_parallel(
 
 def batches(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def _reading_ahead(
+    function: Callable[[Item], Result], reads: Callable[[Item], Iterable[Path]], item: Item
+) -> Result:
+    """A thread draws the item's files into the system's cache, so that the disk works meanwhile."""
+
+    def touch(path: Path) -> None:
+        with suppress(OSError), path.open("rb") as file:
+            file.read(_READ_AHEAD)
+
+    with ThreadPoolExecutor(1) as reader:
+        reader.map(touch, reads(item))
+        return function(item)
 
 
 def _after_trial(

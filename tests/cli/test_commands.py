@@ -20,7 +20,11 @@ def test_the_demo_does_the_whole_job_and_says_that_it_is_synthetic(tmp_path):
     assert "Scored 6 of 6 visits" in printed
     folder = tmp_path / "demo-study"
     assert json.loads((folder / "results/metrics.json").read_text())["auc"]["value"] > 0.9
-    for output in (*folder.glob("results/*"), *folder.glob("predictions/*")):
+    for output in (
+        *folder.glob("results/*.*"),
+        *folder.glob("results/figures/*"),
+        *folder.glob("predictions/*"),
+    ):
         assert "synthetic" in output.read_text("utf-8")
 
 

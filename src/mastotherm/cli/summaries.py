@@ -145,7 +145,7 @@ def compared(comparison: Comparison, study: Path) -> Iterator[str]:
         ),
     )
     if confounders := comparison.evaluations[0].audit.confounders:
-        yield f"Confounded by {name_some(confounders)}: a higher AUC may only read these better."
+        yield wording.confounded_by(confounders)
     yield wording.best_of(len(facts["methods"]))
     yield f"Report: {study / 'comparison' / 'report.html'}"
 

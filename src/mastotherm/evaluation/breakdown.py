@@ -57,14 +57,19 @@ def part_of(held_out: HeldOut, chosen: Sequence[int], *, by: str, name: str) -> 
     return Part(by=by, name=name, healthy=len(labels) - sick, sick=sick, metrics=metrics)
 
 
-def subgroups(held_out: HeldOut) -> Iterator[Part]:
-    """For each circumstance: its categories, or the thirds of a number."""
+def subgroups(held_out: HeldOut, *, anonymous: bool) -> Iterator[Part]:
+    """For each circumstance: its categories, or the thirds of a number.
+
+    A range ends at two patients' own values, so anonymous ranges are only numbered.
+    """
     for by, variable in variables_of(held_out.patients).items():
         levels = variable.levels(_BANDS)
         for level in range(levels.max() + 1):
             chosen = np.flatnonzero(levels == level).tolist()
             if SMALLEST_SUBGROUP <= len(chosen) < len(levels):
-                yield part_of(held_out, chosen, by=by, name=_span(variable.take(chosen)))
+                own = variable.take(chosen)
+                name = f"range {level + 1}" if anonymous and own.numbers is not None else _span(own)
+                yield part_of(held_out, chosen, by=by, name=name)
 
 
 def _span(variable: Variable) -> str:

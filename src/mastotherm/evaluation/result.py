@@ -91,7 +91,7 @@ class Evaluation:
 
     @cached_property
     def subgroups(self) -> list[Part]:
-        return list(breakdown.subgroups(self.held_out))
+        return list(breakdown.subgroups(self.held_out, anonymous=self.anonymous))
 
     @cached_property
     def single_image(self) -> Metrics:

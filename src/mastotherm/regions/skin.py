@@ -4,6 +4,7 @@ import math
 
 import cv2
 import numpy as np
+import xxhash
 
 from mastotherm.archive import fingerprint
 from mastotherm.thermogram import Floats, Thermogram, Unit
@@ -22,7 +23,8 @@ def hundredths(values: Floats) -> Floats:
 
 def digest(thermogram: Thermogram) -> str:
     """Equal for equal pixels, whatever file they came from."""
-    return fingerprint(hundredths(thermogram.values), thermogram.unit)
+    values = np.ascontiguousarray(hundredths(thermogram.values))
+    return fingerprint(xxhash.xxh3_128_hexdigest(values.data), values.shape, thermogram.unit)
 
 
 def skin_threshold(values: Floats, unit: Unit) -> float:

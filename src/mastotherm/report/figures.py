@@ -129,7 +129,7 @@ def _mirrored_histogram(
         heights = sign * np.histogram(classes[each], edges)[0]
         axes.stairs(heights, edges, fill=True, color=_CLASSES[each], label=wording.LABELS[each])
     axes.axhline(0, color=INK, linewidth=0.6)
-    axes.locator_params(axis="y", integer=True, nbins=6)
+    axes.locator_params(axis="y", integer=True, nbins=8, min_n_ticks=5)
     axes.yaxis.set_major_formatter(lambda patients, _: f"{abs(patients):.0f}")
     axes.set_ylabel("Patients")
     axes.figure.legend(loc="outside lower center", ncols=2)

@@ -23,6 +23,7 @@ _FAMILIES = {
     "asymmetry": "Asymmetry of spots, vessels and warmth",
     "histogram": "Temperature histogram",
     "hu": "Shape of the warm area",
+    "embedding": "Pretrained network's description",
     "hog": "Direction of edges",
 }
 _FILTERS = {

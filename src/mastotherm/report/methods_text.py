@@ -157,6 +157,8 @@ def _statistics(facts: Mapping[str, Any]) -> Iterator[str]:
         "from Jeffreys' posteriors for the predictive values, which assume a prevalence of "
         f"{percent(facts['prevalence'])}."
     )
+    if facts["settings"]["folds"] > 1:
+        yield "Those of the AUC and of proportions were widened for the dependence between folds."
     yield (
         "Each recorded circumstance of the patients and their exams was tested against the "
         "diagnosis, with Holm's adjustment; for any that predicted it, the AUC was computed again "

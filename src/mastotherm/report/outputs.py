@@ -11,7 +11,7 @@ from mastotherm.evaluation.result import Evaluation
 from mastotherm.report.figures import comparison_figures, evaluation_figures
 from mastotherm.report.pages import comparison_page, study_page
 from mastotherm.report.pictures import Picture
-from mastotherm.report.tables import evaluation_tables, subgroups
+from mastotherm.report.tables import evaluation_tables
 
 METRICS = "metrics.json"
 
@@ -21,11 +21,10 @@ def evaluation_files(
 ) -> dict[str, str | pl.DataFrame]:
     tables = evaluation_tables(evaluation)
     figures = evaluation_figures(evaluation, tables)
-    parts = [part.to_json() for part in subgroups(evaluation)]
     return {
         "patients.csv": evaluation.patients,
         "folds.csv": evaluation.folds,
-        METRICS: as_json(evaluation.to_json() | {"subgroups": parts}),
+        METRICS: as_json(evaluation.to_json()),
         "report.html": study_page(evaluation, tables, figures, pictures),
         **_figure_files(figures),
         **{f"tables/{name}.csv": table for name, table in tables.items() if len(table)},

@@ -3,9 +3,8 @@
 Users' text is only ever in cells. An estimate has ``_low`` and ``_high`` beside it.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
-from itertools import groupby
 from typing import Any
 
 import polars as pl
@@ -13,7 +12,6 @@ import polars as pl
 from mastotherm.evaluation.audit import Check
 from mastotherm.evaluation.breakdown import Part
 from mastotherm.evaluation.result import Evaluation
-from mastotherm.methods.patients import variables_of
 from mastotherm.report import cohort_tables, glossary, wording
 from mastotherm.statistics.intervals import Estimate
 from mastotherm.statistics.metrics import SPECIFICITY
@@ -33,25 +31,11 @@ def evaluation_tables(evaluation: Evaluation) -> Tables:
         "confusion": _confusion(evaluation),
         **evaluation.curves,
         "views": _frame(map(_part, _views(evaluation))),
-        "subgroups": _frame(map(_part, subgroups(evaluation))),
+        "subgroups": _frame(map(_part, evaluation.subgroups)),
         "families": _importance(evaluation, "family", glossary.describe_family),
         "filters": _importance(evaluation, "filter", glossary.describe_filter),
         "features": _importance(evaluation, "feature", glossary.describe_feature),
     }
-
-
-def subgroups(evaluation: Evaluation) -> Sequence[Part]:
-    """A range ends at two patients' own values, so an anonymous run only numbers the ranges."""
-    if not evaluation.anonymous:
-        return evaluation.subgroups
-    variables = variables_of(evaluation.held_out.patients)
-    return [
-        replace(part, name=f"range {number}")
-        if variables[by].numbers is not None and part.name != "unknown"
-        else part
-        for by, parts in groupby(evaluation.subgroups, lambda part: part.by)
-        for number, part in enumerate(parts, start=1)
-    ]
 
 
 def _metrics(evaluation: Evaluation) -> pl.DataFrame:

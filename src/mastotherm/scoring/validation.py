@@ -37,6 +37,8 @@ class _Validation(TypedDict):
     accuracy: Estimate
     sensitivity: Estimate
     specificity: Estimate
+    ppv: Estimate
+    prevalence: float
     audit: _Audit
     synthetic: bool
     patients: _Patients

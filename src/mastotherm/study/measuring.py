@@ -77,7 +77,7 @@ def measure(
         batches(missing, _BATCH),
         jobs=1 if any(part.needs_one_process for part in parts) else jobs,
         description="Extracting features" if feature_set else "Locating breasts",
-        reads=lambda batch: {each.image.path for each, _ in batch},
+        reads=lambda batch: dict.fromkeys(each.image.path for each, _ in batch),
     ):
         with store.transaction():
             store.cache(entries)

@@ -114,7 +114,7 @@ class TreeClassifier(Classifier):
     def fit(self, examples: Examples, *, seed: int) -> Arrays:
         from sklearn import config_context  # slow to import, and scoring does not need it
 
-        # A forest would check these again for each tree, which takes as long as a small tree.
+        # These checks would run for each tree, and take as long as a small one.
         with config_context(assume_finite=True, skip_parameter_validation=True):
             return vars(Forest.from_sklearn(self.grow(examples, seed=seed)))
 
@@ -132,6 +132,20 @@ class ManyTrees(TreeClassifier):
     def __post_init__(self) -> None:
         if not isinstance(self.trees, int) or self.trees < 1:
             raise ValueError(f"trees must be a whole number from 1, not {self.trees!r}.")
+
+    def bagged(self, kind: Any, examples: Examples, *, draws: int, seed: int) -> list[Any]:
+        """Trees of a scikit-learn class. A draw is a patient by her weight, then one of her rows.
+
+        For so few rows a tree, scikit-learn's own ensembles spend a third of the time on cloning.
+        """
+        rng, ends = np.random.RandomState(seed), examples.weights.cumsum()
+        by_column, grown = np.asfortranarray(examples.features), []  # as a split reads them
+        for _ in range(self.trees):
+            drawn = np.searchsorted(ends, ends[-1] * rng.random_sample(draws * examples.patients))
+            times = np.bincount(drawn, minlength=len(ends))
+            tree = kind(max_features="sqrt", random_state=rng)
+            grown.append(tree.fit(by_column, examples.labels, times, check_input=False))
+        return grown
 
     def draft(self) -> Self:
         return replace(self, trees=max(self.trees // 5, min(self.trees, 20)))

@@ -15,12 +15,9 @@ class ExtraTrees(ManyTrees):
 
     def grow(self, examples: Examples, *, seed: int) -> Sequence[Any]:
         """Two draws for each patient show a tree most patients, without all their many frames."""
-        from sklearn.ensemble import ExtraTreesClassifier
+        from sklearn.tree import ExtraTreeClassifier
 
-        forest = ExtraTreesClassifier(
-            self.trees, bootstrap=True, max_samples=2 * examples.patients, random_state=seed
-        )
-        return list(forest.fit(examples.features, examples.labels, examples.weights))
+        return self.bagged(ExtraTreeClassifier, examples, draws=2, seed=seed)
 
 
 CLASSIFIER = ExtraTrees
