@@ -15,7 +15,7 @@ from mastotherm.methods.calibration import Calibration
 from mastotherm.methods.classifiers import classifier_named
 from mastotherm.methods.classifiers.base import Classifier, Examples
 from mastotherm.methods.patients import Frame, Patient, Score, labels_of, sides_in
-from mastotherm.methods.sides import symmetric, symmetric_names
+from mastotherm.methods.sides import NEAR, symmetric, symmetric_names
 from mastotherm.methods.voting import vote
 from mastotherm.statistics.folds import patient_folds
 from mastotherm.thermogram import Doubles, Floats
@@ -142,7 +142,7 @@ class Method:
         """The names of what a group's classifier sees."""
         names = self.feature_set.breast_names(paired=_is_paired(group))
         if not _is_paired(group):
-            return [f"near_{name}" for name in names]
+            return [f"{NEAR}_{name}" for name in names]
         return symmetric_names(names) if self.symmetric else self.feature_set.names(sides_in(group))
 
     def examples(self, patients: Sequence[Patient], weights: Doubles, group: str) -> Examples:

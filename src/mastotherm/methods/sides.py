@@ -6,7 +6,7 @@ import numpy as np
 
 from mastotherm.thermogram import Floats
 
-MEAN, DIFFERENCE = "mean", "difference"
+MEAN, DIFFERENCE, NEAR = "mean", "difference", "near"
 
 
 def symmetric(features: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """Features' names in plain words."""
 
 from mastotherm.features.catalogue import family_and_filter
-from mastotherm.methods.sides import DIFFERENCE, MEAN
+from mastotherm.methods.sides import DIFFERENCE, MEAN, NEAR
 from mastotherm.report.wording import upper_first
 from mastotherm.thermogram import Side
 
@@ -68,6 +68,7 @@ _BIOMARKERS = {
 _BREASTS = {
     MEAN: "mean of both breasts",
     DIFFERENCE: "gap between the breasts",
+    NEAR: "near breast",
     **{str(side): f"{side} breast" for side in Side},
 }
 
@@ -103,6 +104,6 @@ def describe_column(name: str) -> str:
     'Largest left–right difference, gap between the breasts'
     """
     first, _, rest = name.partition("_")
-    if first in _BREASTS:
-        return f"{describe_feature(rest)}, {_BREASTS[first]}"
-    return describe_feature(name)
+    if first == DIFFERENCE and rest.startswith("asymmetry_"):  # left − right, less right − left
+        return f"{describe_feature(rest)}, doubled and unsigned"
+    return f"{describe_feature(rest)}, {_BREASTS[first]}"
