@@ -1,11 +1,11 @@
 """The part of the store that records who marked what, and takes it back."""
 
-import json
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from mastotherm.study.damage import noticing_damage
+from mastotherm.study.database import among
 from mastotherm.thermogram import Circle, Circles, Side, View
 
 _UNDO_DEPTH = 200
@@ -51,19 +51,17 @@ class Journal:
     @noticing_damage()
     def histories(self, images: Iterable[int] | None = None) -> dict[int, History]:
         """By id, for these images or for all."""
-        among = () if images is None else (json.dumps(list(images)),)
-        where = "WHERE {} IN (SELECT value FROM json_each(?))" if among else ""
+        chosen, parameters = among("image", images)
         views = self._db.execute(
-            f"""SELECT id, coalesce(
+            f"""SELECT id AS image, coalesce(
                 (SELECT view FROM live_views WHERE image = images.id ORDER BY id DESC),
-                json_extract(identity, '$.view')) FROM images {where.format("id")}""",
-            among,
+                json_extract(identity, '$.view')) FROM images WHERE {chosen}""",
+            parameters,
         )
         histories = {image: History(View(view)) for image, view in views}
         strokes = self._db.execute(
-            f"""SELECT image, side, rater, x, y, radius FROM live_circles {where.format("image")}
-            ORDER BY id""",
-            among,
+            f"SELECT image, side, rater, x, y, radius FROM live_circles WHERE {chosen} ORDER BY id",
+            parameters,
         )
         for image, side, rater, *place in strokes:
             circle = None if None in place else Circle(*map(float, place))

@@ -1,11 +1,9 @@
-"""The study's SQLite file. Only this module and its journal speak SQL."""
+"""What a study keeps. Only this module, its journal and `database` speak SQL."""
 
-import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Self
 
@@ -17,26 +15,13 @@ from mastotherm.cohort.patients import Record
 from mastotherm.errors import ReadError, StorageError
 from mastotherm.options import ImageOptions
 from mastotherm.regions.teaching import TaughtLocator
+from mastotherm.study import database
 from mastotherm.study.damage import checksum, from_json, noticing_damage, to_json
 from mastotherm.study.journal import Journal
 from mastotherm.study.records import ChangedImageError, Content, Decision, Image, Root
 from mastotherm.thermogram import Circle, Circles, Side
 
-APPLICATION_ID = int.from_bytes(b"mast")
-FORMAT_VERSION = 1
-
-_WAIT_FOR_OTHERS = 60  # seconds
 _IMPORTED = ("roots", "patients", "images", "drawn_circles")
-_NO_ROOM = "Is the disk full? Make room, and run the command again to resume."
-#: For errors that are not the file's fault.
-_REMEDIES = {
-    sqlite3.SQLITE_FULL: _NO_ROOM,
-    sqlite3.SQLITE_IOERR: _NO_ROOM,
-    sqlite3.SQLITE_BUSY: "Another command is writing to it. Try again when that is done.",
-    sqlite3.SQLITE_READONLY: "Work on a copy that you may write to.",
-    sqlite3.SQLITE_CANTOPEN: "Check that you may write to its folder, and that there is room.",
-}
-_DAMAGED = "The study is damaged. Restore a copy of it, or import the images into a new one."
 
 
 class Store:
@@ -82,30 +67,19 @@ class Store:
     @classmethod
     @contextmanager
     def _connected(cls, path: Path, folder: Path) -> Iterator[Self]:
-        try:
-            with closing(sqlite3.connect(path, _WAIT_FOR_OTHERS, isolation_level=None)) as db:
-                if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-                    raise StorageError(f"{path}: it is not a mastotherm study.")
-                if db.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
-                    raise StorageError(f"{path}: a newer mastotherm made it. Upgrade to open it.")
-                db.execute("PRAGMA cell_size_check = ON")
-                try:
-                    yield (store := cls(db, folder))
-                except ChangedImageError as error:
-                    store._distrust(error.image)
-                    raise
-        except sqlite3.Error as error:
-            remedy = _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, _DAMAGED)
-            raise StorageError(f"{path}: {str(error)[:200]}.\n{remedy}") from None
+        with database.connected(path) as db:
+            store = cls(db, folder)
+            try:
+                yield store
+            except ChangedImageError as error:
+                store._distrust(error.image)
+                raise
 
     @classmethod
     @contextmanager
     def blank(cls, folder: Path) -> Iterator[Self]:
         """An empty study in memory. Nothing is on disk until `save`."""
-        with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
-            db.executescript(package_files(__package__).joinpath("schema.sql").read_text("utf-8"))
-            db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        with database.in_memory() as db:
             yield cls(db, folder)
 
     def save(self) -> None:
@@ -186,10 +160,8 @@ class Store:
     def imported_images(self, ids: Iterable[int] | None = None) -> list[Image]:
         """Without the app's corrections of views, which must stay apart so they can be undone."""
         query = "SELECT id, root, file, frame, identity, content FROM images WHERE present"
-        among = () if ids is None else (json.dumps(list(ids)),)
-        rows = self._db.execute(
-            query + " AND id IN (SELECT value FROM json_each(?))" * len(among), among
-        )
+        chosen, parameters = database.among("id", ids)
+        rows = self._db.execute(f"{query} AND {chosen}", parameters)
         roots = self.roots()  # while the rows are open, so that both are of the same moment
         images = [
             Image(
