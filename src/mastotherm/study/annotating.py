@@ -10,7 +10,6 @@ from pathlib import Path
 from mastotherm.archive import fingerprint
 from mastotherm.errors import CohortError, ReadError, RegionError
 from mastotherm.quality.findings import Kind
-from mastotherm.quality.poses import misgivings
 from mastotherm.regions.circle_files import check_circles
 from mastotherm.study import locating
 from mastotherm.study.cards import (
@@ -91,7 +90,7 @@ class Desk:
             columns=image.content.columns,
             unit=image.content.unit,
             confidence=_confidence(image, view),
-            doubts=_doubts(image, view),
+            doubts=[each.message for each in image.content.misgivings(view)],
             marks={side: Mark(circle=proposed.get(side), drawn=False) for side in view.sides}
             | drawn,
             frames=sorted(self._numbers[other] for other in alike if alike[other].view is view),
@@ -160,13 +159,8 @@ def _confidence(image: Image, view: View) -> float:
     return sighting.confidence(view) if sighting else 0
 
 
-def _doubts(image: Image, view: View) -> list[str]:
-    sighting, shape = image.content.sighting, (image.content.rows, image.content.columns)
-    return [message for _, message, _ in misgivings(sighting, view, shape)] if sighting else []
-
-
 def _sitting(image: Image) -> object:
-    return image.identity.patient, image.identity.visit, image.content.rows, image.content.columns
+    return image.identity.patient, image.identity.visit, image.content.shape
 
 
 def _seen_by(rater: Rater, history: History) -> History:
@@ -196,7 +190,7 @@ def _check(change: Change, image: Image, history: History) -> None:
     merged = {**History(view, history.strokes).circles(), **change.circles}
     circles = {side: circle for side, circle in merged.items() if circle and change.circles}
     try:
-        check_circles(circles, view, image.content.rows, image.content.columns)
+        check_circles(circles, view, *image.content.shape)
     except ReadError as error:
         raise RefusedEditError(f"Image {change.number}: {error}") from None
 

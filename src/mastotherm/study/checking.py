@@ -12,7 +12,6 @@ from mastotherm.errors import StorageError
 from mastotherm.quality.duplicates import similar_pairs
 from mastotherm.quality.findings import Finding, Kind
 from mastotherm.quality.images import BLURRED, SOFT
-from mastotherm.quality.poses import misgivings
 from mastotherm.study.records import MOVED, Decision, Image
 from mastotherm.study.refreshing import current_images
 from mastotherm.study.store import Store, StoredSignatures
@@ -41,14 +40,18 @@ class Checked:
     def decision_on(self, patient: str, image: Image | None = None) -> Decision | None:
         return self.decisions.get(image.id if image else patient) or self.decisions.get(patient)
 
-    def add_fault(self, image: Image, kind: Kind, message: str, excluded: bool) -> None:
-        patient = image.identity.patient
-        self.add(
-            Finding(
-                kind=kind, patient=patient, image=image.name, message=message, excluded=excluded
-            ),
-            image,
+    def add_fault(
+        self, image: Image, kind: Kind, message: str, excluded: bool, related: Image | None = None
+    ) -> None:
+        finding = Finding(
+            kind=kind,
+            patient=image.identity.patient,
+            image=image.name,
+            related=related.name if related else None,
+            message=message,
+            excluded=excluded,
         )
+        self.add(finding, image)
 
     def add(self, finding: Finding, image: Image | None = None, *, final: bool = False) -> None:
         """Record a finding and act on it, unless a person has overruled it."""
@@ -91,17 +94,11 @@ def is_foreign(images: Sequence[Image], drawn: Mapping[int, Circles]) -> bool:
 
 
 def _add_misgivings(checked: Checked, drawn: Mapping[int, Circles]) -> None:
-    found = {
-        image: list(
-            misgivings(sighting, image.identity.view, (image.content.rows, image.content.columns))
-        )
-        for image in checked.usable
-        if (sighting := image.content.sighting)
-    }
+    found = {i: i.content.misgivings(i.identity.view) for i in checked.usable if i.content.sighting}
     # Drawn circles vouch for an image only where they are used. Until then, who was drawn would
     # decide who takes part.
     marked = {image for image in found if image.is_fully_marked(drawn.get(image.id, {}))}
-    in_use = all(image in marked or any(serious for *_, serious in found[image]) for image in found)
+    in_use = all(image in marked or any(m.serious for m in found[image]) for image in found)
     for image, own in found.items():
         for kind, message, serious in own:
             checked.add_fault(image, kind, message, serious and not (in_use and image in marked))
@@ -156,10 +153,10 @@ def _gaps(record: Record, pictured: bool, decision: Decision | None) -> Iterator
 def _add_short_matrices(checked: Checked) -> None:
     """Text that was cut off at the end of a row reads as a whole, but shorter, picture."""
     texts = [image for image in checked.usable if image.content.format == "text"]
-    shapes = Counter((image.content.rows, image.content.columns) for image in texts)
+    shapes = Counter(image.content.shape for image in texts)
     usual = {columns: rows for (rows, columns), _ in reversed(shapes.most_common())}
     for image in texts:
-        rows, columns = image.content.rows, image.content.columns
+        rows, columns = image.content.shape
         if rows < usual[columns] and shapes[rows, columns] == 1 < shapes[usual[columns], columns]:
             message = (
                 f"it has {rows} rows, and others of its width {usual[columns]}. It looks cut off."
@@ -177,9 +174,7 @@ def _add_copies(checked: Checked) -> None:
     for image in decided + checked.usable:
         original = first.setdefault((image.identity.patient, image.content.digest), image)
         if original is not image and image not in checked.refused:
-            checked.add(
-                _pair(Kind.COPY, image, original, f"it is a copy of {original.name}.", True), image
-            )
+            checked.add_fault(image, Kind.COPY, f"it is a copy of {original.name}.", True, original)
 
 
 def _add_duplicates(checked: Checked, store: Store) -> None:
@@ -200,7 +195,7 @@ def _add_duplicates(checked: Checked, store: Store) -> None:
                 + ", so the patient is left out" * both_in
                 + "."
             )
-            checked.add(_pair(Kind.DUPLICATE, copy, original, message, both_in), copy)
+            checked.add_fault(copy, Kind.DUPLICATE, message, both_in, original)
 
 
 def _pairs(images: Sequence[Image], store: Store) -> list[list[int]]:
@@ -210,15 +205,3 @@ def _pairs(images: Sequence[Image], store: Store) -> list[list[int]]:
         pairs = np.array(similar_pairs(StoredSignatures(store, images), owners), "<i8").tobytes()
         store.cache({key: pairs})
     return list(np.frombuffer(pairs, "<i8").reshape(-1, 2).tolist())
-
-
-def _pair(kind: Kind, image: Image, other: Image, message: str, excluded: bool) -> Finding:
-    patient = image.identity.patient
-    return Finding(
-        kind=kind,
-        patient=patient,
-        image=image.name,
-        related=other.name,
-        message=message,
-        excluded=excluded,
-    )

@@ -76,10 +76,8 @@ def inspect(
         identity = Layout().read("/".join(path.parts[-2:]).lstrip("/"))
     sighting = locator.ensemble.look(thermogram)
     view = identity.view if identity and identity.view_given else sighting.view
-    for _, message, _ in misgivings(
-        sighting, view, (len(thermogram.values), thermogram.values.shape[1])
-    ):
-        log.warning("%s: %s", path, message)
+    for each in misgivings(sighting, view, thermogram.values.shape):
+        log.warning("%s: %s", path, each.message)
     try:
         circles = locator.locate(thermogram, view, sighting)
     except RegionError:

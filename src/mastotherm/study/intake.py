@@ -13,7 +13,6 @@ from mastotherm.cohort.names import Identity, natural_order
 from mastotherm.cohort.patients import Record
 from mastotherm.errors import MastothermError, ReadError, name_some
 from mastotherm.options import ImageOptions
-from mastotherm.quality.poses import misgivings
 from mastotherm.readers.common import LARGEST_FILE, check_size
 from mastotherm.regions.circle_files import check_circles
 from mastotherm.scoring.model import Model
@@ -137,7 +136,7 @@ class Intake:
             image = _find(store, number)
             for side, circle in circles.items():
                 store.draw(image, side, circle)
-            frame = image.identity.view, image.content.rows, image.content.columns
+            frame = image.identity.view, *image.content.shape
             given = {side: circle for side, circle in circles.items() if circle}
             with _refusing():
                 check_circles({**store.drawn_circles().get(number, {}), **given}, *frame)
@@ -278,8 +277,6 @@ def _card(
 
 def _doubts(image: Image, among: Sequence[Image]) -> Iterator[str]:
     content = image.content
-    if sighting := content.sighting:
-        shape = content.rows, content.columns
-        yield from (message for _, message, _ in misgivings(sighting, image.identity.view, shape))
+    yield from (each.message for each in content.misgivings(image.identity.view))
     if (original := next(i for i in among if i.content.digest == content.digest)) != image:
         yield f"it is a copy of {original.name}."

@@ -29,7 +29,7 @@ def apply_marks(store: Store, marks: Sequence[Mark], root: Path) -> None:
     for image, own in _by_image(_drawn_breasts(marks), store.images(), root).items():
         history = histories[image.id]
         earlier = history.circles()
-        frame = _view(store, image, own), image.content.rows, image.content.columns
+        frame = _view(store, image, own), *image.content.shape
         with concerning(image.name):
             circles, remark = fit(own, *frame)
             check_circles({**earlier, **circles}, *frame)

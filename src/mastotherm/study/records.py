@@ -9,10 +9,14 @@ from pathlib import Path
 from mastotherm.cohort.names import Identity
 from mastotherm.errors import ReadError
 from mastotherm.options import ImageOptions
+from mastotherm.quality.poses import Misgiving, misgivings
 from mastotherm.readers import read_thermogram
 from mastotherm.regions.sighting import Sighting
 from mastotherm.regions.skin import digest
 from mastotherm.thermogram import Circles, Thermogram, Unit, View
+
+#: A file, and how it is read.
+Source = tuple[Path, ImageOptions]
 
 MOVED = "If the images have moved, say where with `mastotherm relink`."
 
@@ -62,9 +66,17 @@ class Content:
     sighting: Sighting | None = None
 
     @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.columns
+
+    @property
     def view(self) -> View:
         """As far as the pixels tell."""
         return self.sighting.view if self.sighting and self.sighting.torso else View.FRONTAL
+
+    def misgivings(self, view: View) -> list[Misgiving]:
+        """What the locator finds odd, if this is the view."""
+        return list(misgivings(self.sighting, view, self.shape)) if self.sighting else []
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,7 +98,7 @@ class Image:
         return self.root.path / self.file
 
     @property
-    def source(self) -> tuple[Path, ImageOptions]:
+    def source(self) -> Source:
         return self.path, self.root.options
 
     @property
@@ -117,7 +129,7 @@ class Image:
         return thermogram
 
 
-def by_file(images: Iterable[Image]) -> dict[tuple[Path, ImageOptions], list[Image]]:
+def by_file(images: Iterable[Image]) -> dict[Source, list[Image]]:
     """The frames of each file."""
     frames = defaultdict(list)
     for image in images:

@@ -8,8 +8,8 @@ from dataclasses import replace
 from mastotherm.archive import fingerprint
 from mastotherm.cohort.names import BY_ROW
 from mastotherm.parallel import batches
-from mastotherm.study.records import MOVED, Content, Image, by_file
-from mastotherm.study.scanning import Source, checksum_of, scan_files, stamp_of
+from mastotherm.study.records import MOVED, Content, Image, Source, by_file
+from mastotherm.study.scanning import checksum_of, scan_files, stamp_of
 from mastotherm.study.store import Store
 
 log = logging.getLogger(__name__)
@@ -57,9 +57,7 @@ def current_images(store: Store, jobs: int | None) -> list[Image]:
     for root in {image.root for image in images}:
         if not root.path.exists():
             log.warning("%s is gone, so only what was kept of it can be used. %s", root.path, MOVED)
-    edited = by_file(
-        i for i in images if stamp_of(i.path, i.root.options) not in ("", i.content.stamp)
-    )
+    edited = by_file(i for i in images if stamp_of(*i.source) not in ("", i.content.stamp))
     if not edited:
         return images
     contents = current_contents(store, edited, jobs)

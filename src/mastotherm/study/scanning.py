@@ -17,10 +17,8 @@ from mastotherm.readers import open_frames
 from mastotherm.readers.common import LARGEST_FILE
 from mastotherm.regions.ensemble import shipped
 from mastotherm.regions.skin import digest, skin_and_room
-from mastotherm.study.records import Content
+from mastotherm.study.records import Content, Source
 from mastotherm.thermogram import Thermogram
-
-Source = tuple[Path, ImageOptions]
 
 _NARROWEST = 12  # columns; text with fewer is a table of numbers, not a picture
 _BATCH = 16  # files
