@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from mastotherm.errors import count
@@ -79,7 +80,11 @@ def _to_locate(image: Image, locator: TaughtLocator) -> Measurement:
     return Measurement(image=image, circles={}, locator=locator.for_patient(image.identity.patient))
 
 
-def undrawn(images: Sequence[Image], drawn: Mapping[int, Circles]) -> int:
+def _as_drawn(images: Sequence[Image], drawn: Mapping[int, Circles]) -> list[Measurement]:
+    return [Measurement(image=image, circles=drawn[image.id], locator=None) for image in images]
+
+
+def _undrawn(images: Sequence[Image], drawn: Mapping[int, Circles]) -> int:
     """How many images still lack a drawn circle."""
     return sum(not image.is_fully_marked(drawn.get(image.id, {})) for image in images)
 
@@ -93,9 +98,9 @@ def plan_circles(
     which kind it uses, and how well the locator did.
     """
     drawn = store.drawn_circles()
-    if not (lacking := undrawn(images, drawn)):
+    if not (lacking := _undrawn(images, drawn)):
         log.info("Using drawn circles: every image has them.")
-        return [Measurement(image=i, circles=drawn[i.id], locator=None) for i in images], DRAWN, {}
+        return _as_drawn(images, drawn), DRAWN, {}
     locator = study_locator(store, jobs)
     log.info(
         "Using located circles for everyone: drawn ones are missing in %s.", count(lacking, "image")
@@ -103,12 +108,22 @@ def plan_circles(
     return [_to_locate(image, locator) for image in images], LOCATED, locator.dice
 
 
+def plan_export(
+    store: Store, images: Sequence[Image], drawn: Mapping[int, Circles], jobs: int | None
+) -> list[Measurement]:
+    """These drawn circles, and the study's locator for the rest. Never for features."""
+    if not _undrawn(images, drawn):
+        return _as_drawn(images, drawn)
+    locator = study_locator(store, jobs)
+    return [replace(_to_locate(i, locator), circles=drawn.get(i.id, {})) for i in images]
+
+
 def plan_for_model(
     store: Store, images: Sequence[Image], model: Model, *, all_drawn_only: bool
 ) -> list[Measurement]:
     """Drawn circles where there are any, and the model's locator for the rest."""
     drawn = store.drawn_circles()
-    if all_drawn_only and undrawn(images, drawn):
+    if all_drawn_only and _undrawn(images, drawn):
         drawn = {}
     given = sum(image.id in drawn for image in images)
     learnt_from = model.validation["settings"]["circles"]

@@ -37,8 +37,8 @@ from mastotherm.study.checking import check_cohort, check_images
 from mastotherm.study.deciding import decide
 from mastotherm.study.gathering import Gathered, gather, gather_for_model, warn_of_refusals
 from mastotherm.study.importing import Request, import_into
-from mastotherm.study.locating import plan_circles, study_locator, undrawn
-from mastotherm.study.measuring import Measurement, measure, set_aside
+from mastotherm.study.locating import plan_circles, plan_export, study_locator
+from mastotherm.study.measuring import measure, set_aside
 from mastotherm.study.records import Decision
 from mastotherm.study.relinking import relink
 from mastotherm.study.runs import COMPARISON, RESULTS, RUNS, has_run, save_run
@@ -161,15 +161,7 @@ class Study:
         with self._open() as store:
             checked = check_images(store, self.jobs)
             drawn = {} if located else store.drawn_circles()
-            taught = study_locator(store, self.jobs) if undrawn(checked.usable, drawn) else None
-            wanted = [
-                Measurement(
-                    image=image,
-                    circles=drawn.get(image.id, {}),
-                    locator=taught.for_patient(image.identity.patient) if taught else None,
-                )
-                for image in checked.usable
-            ]
+            wanted = plan_export(store, checked.usable, drawn, self.jobs)
             measured, marked = measure(store, wanted, None, self.jobs), store.journal.marked()
         warn_of_refusals(measured + set_aside(checked.refused))
         return exports.circle_table(measured, drawn, marked)
