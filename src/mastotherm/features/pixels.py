@@ -1,12 +1,12 @@
 """The patches themselves, small enough to cache."""
 
 from dataclasses import dataclass
-from typing import ClassVar, cast
+from typing import ClassVar
 
-import cv2
 import numpy as np
 
 from mastotherm.features.base import FeatureSet
+from mastotherm.features.sketch import resized
 from mastotherm.regions.patches import Patches
 from mastotherm.thermogram import Floats
 
@@ -32,12 +32,4 @@ class Pixels(FeatureSet):
 
 def squares(patches: Patches, size: int) -> Floats:
     """The patches at another size, as (breast, row, column)."""
-    resized = [
-        cv2.resize(
-            patch.values,
-            (size, size),
-            interpolation=cv2.INTER_AREA if size < len(patch.values) else cv2.INTER_LINEAR,
-        )
-        for patch in patches.values()
-    ]
-    return cast(Floats, np.stack(resized))
+    return np.stack([resized(patch.values, size) for patch in patches.values()])

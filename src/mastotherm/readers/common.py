@@ -2,6 +2,7 @@
 
 import mmap
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,15 @@ np.empty(30 * 2**20, np.uint8)
 def check_size(size: int, limit: int) -> None:
     if size > limit:
         raise ReadError(f"it has {size / 2**20:,.0f} MB, and the limit is {limit >> 20} MB.")
+
+
+def read_within_limit(path: Path) -> bytes:
+    check_size(path.stat().st_size, LARGEST_FILE)
+    return path.read_bytes()
+
+
+def check_frames(frames: int) -> None:
+    check_shape(1, 1, frames)
 
 
 def check_shape(rows: int, columns: int, frames: int = 1) -> None:

@@ -17,7 +17,7 @@ from PIL import Image
 
 from mastotherm.errors import ReadError, decoding
 from mastotherm.options import ImageOptions
-from mastotherm.readers.common import KELVIN, Data, Frames, check_shape
+from mastotherm.readers.common import KELVIN, Data, Frames, check_frames, check_shape
 from mastotherm.readers.planck import Calibration
 from mastotherm.thermogram import Thermogram
 
@@ -56,7 +56,7 @@ def read_sequence(data: Data, options: ImageOptions) -> Frames:
         while start >= 0:
             records, end = _directory(data, start)
             frames.append(records)
-            check_shape(1, 1, len(frames))
+            check_frames(len(frames))
             start = data.find(SIGNATURE, end)
     return [partial(_frame, data, records, options, "FLIR FFF") for records in frames]
 

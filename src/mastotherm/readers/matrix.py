@@ -22,7 +22,7 @@ from mastotherm.readers.common import (
     MOST_PIXELS,
     Data,
     Frames,
-    check_shape,
+    check_frames,
     check_size,
     from_numbers,
 )
@@ -62,7 +62,7 @@ def read(data: Data, options: ImageOptions) -> Frames:
         if has_frames
         else [body]
     )
-    check_shape(1, 1, len(frames))
+    check_frames(len(frames))
     return [partial(_frame, frame, header, options) for frame in frames]
 
 

@@ -11,7 +11,14 @@ import tifffile
 from mastotherm.errors import ReadError, decoding
 from mastotherm.options import ImageOptions
 from mastotherm.readers import pictures
-from mastotherm.readers.common import MOST_FRAMES, Data, Frames, check_shape, from_numbers
+from mastotherm.readers.common import (
+    MOST_FRAMES,
+    Data,
+    Frames,
+    check_frames,
+    check_shape,
+    from_numbers,
+)
 from mastotherm.readers.header import unit_named
 from mastotherm.thermogram import Thermogram
 
@@ -33,7 +40,7 @@ def read(data: Data, options: ImageOptions) -> Frames:
     content = bytes(data)
     with decoding("TIFF"), tifffile.TiffFile(io.BytesIO(content)) as file:
         pages = [page.aspage() for page in islice(file.pages, MOST_FRAMES + 1)]
-        check_shape(1, 1, len(pages))
+        check_frames(len(pages))
         return [
             partial(
                 pictures.decode if page.bitspersample <= 8 else _numbers, content, options, number

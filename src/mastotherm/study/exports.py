@@ -40,9 +40,8 @@ def feature_table(measured: Sequence[Measurement], feature_set: FeatureSet) -> p
     names = feature_set.names(tuple(Side))
     position = {name: index for index, name in enumerate(names)}
     columns_of = {view: [position[name] for name in feature_set.names(view.sides)] for view in View}
-    values = np.full(
-        (len(measured), len(names)), np.nan, np.float32, order="F"
-    )  # as Polars keeps it
+    # Column by column, as Polars keeps it.
+    values = np.full((len(measured), len(names)), np.nan, np.float32, order="F")
     for row, each in zip(values, measured, strict=True):
         row[columns_of[each.image.identity.view]] = each.features
     rows = [(each.image.name, each.image.identity.patient) for each in measured]

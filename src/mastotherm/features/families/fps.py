@@ -49,9 +49,8 @@ def _taper(canvas: Floats, depth: Bytes, sample: np.float32, tapered: Floats) ->
         fade = _fade(depths[i])
         excess += fade * (values[i] - sample) if depths[i] else np.float32(0)
         weight += fade
-    mean = (
-        np.float64(sample) + excess / weight
-    )  # relative to a sample, so that a constant's mean is exact
+    # Relative to a sample, so that a constant's mean is exact.
+    mean = np.float64(sample) + excess / weight
     for row in range(canvas.shape[0] - 2 * MARGIN - 1):
         line, deep, out = canvas[MARGIN + row], depth[MARGIN + row], tapered[row]
         for i in range(canvas.shape[1] - MARGIN):

@@ -9,7 +9,7 @@ from pathlib import Path
 from mastotherm import files
 from mastotherm.cohort.folder import list_files
 from mastotherm.errors import NotAnImageError, ReadError, concerning, decoding, name_some
-from mastotherm.readers.common import LARGEST_FILE, check_size
+from mastotherm.readers.common import read_within_limit
 from mastotherm.regions.circle_files import cvat, labelme, masks, table, via
 from mastotherm.regions.circle_files.fitting import check_circles
 from mastotherm.regions.circle_files.labelme_export import write_labelme
@@ -73,8 +73,7 @@ def _reader(path: Path) -> Reader:
 
 
 def _read_json(path: Path) -> list[Mark]:
-    check_size(path.stat().st_size, LARGEST_FILE)
-    text = files.decode(path.read_bytes())
+    text = files.decode(read_within_limit(path))
     with decoding("JSON"):
         document = json.loads(text)
         return labelme.marks(document, path) if "shapes" in document else via.marks(document, path)

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from mastotherm import files
 from mastotherm.errors import decoding
-from mastotherm.readers.common import LARGEST_FILE, check_size
+from mastotherm.readers.common import LARGEST_FILE, check_size, read_within_limit
 from mastotherm.regions.circle_files.marks import Mark, from_ellipse, from_polygon, stated_shape
 from mastotherm.thermogram import Circle
 
@@ -29,8 +29,7 @@ def read_download(path: Path) -> list[Mark]:
 
 
 def read(path: Path) -> list[Mark]:
-    check_size(path.stat().st_size, LARGEST_FILE)
-    return _marks(path.read_bytes())
+    return _marks(read_within_limit(path))
 
 
 def _marks(data: bytes) -> list[Mark]:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mastotherm.errors import NotAnImageError, decoding
-from mastotherm.readers.common import LARGEST_FILE, check_shape, check_size
+from mastotherm.readers.common import check_shape, read_within_limit
 from mastotherm.readers.pictures import open_picture
 from mastotherm.regions.circle_files.marks import Mark
 from mastotherm.thermogram import Circle, Mask, Side
@@ -44,9 +44,9 @@ def read(path: Path) -> list[Mark]:
 
 def _values(path: Path) -> NDArray[Any]:
     """A number for each pixel, of which there are only a few different ones."""
-    check_size(path.stat().st_size, LARGEST_FILE)
+    data = read_within_limit(path)
     with decoding("picture"):
-        picture = open_picture(path.read_bytes())
+        picture = open_picture(data)
         check_shape(picture.height, picture.width)
         values = np.asarray(picture)
         if values.ndim == 3:
