@@ -10,7 +10,6 @@ import typer
 
 import mastotherm
 from mastotherm.cli import summaries
-from mastotherm.cli.annotate import annotate
 from mastotherm.cli.learning import compare, evaluate, train
 from mastotherm.cli.options import (
     AsJson,
@@ -21,6 +20,7 @@ from mastotherm.cli.options import (
     Emissivity,
     HealthyWords,
     Jobs,
+    ModelFile,
     Network,
     Offset,
     PatientColumn,
@@ -37,7 +37,7 @@ from mastotherm.cli.options import (
     image_options,
     table_path,
 )
-from mastotherm.cli.score import score
+from mastotherm.cli.serving import annotate, score
 from mastotherm.errors import CohortError, count
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -235,7 +235,7 @@ app.command()(train)
 
 @app.command()
 def predict(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `train`.")],
+    model: ModelFile,
     images: Annotated[
         Path, typer.Argument(metavar="IMAGES", help="A folder, one file or a study.")
     ],

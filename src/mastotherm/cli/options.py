@@ -29,6 +29,7 @@ def table_path(path: Path) -> Path:
 
 
 StudyFolder = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `train`.")]
 TableOut = Annotated[
     Path,
     typer.Option("--out", metavar="FILE", help="A .csv or .parquet file.", callback=table_path),
