@@ -11,7 +11,7 @@ import pytest
 from benchmarks.locator import scores
 from mastotherm import Circle, Side, Thermogram, View, read_thermogram
 from mastotherm.errors import RegionError
-from mastotherm.regions.descriptor import Sketch
+from mastotherm.regions.descriptor import Miniature
 from mastotherm.regions.ensemble import shipped
 from mastotherm.regions.locator import Locator
 from mastotherm.regions.teaching import Lesson, TaughtLocator
@@ -116,7 +116,7 @@ def teach(redraw, images=IMAGES, **options):
             Lesson(
                 patient,
                 image.view,
-                Sketch.of(image.thermogram, side),
+                Miniature.of(image.thermogram, side),
                 shipped().look(image.thermogram),
                 redraw(patient, circle),
             )

@@ -19,7 +19,7 @@ DESCRIPTOR_LENGTH = len(_REACHES) * _CELLS**2 * (_DIRECTIONS + 1)
 
 
 @dataclass(frozen=True, eq=False)
-class Sketch:
+class Miniature:
     """A small picture with the room at 0 and the warmest skin at 1, mirrored for a right breast.
 
     Its circles are (x, y, log radius) in its own pixels.
@@ -70,7 +70,7 @@ class Sketch:
         return self.shape[1] / self.values.shape[1], self.shape[0] / _ROWS
 
 
-def describe(sketch: Sketch, guesses: Doubles) -> Floats:
+def describe(miniature: Miniature, guesses: Doubles) -> Floats:
     """One row of `DESCRIPTOR_LENGTH` numbers for each guessed circle."""
     windows = np.empty((len(guesses), len(_REACHES), _WINDOW + 2, _WINDOW + 2), np.float32)
     for (x, y, log_radius), around in zip(guesses, windows, strict=True):
@@ -78,7 +78,7 @@ def describe(sketch: Sketch, guesses: Doubles) -> Floats:
             step = 2 * reach * np.exp(log_radius) / _WINDOW
             half = step * (_WINDOW + 1) / 2
             cv2.warpAffine(
-                sketch.values,
+                miniature.values,
                 np.array([[step, 0, x - half], [0, step, y - half]]),
                 window.shape,
                 window,

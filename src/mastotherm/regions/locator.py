@@ -10,7 +10,7 @@ import numpy as np
 from mastotherm.archive import Arrays, fingerprint, nested, under
 from mastotherm.errors import RegionError
 from mastotherm.regions.cascade import check_cascade, descend
-from mastotherm.regions.descriptor import Sketch
+from mastotherm.regions.descriptor import Miniature
 from mastotherm.regions.ensemble import Ensemble, shipped
 from mastotherm.regions.sighting import Sighting
 from mastotherm.thermogram import Circle, Circles, Doubles, Thermogram, View
@@ -81,7 +81,7 @@ class Locator:
         assert thermogram
         cascade = self.cascades[view.group]
         return {
-            side: blend(circle, descend(cascade, Sketch.of(thermogram, side)), share)
+            side: blend(circle, descend(cascade, Miniature.of(thermogram, side)), share)
             for side, circle in sighting.circles(view).items()
         }
 

@@ -13,7 +13,7 @@ from typing import Self
 from mastotherm.archive import nested, pack, under, unpack
 from mastotherm.progress import track
 from mastotherm.regions.cascade import descend, learn_cascade
-from mastotherm.regions.descriptor import Sketch
+from mastotherm.regions.descriptor import Miniature
 from mastotherm.regions.locator import Locator, blend
 from mastotherm.regions.sighting import Sighting
 from mastotherm.thermogram import Circle, Doubles, View
@@ -28,7 +28,7 @@ class Lesson:
 
     patient: str
     view: View
-    sketch: Sketch
+    miniature: Miniature
     sighting: Sighting
     circle: Circle
 
@@ -90,15 +90,17 @@ class TaughtLocator:
 
 def _learn(lessons: Sequence[Lesson], folds: Sequence[int], left_out: int) -> Doubles:
     pairs = zip(lessons, folds, strict=True)
-    return learn_cascade([(each.sketch, each.circle) for each, fold in pairs if fold != left_out])
+    return learn_cascade(
+        [(each.miniature, each.circle) for each, fold in pairs if fold != left_out]
+    )
 
 
 def _best_share(
     lessons: Sequence[Lesson], unaware: Sequence[Doubles], foreign: bool
 ) -> tuple[float, float]:
     """The cascade's share that agrees best with the drawn circles, and that agreement."""
-    seen = [each.sighting.circles(each.view)[each.sketch.side] for each in lessons]
-    found = [descend(c, each.sketch) for c, each in zip(unaware, lessons, strict=False)] or seen
+    seen = [each.sighting.circles(each.view)[each.miniature.side] for each in lessons]
+    found = [descend(c, each.miniature) for c, each in zip(unaware, lessons, strict=False)] or seen
     trials = list(zip(seen, found, lessons, strict=True))
     agreement = {
         share: fmean(blend(a, b, share).dice(each.circle) for a, b, each in trials)

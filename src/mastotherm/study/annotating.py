@@ -15,9 +15,9 @@ from mastotherm.study import locating
 from mastotherm.study.cards import (
     Card,
     Change,
-    Mark,
     Rater,
     RefusedEditError,
+    ShownBreast,
     StaleEditError,
     Status,
 )
@@ -77,7 +77,7 @@ class Desk:
         history = alike.pop(image.id)
         seen, view = _seen_by(rater, history), history.view
         drawn = {
-            side: Mark(circle=stroke.circle, drawn=True, rater=stroke.rater)
+            side: ShownBreast(circle=stroke.circle, drawn=True, rater=stroke.rater)
             for side, stroke in seen.latest().items()
         }
         proposed = self._propose(number, view) if len(drawn) < len(view.sides) else {}
@@ -91,7 +91,7 @@ class Desk:
             unit=image.content.unit,
             confidence=_confidence(image, view),
             doubts=[each.message for each in image.content.misgivings(view)],
-            marks={side: Mark(circle=proposed.get(side), drawn=False) for side in view.sides}
+            marks={side: ShownBreast(circle=proposed.get(side), drawn=False) for side in view.sides}
             | drawn,
             frames=sorted(self._numbers[other] for other in alike if alike[other].view is view),
         )

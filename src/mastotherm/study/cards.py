@@ -34,8 +34,8 @@ class Rater:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mark:
-    """A breast as it is shown. Without a circle, it is absent if drawn, and else not found."""
+class ShownBreast:
+    """Without a circle, it is absent if drawn, and else not found."""
 
     circle: Circle | None
     drawn: bool
@@ -55,7 +55,7 @@ class Card:
     confidence: float
     #: What the locator finds odd, from the pixels and the view alone.
     doubts: list[str]
-    marks: dict[Side, Mark]
+    marks: dict[Side, ShownBreast]
     #: The patient's other images of this visit, view and size.
     frames: list[int]
 

@@ -17,7 +17,7 @@ from mastotherm.readers.common import LARGEST_FILE, check_size
 from mastotherm.regions.circle_files import check_circles
 from mastotherm.scoring.model import Model
 from mastotherm.scoring.prediction import Prediction
-from mastotherm.study.cards import Mark
+from mastotherm.study.cards import ShownBreast
 from mastotherm.study.measuring import Measurement
 from mastotherm.study.predicting import report_of, score_store
 from mastotherm.study.records import Content, Image, Root
@@ -61,7 +61,7 @@ class ImageCard:
     rows: int
     columns: int
     unit: str
-    marks: dict[Side, Mark]
+    marks: dict[Side, ShownBreast]
     #: Why it is not scored.
     refusal: str | None
     doubts: list[str]
@@ -269,7 +269,9 @@ def _card(
         rows=content.rows,
         columns=content.columns,
         unit=content.unit,
-        marks={side: Mark(circle=circles.get(side), drawn=side in drawn) for side in view.sides},
+        marks={
+            side: ShownBreast(circle=circles.get(side), drawn=side in drawn) for side in view.sides
+        },
         refusal=refusal,
         doubts=[] if refusal else list(_doubts(image, among)),
     )

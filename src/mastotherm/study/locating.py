@@ -9,7 +9,7 @@ from statistics import fmean
 from mastotherm.errors import count
 from mastotherm.parallel import map_in_parallel
 from mastotherm.regions.circle_files import DRAWN, LOCATED
-from mastotherm.regions.descriptor import Sketch
+from mastotherm.regions.descriptor import Miniature
 from mastotherm.regions.teaching import Lesson, TaughtLocator
 from mastotherm.scoring.model import Model
 from mastotherm.study.checking import is_foreign
@@ -69,7 +69,7 @@ def _lessons(marked: tuple[Image, Circles]) -> list[Lesson]:
     assert sighting
     return [
         Lesson(
-            identity.patient, identity.view, Sketch.of(thermogram, side), sighting, circles[side]
+            identity.patient, identity.view, Miniature.of(thermogram, side), sighting, circles[side]
         )
         for side in identity.view.sides
         if side in circles

@@ -9,8 +9,8 @@ from mastotherm.regions.patches import LEAST_RADIUS
 from mastotherm.study.annotating import Desk
 from mastotherm.study.cards import Card, Change, Rater
 from mastotherm.study.raters import Agreement
-from mastotherm.web.learning import Learning, Progress
 from mastotherm.web.pixels import as_pixels
+from mastotherm.web.retraining import Learning, Progress
 
 LONGEST_NAME = 60
 

@@ -10,9 +10,9 @@ from mastotherm.features.sketch import Sketch, sketches
 from mastotherm.features.thermal.alignment import overlays
 from mastotherm.features.thermal.areola import AREOLA_ENDS, Areola, measure_areola, nipple_distances
 from mastotherm.features.thermal.difference import Difference, measure_difference
-from mastotherm.features.thermal.regions import Quadrants, Warmth, measure_quadrants, measure_warmth
 from mastotherm.features.thermal.spots import Spots, measure_spots, rise_map
 from mastotherm.features.thermal.vessels import Vessels, measure_vessels
+from mastotherm.features.thermal.warmth import Quadrants, Warmth, measure_quadrants, measure_warmth
 from mastotherm.regions.patches import Patches
 from mastotherm.thermogram import Floats
 

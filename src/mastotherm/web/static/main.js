@@ -5,7 +5,7 @@ import { $ } from "./dom.js";
 import { hasDraft } from "./drafts.js";
 import { ON_THE_STAGE, onKey } from "./keys.js";
 import "./panel.js";
-import * as scores from "./scores.js";
+import * as dice from "./dice.js";
 import * as sheet from "./sheet.js";
 import { state } from "./state.js";
 import { turnedView } from "./views.js";
@@ -20,7 +20,7 @@ const undo = () => actions.undo().then(sheet.refill);
 const help = () => $("help").showModal();
 const layers = [...$("layers").children].map(({ value }) => () => actions.showLayer(value));
 
-const EVERYWHERE = { g: sheet.toggle, u: undo, "Ctrl+z": undo, t: scores.learn, "?": help };
+const EVERYWHERE = { g: sheet.toggle, u: undo, "Ctrl+z": undo, t: dice.learn, "?": help };
 
 const ON_AN_IMAGE = {
   ...EVERYWHERE,
@@ -59,7 +59,7 @@ const BUTTONS = {
 for (const [id, key] of Object.entries(BUTTONS)) {
   $(id).onclick = () => state.card && ON_AN_IMAGE[key]();
 }
-$("show-agreement").onclick = scores.showAgreement;
+$("show-agreement").onclick = dice.showAgreement;
 $("exclusion").onsubmit = () => actions.exclude($("reason").value);
 for (const button of document.querySelectorAll(".close")) {
   button.onclick = () => button.closest("dialog").close();
@@ -69,4 +69,4 @@ window.onbeforeunload = (event) => void ((hasDraft() || state.saving) && event.p
 window.onfocus = () => hasDraft() || state.problem || actions.refresh();
 
 actions.refresh();
-scores.rejoinLearning();
+dice.rejoinLearning();
