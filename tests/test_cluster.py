@@ -58,7 +58,7 @@ def test_a_worker_killed_midway_changes_no_number(
     assert work() == {"taught": 1}
     assert features.equals(evaluated_study.features())
     here = mastotherm.predict(model_file, images).patients
-    assert here.write_csv() == (tmp_path / "out/patients.csv").read_text()
+    assert here.write_csv() == (tmp_path / "out/patients.csv").read_text("utf-8")
 
 
 def test_files_that_a_worker_cannot_see_are_not_called_unreadable(
@@ -70,7 +70,8 @@ def test_files_that_a_worker_cannot_see_are_not_called_unreadable(
         "def hide(event, arguments):\n"
         "    if event == 'open' and str(arguments[0]).endswith('.01.txt'):\n"
         "        raise FileNotFoundError(2, 'No such file or directory')\n"
-        "sys.addaudithook(hide)\n"
+        "sys.addaudithook(hide)\n",
+        "utf-8",
     )
     with (
         worker(scheduler, tmp_path, DASK_DISTRIBUTED__WORKER__PRELOAD=repr([str(unmounted)])),
@@ -83,7 +84,7 @@ def test_files_that_a_worker_cannot_see_are_not_called_unreadable(
 
 def test_a_worker_with_another_version_is_refused(scheduler, study, tmp_path):
     (installed := tmp_path / "mastotherm-99.dist-info").mkdir()
-    (installed / "METADATA").write_text("Name: mastotherm\nVersion: 99\n")
+    (installed / "METADATA").write_text("Name: mastotherm\nVersion: 99\n", "utf-8")
     with worker(scheduler, tmp_path), pytest.raises(MastothermError, match="has mastotherm 99"):
         Study(study.folder, scheduler=scheduler).features("moments")
 
@@ -96,5 +97,5 @@ def test_no_scheduler_and_no_dask(study, monkeypatch):
         with pytest.raises(MastothermError, match="no Dask scheduler answers"):
             study.features()
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(MastothermError, match=r"pip install 'mastotherm\[cluster\]'"):
+    with pytest.raises(MastothermError, match=r'pip install "mastotherm\[cluster\]"'):
         study.features()

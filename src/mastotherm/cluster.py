@@ -39,7 +39,7 @@ class Cluster:
             import distributed
         except ImportError:
             raise WorkerError(
-                "a scheduler needs Dask.\nInstall it with: pip install 'mastotherm[cluster]'"
+                'a scheduler needs Dask.\nInstall the extra: pip install "mastotherm[cluster]"'
             ) from None
         try:
             client = distributed.Client(address, timeout=_CONNECT_WITHIN, set_as_default=False)

@@ -19,7 +19,7 @@ def test_the_demo_does_the_whole_job_and_says_that_it_is_synthetic(tmp_path):
     assert DISCLAIMER in printed
     assert "Scored 6 of 6 visits" in printed
     folder = tmp_path / "demo-study"
-    assert json.loads((folder / "results/metrics.json").read_text())["auc"]["value"] > 0.9
+    assert json.loads((folder / "results/metrics.json").read_text("utf-8"))["auc"]["value"] > 0.9
     for output in (
         *folder.glob("results/*.*"),
         *folder.glob("results/figures/*"),

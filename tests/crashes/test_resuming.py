@@ -100,7 +100,7 @@ def outcome():
         if path.name == "study.sqlite":
             found |= {(name, re.sub(VARYING, "", row)) for row in knowledge(Study(path.parent))}
         elif path.stem == "methods":
-            found.add((name, re.sub(VARYING, "", path.read_text(), flags=re.MULTILINE)))
+            found.add((name, re.sub(VARYING, "", path.read_text("utf-8"), flags=re.MULTILINE)))
         else:
             found.add((name, None if name.endswith(".comparison.json") else path.read_bytes()))
     return found
@@ -223,4 +223,4 @@ def test_commands_at_once(reset):
     assert len(Study("new").images()) == 6
     folders = [*Path("study/runs").iterdir(), Path("study/results")]
     assert len(folders) == 3
-    assert len({(folder / "metrics.json").read_text() for folder in folders}) == 1
+    assert len({(folder / "metrics.json").read_text("utf-8") for folder in folders}) == 1

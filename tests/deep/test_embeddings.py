@@ -26,7 +26,7 @@ def features_of(folder):
 
 def edit_config(folder, **changes):
     file = folder / "config.json"
-    file.write_text(json.dumps(json.loads(file.read_text()) | changes))
+    file.write_text(json.dumps(json.loads(file.read_text("utf-8")) | changes), "utf-8")
 
 
 @pytest.mark.parametrize("kind", ["resnet", "convnext", "dinov2", "vit"])
@@ -66,7 +66,9 @@ def test_other_weights_or_colours_change_the_key_and_the_numbers(tiny, batch):
     seen = {features.key: features.extract(batch[0]).sum()}
     tiny("resnet", seed=1)
     seen[features.key] = features.extract(batch[0]).sum()
-    (folder / "preprocessor_config.json").write_text('{"image_mean": 0.5, "image_std": 0.5}')
+    (folder / "preprocessor_config.json").write_text(
+        '{"image_mean": 0.5, "image_std": 0.5}', "utf-8"
+    )
     seen[features.key] = features.extract(batch[0]).sum()
     assert len(set(seen.values())) == 3
 
@@ -90,7 +92,7 @@ def test_weights_may_come_in_shards(tiny, batch, tmp_path):
 
 def test_a_folders_code_is_never_run(tiny, tmp_path):
     folder = tiny("resnet")
-    (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')", "utf-8")
     edit_config(folder, model_type="own", auto_map={"AutoConfig": "own.A", "AutoModel": "own.B"})
     with pytest.raises(MastothermError, match="custom code"):
         features_of(folder).names([Side.LEFT])

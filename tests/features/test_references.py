@@ -25,7 +25,7 @@ IBSI_IDS = {
 
 @pytest.mark.parametrize("family", IBSI_IDS, ids=lambda family: family.name)
 def test_reproduces_the_ibsi_phantom_to_its_three_digits(data, family):
-    phantom = json.loads((data / "ibsi/phantom.json").read_text())
+    phantom = json.loads((data / "ibsi/phantom.json").read_text("utf-8"))
     image, mask = np.array(phantom["image"]), np.array(phantom["mask"])
     slices = (
         [(np.vstack(image), np.vstack(mask))] if family is fos else zip(image, mask, strict=True)

@@ -277,18 +277,18 @@ def export(study, folder):
 
 
 def edit(path, change):
-    document = json.loads(path.read_text())
+    document = json.loads(path.read_text("utf-8"))
     change(document)
-    path.write_text(json.dumps(document))
+    path.write_text(json.dumps(document), "utf-8")
 
 
 def test_located_circles_come_back_only_once_moved_or_accepted(small, tmp_path):
     first, unmarked, located = export(small, folder := tmp_path / "export")
-    document = json.loads(first.read_text())
+    document = json.loads(first.read_text("utf-8"))
     assert document["shapes"][0]["points"][0] == pytest.approx([50.6, 70.8])
     with Image.open(first.parent / document["imagePath"]) as picture:
         assert picture.size == (document["imageWidth"], document["imageHeight"]) == (160, 120)
-    assert json.loads(unmarked.read_text())["shapes"] == []
+    assert json.loads(unmarked.read_text("utf-8"))["shapes"] == []
 
     exact = {"right": (50.1, 70.3, 20.7), "left": (110.1, 72.3, 18.7)}
     assert drawn_after(small, folder) == {"P1/a.txt": exact}
@@ -306,10 +306,10 @@ def test_an_export_replaces_only_its_unedited_like(small, tmp_path):
     with pytest.raises(MastothermError, match=r"a\.txt\.png holds something else"):
         export(small, folder)
     first.with_suffix(".png").unlink()
-    for content in (last.read_text(), labelme()):
-        last.write_text(content)
+    for content in (last.read_text("utf-8"), labelme()):
+        last.write_text(content, "utf-8")
         with pytest.raises(MastothermError, match="someone's own work"):
             export(small, folder)
-        assert (last.read_text(), first.exists()) == (content, False)
+        assert (last.read_text("utf-8"), first.exists()) == (content, False)
     with pytest.raises(MastothermError, match="among the study's images"):
         export(small, small.folder / "images/labelme")

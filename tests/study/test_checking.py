@@ -28,7 +28,7 @@ def summary(findings):
 def test_the_flaws_of_dmr_ir(data, real_study, tmp_path):
     study = Study(shutil.copytree(real_study.folder, tmp_path / "study"))
     study.import_images(data / "dmr-ir/flawed", labels=data / "dmr-ir/flaws.csv")
-    findings, listed = study.check(), (data / "dmr-ir/flaws.csv").read_text()
+    findings, listed = study.check(), (data / "dmr-ir/flaws.csv").read_text("utf-8")
     duplicates = [(each.patient, each.related[:5]) for each in findings if each.kind == "duplicate"]
     assert duplicates == [("T0091", "T0090"), ("T0154", "T0153")]
     assert [(f.kind, f.patient) for f in findings if f.excluded and not f.related] == [
@@ -206,7 +206,7 @@ def test_each_frame_of_a_sequence_is_an_image(study, tmp_path):
     frames = [np.loadtxt(path) + 0.3 for path in sorted((images / "synthetic-001").iterdir())[:2]]
     (images / "synthetic-001/film.seq").write_bytes(b"".join(map(fff, frames)))
     (tmp_path / "circles.csv").write_text(
-        "image,side,x,y,radius\nfilm.seq,left,100,70,20\nfilm.seq#2,right,60,70,20"
+        "image,side,x,y,radius\nfilm.seq,left,100,70,20\nfilm.seq#2,right,60,70,20", "utf-8"
     )
     added = study.import_images(images, circles=tmp_path / "circles.csv").images.drop_nulls(
         "camera"
@@ -220,7 +220,7 @@ def test_circles_on_a_rejected_image_count_only_once_all_are_drawn(study, tmp_pa
     frontal = np.loadtxt(min((images / "synthetic-001").iterdir()))
     np.save(images / "synthetic-001/odd.npy", frontal.T)
     rows = "image,side,x,y,radius\nodd.npy,left,80,100,20\nodd.npy,right,40,100,20"
-    (tmp_path / "odd.csv").write_text(rows)
+    (tmp_path / "odd.csv").write_text(rows, "utf-8")
     found = study.import_images(images, circles=tmp_path / "odd.csv").findings
     assert summary(found) == {("no_torso", "synthetic-001/odd.npy", True)}
     assert study.circles(located=True).equals(located)
@@ -234,7 +234,7 @@ def test_two_drawn_breasts_overrule_a_guessed_view(data, tmp_path):
     (images := tmp_path / "images").mkdir()
     shutil.copy(min(data.glob("dmr-ir/frontal/T0338/*")), images / "P1.txt")  # her arms are down
     rows = "image,side,x,y,radius\nP1.txt,left,400,250,70\nP1.txt,right,240,250,70"
-    (tmp_path / "circles.csv").write_text(rows)
+    (tmp_path / "circles.csv").write_text(rows, "utf-8")
     (study := Study(tmp_path / "study")).import_images(images, circles=tmp_path / "circles.csv")
     assert study.import_images(images).images["view"].to_list() == ["frontal"]
     assert study.circles()["source"].to_list() == ["drawn", "drawn"]

@@ -44,7 +44,7 @@ def test_bad_input_is_named_and_changes_nothing(study, tmp_path, name, content, 
     folder = study.folder / "cohort"
     image = first_image(folder)
     np.savetxt(folder / IMAGE, np.loadtxt(image) + 1, "%.2f")
-    (folder / name).write_text(content.format(image=image.relative_to(folder / "images")))
+    (folder / name).write_text(content.format(image=image.relative_to(folder / "images")), "utf-8")
     before = knowledge(study)
     for target in (study, Study(tmp_path / "new")):
         with pytest.raises(MastothermError, match=message):
@@ -54,7 +54,7 @@ def test_bad_input_is_named_and_changes_nothing(study, tmp_path, name, content, 
 
 
 def test_a_table_of_other_patients_is_refused(cohort_folder, tmp_path):
-    (table := tmp_path / "table.csv").write_text("patient,diagnosis\nP1,sick")
+    (table := tmp_path / "table.csv").write_text("patient,diagnosis\nP1,sick", "utf-8")
     with pytest.raises(MastothermError, match="It lists P1"):
         Study(tmp_path / "study").import_images(cohort_folder / "images", labels=table)
 
@@ -64,7 +64,7 @@ def test_importing_again_adds_files_and_corrections_and_keeps_circles(study):
     np.savetxt(folder / IMAGE, np.loadtxt(first_image(folder)) + 1, "%.2f")
     was = import_cohort(study, folder)
     (folder / "fix.csv").write_text(
-        f"patient,diagnosis\nsynthetic-001,{1 - was.patients['label'][0]}"
+        f"patient,diagnosis\nsynthetic-001,{1 - was.patients['label'][0]}", "utf-8"
     )
     now = study.import_images(folder / "images", labels=folder / "fix.csv")
     assert (was.new_images, now.new_images, len(now.images)) == (1, 0, 24 * 6 + 1)

@@ -11,7 +11,7 @@ SECOND = {"report.html": "P1", "patients.csv": "P1", "metrics.json": "P1"}
 
 def held(folder):
     files = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
+    return {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in files}
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def results(tmp_path):
 
 
 def test_the_users_files_stay_and_the_last_runs_go(results):
-    (results / "notes.txt").write_text("mine")
+    (results / "notes.txt").write_text("mine", "utf-8")
     save_run(results.parent, SECOND, latest="results")
     assert held(results) == {**SECOND, "notes.txt": "mine"}
     assert not (results / "figures").exists()
@@ -29,7 +29,7 @@ def test_the_users_files_stay_and_the_last_runs_go(results):
 
 def test_a_users_file_under_one_of_our_names_is_moved_aside(results):
     for name in ("patients.csv", "metrics.json"):
-        (results / name).write_text("mine")
+        (results / name).write_text("mine", "utf-8")
     save_run(results.parent, SECOND, latest="results")
     assert held(results) == SECOND
     assert list(held(results.parent / "kept").values()) == ["mine", "mine"]

@@ -20,7 +20,7 @@ def images_of(study, pattern="*/*"):
 def test_evaluation_writes_its_results(evaluated_study):
     results = evaluated_study.folder / "results"
     patients = pl.read_csv(results / "patients.csv")
-    metrics = json.loads((results / "metrics.json").read_text())
+    metrics = json.loads((results / "metrics.json").read_text("utf-8"))
     assert patients.columns == ["patient", "label", "fold", "probability", "decision"]
     assert patients["label"].to_list() == [patient.sick for patient in SMALL]
     assert metrics["accuracy"]["value"] == (patients["label"] == patients["decision"]).mean()
@@ -171,6 +171,6 @@ def test_damaged_foreign_and_newer_studies_are_refused(study):
             db.execute(f"PRAGMA {pragma} = 99")
         with pytest.raises(MastothermError, match=message):
             study.features()
-    path.write_text("no database at all " * 99)
+    path.write_text("no database at all " * 99, "utf-8")
     with pytest.raises(MastothermError, match=r"study\.sqlite: file is not a database"):
         study.features()

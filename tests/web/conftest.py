@@ -96,7 +96,7 @@ def predicted(model_file, tmp_path):
     def predicted(folder, *circles):
         rows = [("image", "side", "x", "y", "radius"), *circles]
         (table := tmp_path / "circles.csv").write_text(
-            "".join(",".join(map(str, row)) + "\n" for row in rows)
+            "".join(",".join(map(str, row)) + "\n" for row in rows), "utf-8"
         )
         out, given = tmp_path / "out", table if circles else None
         (visit,) = mastotherm.predict(model_file, folder, out=out, circles=given, jobs=1).visits

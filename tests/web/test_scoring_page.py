@@ -63,7 +63,7 @@ def test_a_folder_is_dropped_added_to_and_replaced(open_scoring, files_of, score
     (folder / "frontal").mkdir(parents=True)
     shutil.copy(files_of(1)[0], folder / "frontal/1.txt")
     for name in ("<img src=x>.jpg", "notes.txt", ".DS_Store"):
-        (folder / name).write_text("no picture")
+        (folder / name).write_text("no picture", "utf-8")
     tab.page.fill("#patient", "Ana")
     tab.drop([folder], at=LEFT_OF_THE_PAGE)
     assert (tab.summary["patient"], tab.text("#tally")) == ("Ana", "1 of 2 images scored")

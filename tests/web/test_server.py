@@ -69,7 +69,7 @@ def test_images_go_by_number_only(served, ask):
 
 def test_no_answer_tells_a_diagnosis_a_path_or_a_date(served, ask):
     desk, _ = served
-    desk.images[3].path.write_text("cut off")
+    desk.images[3].path.write_text("cut off", "utf-8")
     unreadable = ask("/api/images/3/pixels")
     assert unreadable[0] == 503
     paths = ["/api/study", "/api/agreement", *(f"/api/images/{n}" for n in desk.images)]

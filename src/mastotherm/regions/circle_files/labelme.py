@@ -1,7 +1,7 @@
 """labelme: a JSON file for each picture."""
 
 import math
-import posixpath
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ _UNMOVED = 0.01  # pixels; labelme rounds a little as it saves
 
 def marks(document: Mapping[str, Any], path: Path) -> list[Mark]:
     note = document.get(NOTE, {})
-    picture = posixpath.join(path.resolve().parent, document["imagePath"].replace("\\", "/"))
+    picture = path.resolve().parent / document["imagePath"].replace("\\", "/")
     accepted = (document.get("flags") or {}).get(ACCEPTED)
     found = []
     for shape in document["shapes"]:
@@ -35,7 +35,7 @@ def marks(document: Mapping[str, Any], path: Path) -> list[Mark]:
             found.append(
                 Mark(
                     where=path.name,
-                    image=str(note.get("image", posixpath.normpath(picture))),
+                    image=str(note.get("image", os.path.normpath(picture))),
                     circle=circle,
                     label=" ".join([str(shape.get("label") or ""), *flags]),
                     root=str(note.get("root", "")),
