@@ -1,16 +1,47 @@
-import re
+import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
+
+import pytest
 
 import mastotherm
 
 LAYERS = """readers synthetic cohort regions quality features statistics methods evaluation scoring
-report study web cli"""
+report study web cli __main__"""
 
 
-def test_each_part_imports_only_from_those_before_it():
-    package, layers = Path(mastotherm.__file__).parent, LAYERS.split()
-    rank = {name: number for number, name in enumerate(layers)}
-    for path in package.rglob("[!_]*.py"):
-        own = rank.get(path.relative_to(package).parts[0], -1)
-        imported = re.findall(r"from mastotherm(?:\.| import )(\w+)", path.read_text("utf-8"))
-        assert [name for name in imported if rank.get(name, -1) > own] == [], path
+@pytest.fixture(scope="module")
+def imports():
+    """By module, those of the package that it imports, also within functions."""
+    package = Path(mastotherm.__file__).parent
+    paths = {module_at(path.relative_to(package.parent)): path for path in package.rglob("*.py")}
+    return {name: set(imported_by(path, paths)) & paths.keys() for name, path in paths.items()}
+
+
+def module_at(path):
+    return ".".join(path.with_suffix("").parts).removesuffix(".__init__")
+
+
+def imported_by(path, modules):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (name if name in modules else node.module for name in names)
+
+
+def rank(module):
+    """The package itself offers every part's names, so only the command line may import it."""
+    layers = LAYERS.split()
+    part = "cli" if module == "mastotherm" else module.split(".")[1]
+    return layers.index(part) if part in layers else -1
+
+
+def test_each_part_imports_only_from_those_before_it(imports):
+    assert [(a, b) for a in imports for b in imports[a] if rank(b) > rank(a)] == []
+
+
+def test_no_modules_import_each_other(imports):
+    TopologicalSorter(imports).prepare()
