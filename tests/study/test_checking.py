@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import mastotherm
-from mastotherm import Study
+from mastotherm import MastothermError, Study
 from mastotherm.quality.duplicates import (
     SAME_PICTURE,
     mirrored,
@@ -228,6 +228,17 @@ def test_circles_on_a_rejected_image_count_only_once_all_are_drawn(study, tmp_pa
     located.drop("source").write_csv(tmp_path / "all.csv")
     assert not study.import_images(images, circles=tmp_path / "all.csv").findings[0].excluded
     assert len(study.cohort(QUICK).patients[0].frames) == 7
+
+
+def test_two_drawn_breasts_do_not_overrule_the_tables_view(cohort_folder, tmp_path):
+    (images := tmp_path / "images").mkdir()
+    shutil.copy(min(cohort_folder.glob("images/*/*")), images / "P1.txt")
+    labels, circles = tmp_path / "labels.csv", tmp_path / "circles.csv"
+    labels.write_text("image,view,diagnosis\nP1.txt,left45,sick", "utf-8")
+    rows = "image,side,x,y,radius\nP1.txt,left,100,70,20\nP1.txt,right,60,70,20"
+    circles.write_text(rows, "utf-8")
+    with pytest.raises(MastothermError, match="a left45 view has no circle for the right breast"):
+        Study(tmp_path / "study").import_images(images, labels=labels, circles=circles)
 
 
 def test_two_drawn_breasts_overrule_a_guessed_view(data, tmp_path):

@@ -125,6 +125,7 @@ def _corrected(identity: Identity, entry: Entry) -> Identity:
         patient=entry.patient or identity.patient,
         visit=entry.visit or identity.visit,
         view=view_named(entry.view) if entry.view else identity.view,
+        view_given=identity.view_given or bool(entry.view),
         source=BY_ROW,
     )
 
