@@ -33,6 +33,7 @@ benchmark: .venv/test
 	$(BIN)/python -m benchmarks.invariance
 	$(BIN)/python -m benchmarks.locator
 	$(BIN)/python -m benchmarks.annotate
+	$(BIN)/python -m benchmarks.drift
 
 .venv/core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -102,7 +102,10 @@ def outcome():
         elif path.stem == "methods":
             found.add((name, re.sub(VARYING, "", path.read_text("utf-8"), flags=re.MULTILINE)))
         else:
-            found.add((name, None if name.endswith(".comparison.json") else path.read_bytes()))
+            shows_time = path.name in (".comparison.json", "time.svg") or (
+                path.name == "report.html" and path.with_name("methods.csv").exists()
+            )
+            found.add((name, None if shows_time else path.read_bytes()))
     return found
 
 

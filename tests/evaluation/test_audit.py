@@ -71,5 +71,10 @@ def test_a_value_that_is_recorded_only_for_the_sick_is_caught(rng):
 def test_a_column_of_names_accuses_no_one(rng):
     found = audited(rng.normal(LABELS), name=[f"name {number}" for number in range(200)])
     assert (found.confounded, found.verdict) == (False, "clean")
-    assert found.findings[0].auc.value == 0.5
-    assert "no exam date is known" in found.sentence
+    assert "but no exam date is known, and name could not be checked" in found.sentence
+
+
+def test_a_cohort_too_small_to_accuse_is_not_called_innocent():
+    people = [patient(n // 4, [], age=n, height=n % 3, weight=n % 2) for n in range(8)]
+    found = audit(people, np.zeros((1, 8)))
+    assert (found.verdict, "but age alone has AUC 1.00" in found.sentence) == ("clean", True)

@@ -8,6 +8,7 @@ from mastotherm.evaluation.cohort import Cohort
 from mastotherm.evaluation.cross_validation import Validator
 from mastotherm.evaluation.evaluating import evaluate
 from mastotherm.evaluation.splits import Plan
+from mastotherm.report import wording
 from tests.made import patient, plain
 
 
@@ -110,4 +111,5 @@ def test_the_smallest_cohort_can_be_calibrated():
 def test_a_permutation_test_tells_signal_from_none():
     real, none = (evaluated(gap=gap, permutations=19).permutation for gap in (1, 0))
     assert real["p"] == 1 / 20 < none["p"]
+    assert "That does not rule out luck" in wording.permutation(none)
     assert real["mean_auc"] == pytest.approx(0.5, abs=0.06)

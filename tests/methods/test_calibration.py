@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_curve
 
+from mastotherm import MastothermError
 from mastotherm.methods import labels_of
 from mastotherm.methods.balancing import balancing_weights
 from mastotherm.statistics.curves import calibration_curve
@@ -77,3 +78,8 @@ def test_balancing_recovers_half_of_what_a_drift_costs(name):
 
     fair, drifting, balanced = tested(0, []), tested(2, []), tested(2, ["date"])
     assert balanced - drifting > (fair - drifting) / 2 > 0.03
+
+
+def test_a_sensitivity_that_so_few_patients_cannot_promise_is_refused():
+    with pytest.raises(MastothermError, match=r"(?s)with 10 sick.*Ask for 0.9 at most"):
+        plain("logistic", sensitivity=0.99).fit(patients(40, seed=0), seed=0)

@@ -65,7 +65,7 @@ def test_odd_names_stay_text_and_a_declined_visit_says_why(show, folder, model_f
     page = show(tmp_path / "report.html")
     assert page.locator("article h1").all_inner_texts() == names
     assert "The images' majority decides" in page.inner_text("#visit-1")
-    assert "none of her lateral or oblique ones" in page.inner_text("#visit-1 .lacking")
+    assert "lateral and oblique images too" in page.inner_text("#visit-1 .caution")
     assert "Not scored" in page.inner_text("#visit-4")
     assert "cut off" in page.inner_text("#visit-4")
     assert pl.read_csv(tmp_path / "patients.csv")["patient"][2:].to_list() == ["'=1+1", "José"]

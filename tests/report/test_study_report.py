@@ -121,7 +121,7 @@ def test_the_comparison_report_has_a_row_for_each_method_and_plots(show, odd_stu
 @pytest.mark.parametrize(
     ("settings", "plan", "gap", "phrase"),
     [
-        ({"sensitivity": 0.95}, {}, 9, "for a sensitivity of 95 %"),
+        ({"sensitivity": 0.9}, {}, 9, "for a sensitivity of 90 %"),
         ({"balance_on": ["site"]}, {"repeats": 2}, None, "to balance site"),
         ({}, {"split": "site"}, 1, "split by site into 3 groups"),
     ],

@@ -107,4 +107,21 @@ def test_real_patients_of_another_half_are_scored_and_no_picture_without_a_torso
     samples = [path for path in samples if path.suffix != ".md" and path.name != "expected.csv"]
     assert len(samples) == 13
     for path in samples:
-        assert mastotherm.predict(model, path).patients["probability"].count() == 0, path
+        (row,) = mastotherm.predict(model, path).patients.to_dicts()
+        assert (row["probability"], path.name in row["reason"]) == (None, True)
+
+
+def test_a_visit_that_shows_one_breast_is_declined_and_missing_views_are_named(
+    model_file, tmp_path
+):
+    cohort = SyntheticCohort(patients=1, frontal_frames=1, shape=(120, 160), seed=9)
+    views = {image.view: image.thermogram.values for image in next(iter(cohort)).images()}
+    for who, own in {"a": ["right45", "right90"], "b": ["left45", "right45"], "c": views}.items():
+        (tmp_path / who).mkdir()
+        for view in own:
+            np.save(tmp_path / who / f"{view}.npy", views[view])
+    table = mastotherm.predict(model_file, tmp_path).patients
+    assert table["probability"].is_null().to_list() == [True, False, False]
+    assert "no usable image shows her left breast" in table["reason"][0]
+    assert "frontal and lateral images too" in table["reason"][1]
+    assert table["reason"][2] is None

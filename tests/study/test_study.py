@@ -174,3 +174,9 @@ def test_damaged_foreign_and_newer_studies_are_refused(study):
     path.write_text("no database at all " * 99, "utf-8")
     with pytest.raises(MastothermError, match=r"study\.sqlite: file is not a database"):
         study.features()
+
+
+def test_training_leaves_anonymous_results_as_they_are(study):
+    study.evaluate(QUICK, folds=4, repeats=1, anonymous=True)
+    study.train(QUICK, folds=3, repeats=1)
+    assert "synthetic-0" not in (study.folder / "results/patients.csv").read_text("utf-8")

@@ -1,6 +1,7 @@
 """Joining what paths and the table say into patients."""
 
 import datetime
+import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,10 +14,18 @@ from mastotherm.cohort.lookup import match_patients
 from mastotherm.cohort.names import BY_ROW, Identity, view_named
 from mastotherm.errors import ReadError, concerning, name_some
 from mastotherm.options import TableOptions
-from mastotherm.tables import fold, number
+from mastotherm.tables import fold
 
-_MOSTLY = 0.9
 _WORD = {HEALTHY: "healthy", SICK: "sick"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exam:
+    """One of a patient's several rows."""
+
+    visit: str
+    date: datetime.date | None
+    covariates: Mapping[str, str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +37,21 @@ class Record:
     folders: Sequence[int] = ()
     date: datetime.date | None = None
     covariates: Mapping[str, str] = field(default_factory=dict)
+    exams: Sequence[Exam] = ()
+
+    def at(self, identity: Identity) -> "Record":
+        """With the date and covariates of the rows for an image's visit, by its name or its date."""
+        visit = _visit_key(identity.visit)
+        own = [exam for exam in self.exams if exam.visit and _visit_key(exam.visit) == visit]
+        own = own or [e for e in self.exams if e.date and visit == _visit_key(str(e.date))]
+        own = own or [exam for exam in self.exams if exam.date and exam.date == identity.date]
+        dates = {exam.date for exam in own or self.exams if exam.date}
+        covariates = {
+            name: text for exam in reversed(own) for name, text in exam.covariates.items()
+        }
+        # Where no row is known to be this visit's, another visit's date would mislead the audit.
+        date = min(dates, default=self.date) if own or len(dates) < 2 else None
+        return replace(self, date=date, covariates={**self.covariates, **covariates})
 
     @property
     def label(self) -> int | None:
@@ -48,17 +72,9 @@ class Record:
         return f"{', but '.join(claims)}."
 
 
-def covariates_of(records: Mapping[str, Record]) -> dict[str, Mapping[str, float | str]]:
-    """By name and then by patient. A covariate is a number if nearly all its values are.
-
-    A stray "unknown" or "45 years" among ages is then unknown, and does not make each age a class.
-    """
-    covariates: dict[str, Mapping[str, float | str]] = {}
-    for name in dict.fromkeys(name for record in records.values() for name in record.covariates):
-        texts = {p: r.covariates[name] for p, r in records.items() if name in r.covariates}
-        numbers = {p: value for p in texts if (value := number(texts[p])) is not None}
-        covariates[name] = numbers if len(numbers) >= _MOSTLY * len(texts) else texts
-    return covariates
+def _visit_key(name: str) -> str:
+    """``Visit 02``, ``v2`` and ``2`` are one."""
+    return " ".join(str(int(digits)) for digits in re.findall(r"\d{1,9}", name)) or fold(name)
 
 
 def merge(
@@ -80,6 +96,7 @@ def merge(
                 folders=[label for label in _WORD if label in in_folders.get(patient, ())],
                 date=new.date or old.date,
                 covariates={**old.covariates, **new.covariates},
+                exams=new.exams or (() if new.date or new.covariates else old.exams),
             )
     return records
 
@@ -156,4 +173,9 @@ def _record(
         covariates={
             name: value for entry in reversed(entries) for name, value in entry.covariates.items()
         },
+        exams=[
+            Exam(visit=entry.visit, date=dates.get(entry.date), covariates=entry.covariates)
+            for entry in entries
+            if len(entries) > 1
+        ],
     )

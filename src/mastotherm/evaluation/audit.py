@@ -1,6 +1,6 @@
 """Whether the score comes from how the cohort was gathered, and not from the disease."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -22,6 +22,7 @@ FEWEST_MATCHED = 10  # patients of each class
 TOGETHER = "all of these"
 
 _RARE = 3  # patients
+_SUSPECT = 0.8  # an AUC that is worth a mention even where chance could give it
 
 
 class Verdict(StrEnum):
@@ -67,6 +68,8 @@ class Audit:
     findings: Sequence[Check]
     #: Circumstances that are the same for everyone, and so cannot predict.
     constant: Sequence[str]
+    #: Those of text in which few patients share a value, so that nothing can be tested.
+    unchecked: Sequence[str]
     #: The AUC of the skin's overall temperature: the one-number baseline.
     skin_temperature: Estimate | None
     headline: Estimate
@@ -95,10 +98,10 @@ class Audit:
     def sentence(self) -> str:
         check = self.decisive
         if not (check and check.matched):
-            dated = DATE in [*self.constant, *(each.name for each in self.findings)]
+            doubts = ", and ".join(self._doubts())
             return (
                 f"None of the {count(len(self.findings), 'circumstance')} in which the patients "
-                f"differ predicts the diagnosis{'' if dated else ', but no exam date is known'}."
+                f"differ is shown to predict the diagnosis{', but ' * bool(doubts)}{doubts}."
             )
         subject = (
             name_some(self.confounders) + " together" if check.name == TOGETHER else check.name
@@ -117,6 +120,14 @@ class Audit:
             f"AUC {figures}, so it finds something besides.",
         }[self.verdict]
 
+    def _doubts(self) -> Iterator[str]:
+        if self.findings and (strongest := self.findings[0]).auc.value >= _SUSPECT:
+            yield f"{strongest.name} alone has AUC {strongest.auc.value:.2f} in so few patients"
+        if DATE not in [*self.constant, *(each.name for each in self.findings)]:
+            yield "no exam date is known"
+        if self.unchecked:
+            yield f"{name_some(self.unchecked, most=3)} could not be checked"
+
     def to_json(self) -> dict[str, Any]:
         return {
             "confounded": self.confounded,
@@ -126,6 +137,7 @@ class Audit:
             "decisive": self.decisive and asdict(self.decisive),
             "findings": [asdict(check) for check in self.findings],
             "constant": list(self.constant),
+            "unchecked": list(self.unchecked),
             "skin_temperature": self.skin_temperature and asdict(self.skin_temperature),
         }
 
@@ -145,6 +157,7 @@ def audit(patients: Sequence[Patient], probabilities: Doubles, *, reused: float 
         varying[TOGETHER] = Variable(np.log(chance / (1 - chance)).tolist())
         p = min(check.p for check in checks)
         checks.insert(len(confounders), _check(TOGETHER, varying[TOGETHER], labels, p))
+    unchecked = [c.name for c in checks if not c.predicts and _is_free_text(varying[c.name])]
     headline = average(auc(labels, scores, reused=reused) for scores in probabilities)
 
     def matched(check: Check) -> Check:
@@ -154,8 +167,13 @@ def audit(patients: Sequence[Patient], probabilities: Doubles, *, reused: float 
         return replace(check, matched=_judged(pairs, average(areas) if enough else None, headline))
 
     return Audit(
-        findings=[matched(check) if check.predicts else check for check in checks],
+        findings=[
+            matched(check) if check.predicts else check
+            for check in checks
+            if check.name not in unchecked
+        ],
         constant=[name for name in variables if name not in varying],
+        unchecked=unchecked,
         skin_temperature=_trend(Variable([patient.skin for patient in patients]), labels),
         headline=headline,
     )
@@ -169,6 +187,11 @@ def _check(name: str, variable: Variable, labels: NDArray[np.int_], p: float) ->
         levels = np.where(np.bincount(levels)[levels] < _RARE, levels.max() + 1, levels)
         strength = auc(labels, np.bincount(levels, labels)[levels] / np.bincount(levels)[levels])
     return Check(name=name, known=int(variable.known.sum()), auc=strength, p=p, predicts=predicts)
+
+
+def _is_free_text(variable: Variable) -> bool:
+    levels = variable.levels()[variable.known]
+    return variable.numbers is None and bool(np.mean(np.bincount(levels)[levels] < _RARE) > 0.5)
 
 
 def _trend(variable: Variable, labels: NDArray[np.int_]) -> Estimate | None:

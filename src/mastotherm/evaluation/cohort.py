@@ -7,6 +7,7 @@ from functools import cached_property
 from mastotherm.methods import Patient
 from mastotherm.methods.voting import voting_groups
 from mastotherm.quality.findings import Finding
+from mastotherm.regions.circle_files import LOCATED
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,7 +16,7 @@ class Cohort:
     #: Why each of the study's other patients does not take part.
     left_out: Mapping[str, str] = field(default_factory=dict)
     findings: Sequence[Finding] = ()
-    circles: str = "located"
+    circles: str = LOCATED
     visits: str = "earliest"
     locator_dice: Mapping[str, float] = field(default_factory=dict)
     synthetic: bool = False

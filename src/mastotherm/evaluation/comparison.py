@@ -15,7 +15,7 @@ from mastotherm.evaluation.evaluating import evaluate
 from mastotherm.evaluation.result import Evaluation
 from mastotherm.methods import Method
 from mastotherm.statistics.differences import accuracy_difference, auc_difference
-from mastotherm.statistics.intervals import Estimate
+from mastotherm.statistics.intervals import Estimate, as_columns
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +72,7 @@ class Comparison:
             auc_difference(
                 own.labels, own.probabilities, base.probabilities, reused=reused_in(own)
             ),
-            accuracy_difference(own.labels, own.decisions, base.decisions),
+            accuracy_difference(own.labels, own.decisions, base.decisions, reused=reused_in(own)),
         )
         matches = (c.matched for c in evaluation.audit.findings if c.name == self.matched_on)
         return Contender(
@@ -99,10 +99,6 @@ def compare(
 
 def _flat(contender: Contender) -> dict[str, Any]:
     row: dict[str, Any] = {}
-    for name, value in asdict(contender).items():
-        if isinstance(value, str | float):
-            row[name] = value
-        else:
-            ends = value or dict.fromkeys(("value", "low", "high"))
-            row |= {name: ends["value"], f"{name}_low": ends["low"], f"{name}_high": ends["high"]}
+    for name, value in vars(contender).items():
+        row |= {name: value} if isinstance(value, str | float) else as_columns(name, value)
     return row

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from mastotherm.errors import CohortError
 from mastotherm.methods.classifiers.base import log_odds, sigmoid
 from mastotherm.methods.patients import Score
 from mastotherm.thermogram import Doubles
@@ -52,7 +53,11 @@ class Calibration:
         if sensitivity is None:
             return line
         # A new sick patient falls below the k-th lowest of n with probability k / (n + 1).
-        missed = max(1, math.floor(round((1 - sensitivity) * (sick + 1), 9)))
+        if not (missed := math.floor(round((1 - sensitivity) * (sick + 1), 9))):
+            raise CohortError(
+                f"with {sick} sick patients to train on, no threshold can promise a sensitivity "
+                f"of {sensitivity:g}.\nAsk for {math.floor(100 * sick / (sick + 1)) / 100:g} at most."
+            )
         lowest_caught = np.sort(line.probabilities(scores[labels == 1]))[missed - 1]
         return replace(line, threshold=float(lowest_caught) - 1e-9)
 

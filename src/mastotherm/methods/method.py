@@ -14,7 +14,7 @@ from mastotherm.methods.balancing import balancing_weights
 from mastotherm.methods.calibration import Calibration
 from mastotherm.methods.classifiers import classifier_named
 from mastotherm.methods.classifiers.base import Classifier, Examples
-from mastotherm.methods.patients import Frame, Patient, Score, labels_of, sides_in
+from mastotherm.methods.patients import Frame, Patient, Score, is_paired, labels_of, sides_in
 from mastotherm.methods.sides import NEAR, symmetric, symmetric_names
 from mastotherm.methods.voting import vote
 from mastotherm.statistics.folds import patient_folds
@@ -89,6 +89,7 @@ class Method:
         )
         for group, learnt in method.learnt.items():  # a trial, so that damage shows at once
             blank = np.zeros((1, len(method.columns(group))), np.float32)
+            method.classifier.contributions(learnt, blank)
             if not 0 <= method.classifier.probabilities(learnt, blank).item() <= 1:
                 raise ValueError("its classifier gives no probability")
         return method
@@ -131,7 +132,7 @@ class Method:
         }
         totals = np.zeros((len(patients), len(column)))
         for group, frames, rows in self._by_group(patients):
-            own = [column[n] for n in self.feature_set.breast_names(paired=_is_paired(group))]
+            own = [column[n] for n in self.feature_set.breast_names(paired=is_paired(group))]
             moves = self.classifier.contributions(self.learnt[group], rows)
             for frame, move in zip(frames, moves, strict=True):
                 row, share = owner[frame]
@@ -140,8 +141,8 @@ class Method:
 
     def columns(self, group: str) -> list[str]:
         """The names of what a group's classifier sees."""
-        names = self.feature_set.breast_names(paired=_is_paired(group))
-        if not _is_paired(group):
+        names = self.feature_set.breast_names(paired=is_paired(group))
+        if not is_paired(group):
             return [f"{NEAR}_{name}" for name in names]
         return symmetric_names(names) if self.symmetric else self.feature_set.names(sides_in(group))
 
@@ -172,8 +173,4 @@ class Method:
                 yield group, frames, self._arranged([frame.features for frame in frames], group)
 
     def _arranged(self, rows: Sequence[Floats], group: str) -> Floats:
-        return symmetric(np.array(rows)) if self.symmetric and _is_paired(group) else np.array(rows)
-
-
-def _is_paired(group: str) -> bool:
-    return len(sides_in(group)) > 1
+        return symmetric(np.array(rows)) if self.symmetric and is_paired(group) else np.array(rows)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from mastotherm.cohort.covariates import column_name
 from mastotherm.errors import CohortError, name_some
 from mastotherm.statistics.variables import Value, Variable
 from mastotherm.tables import plain
@@ -27,6 +28,10 @@ def sides_in(group: str) -> tuple[Side, ...]:
     return next(view.sides for view in View if view.group is view_group)
 
 
+def is_paired(group: str) -> bool:
+    return len(sides_in(group)) > 1
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Frame:
     """One measured image."""
@@ -36,6 +41,8 @@ class Frame:
     number: int = 0
     #: Frames of one group have the same features, and share a classifier.
     group: str
+    #: The breasts that it shows.
+    sides: Collection[Side] = tuple(Side)
     features: Floats
     #: The features of perturbed copies, which only training sees.
     augmented: Sequence[Floats] = ()
@@ -93,7 +100,9 @@ def variables_of(patients: Sequence[Patient]) -> dict[str, Variable]:
 def variable_named(wanted: str, patients: Sequence[Patient]) -> Variable:
     """Whatever the letter case and punctuation. A table's column goes before our own."""
     variables = {plain(name): variable for name, variable in variables_of(patients).items()}
-    if variable := variables.get(f"{plain(wanted)} table") or variables.get(plain(wanted)):
+    if variable := variables.get(
+        plain(column_name(wanted, taken=True)), variables.get(plain(wanted))
+    ):
         return variable
     raise CohortError(
         f"no patient's {wanted!r} is known. The study has {name_some(variables, most=30)}.\n"

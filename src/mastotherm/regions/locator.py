@@ -91,6 +91,6 @@ class Locator:
 
 def blend(one: Circle, other: Circle, share: float) -> Circle:
     """So far from ``one`` towards ``other``."""
-    return Circle(
-        *(round(a + share * (b - a), 1) for a, b in zip(astuple(one), astuple(other), strict=True))
-    )
+    # The step is rounded, and not its end, so that a mirror image takes the same one.
+    ends = zip(astuple(one), astuple(other), strict=True)
+    return Circle(*(round(a + round(share * round(b - a, 1), 1), 1) for a, b in ends))

@@ -9,7 +9,7 @@ from mastotherm.evaluation.result import Evaluation
 from mastotherm.methods import Method
 from mastotherm.methods.classifiers.base import Classifier
 from mastotherm.methods.method import INNER_FOLDS
-from mastotherm.methods.patients import sides_in
+from mastotherm.methods.patients import is_paired
 from mastotherm.regions.circle_files import DRAWN
 from mastotherm.regions.patches import RADIUS
 from mastotherm.report.wording import percent
@@ -66,7 +66,7 @@ def _features(method: Method, settings: Mapping[str, Any]) -> Iterator[str]:
     )
     if method.classifier.takes_pixels:
         return
-    paired = any(len(sides_in(group)) > 1 for group in settings["voting_groups"])
+    paired = any(is_paired(group) for group in settings["voting_groups"])
     features = count(len(method.feature_set.breast_names(paired=paired)), "feature")
     sets = "; ".join(map(_feature_set, settings["features"]))
     yield f"Each breast{' of a frontal image' * paired} gave {features}: {sets}."

@@ -62,7 +62,6 @@ def prediction_page(prediction: Prediction, gallery: Sequence[Picture]) -> str:
         synthetic=prediction.synthetic,
         metrics=prediction.model.validation,
         calibrated=prediction.model.method.calibrated,
-        groups=list(prediction.model.method.learnt),
         visits=prediction.visits,
         sheets=list(sheets(prediction, gallery)),
     )

@@ -13,7 +13,7 @@ from mastotherm.evaluation.audit import Check
 from mastotherm.evaluation.breakdown import Part
 from mastotherm.evaluation.result import Evaluation
 from mastotherm.report import cohort_tables, glossary, wording
-from mastotherm.statistics.intervals import Estimate
+from mastotherm.statistics.intervals import as_columns
 from mastotherm.statistics.metrics import SPECIFICITY
 
 Tables = dict[str, pl.DataFrame]
@@ -59,10 +59,10 @@ def _check(check: Check) -> dict[str, Any]:
     return {
         "circumstance": check.name,
         "known": check.known,
-        **_estimate("auc", check.auc),
+        **as_columns("auc", check.auc),
         "adjusted_p": check.p,
         "predicts": check.predicts,
-        **_estimate("matched_auc", matched.auc if matched else None),
+        **as_columns("matched_auc", matched.auc if matched else None),
         **{key: getattr(matched, key, None) for key in ("pairs", "sick", "healthy", "caliper")},
         "verdict": matched and str(matched.verdict),
     }
@@ -100,7 +100,7 @@ def _views(evaluation: Evaluation) -> Iterator[Part]:
 def _part(part: Part) -> dict[str, Any]:
     row = {"by": part.by, "name": part.name, "healthy": part.healthy, "sick": part.sick}
     for metric in wording.METRIC_NAMES:
-        row |= _estimate(metric, part.metrics.get(metric))
+        row |= as_columns(metric, part.metrics.get(metric))
     return row
 
 
@@ -110,11 +110,6 @@ def _importance(evaluation: Evaluation, by: str, describe: Callable[[str], str])
         {by: name, "description": describe(name), "share": share}
         for name, share in shares.sort("share", descending=True, maintain_order=True).rows()
     )
-
-
-def _estimate(name: str, estimate: Estimate | None) -> dict[str, float | None]:
-    columns = {name: "value", f"{name}_low": "low", f"{name}_high": "high"}
-    return {column: getattr(estimate, end, None) for column, end in columns.items()}
 
 
 def _frame(rows: Iterable[dict[str, Any]]) -> pl.DataFrame:

@@ -91,9 +91,11 @@ def matched(check: Mapping[str, Any]) -> str:
 
 
 def permutation(test: Mapping[str, float]) -> str:
+    meaning = "rules out luck, not confounding" if test["p"] <= 0.05 else "does not rule out luck"
+    meaning += "; it takes 19 shuffles to reach 0.05" * (test["shuffles"] < 19)
     return (
         f"With the diagnoses shuffled {test['shuffles']:,} times, the mean AUC is "
-        f"{test['mean_auc']:.3f}: p = {test['p']:.2g}. That rules out luck, not confounding."
+        f"{test['mean_auc']:.3f}: p = {test['p']:.2g}. That {meaning}."
     )
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from mastotherm.archive import Arrays
 from mastotherm.features import FeatureSet
 from mastotherm.methods import Frame, Patient
-from mastotherm.methods.patients import sides_in
+from mastotherm.methods.patients import is_paired, sides_in
 from mastotherm.thermogram import Floats
 
 _MOST_STRANGE = 0.05  # of the features
@@ -35,7 +35,7 @@ class Familiarity:
             low, high = np.percentile(breasts, (1, 99), axis=0)
             # The fewer the patients, the less of the true range they show.
             margin = (0.2 + 6 / len(patients)) * (high - low)
-            own = feature_set.breast_names(paired=len(sides_in(group)) > 1)
+            own = feature_set.breast_names(paired=is_paired(group))
             margin[np.isin(own, feature_set.breast_names(paired=False), invert=True)] = _ANY
             bounds[group] = np.array([low - margin, high + margin])
         return cls(bounds)

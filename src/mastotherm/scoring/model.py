@@ -13,7 +13,7 @@ from mastotherm.archive import UNSOUND, Arrays, fingerprint, nested, pack, under
 from mastotherm.errors import MastothermError, StorageError, concerning
 from mastotherm.features.catalogue import SETS
 from mastotherm.methods import Method, classifiers
-from mastotherm.methods.patients import sides_in
+from mastotherm.methods.patients import is_paired
 from mastotherm.regions.locator import Locator
 from mastotherm.scoring.familiarity import Familiarity
 from mastotherm.scoring.memory import Memory
@@ -98,6 +98,10 @@ class Model:
         )
 
 
+def as_model(model: Model | files.PathLike) -> Model:
+    return model if isinstance(model, Model) else Model.load(model)
+
+
 def checksum(facts: Mapping[str, Any], arrays: Arrays) -> str:
     """Of all but itself."""
     text = json.dumps({name: facts[name] for name in facts if name != "checksum"})
@@ -120,12 +124,9 @@ def _check_kind(facts: Mapping[str, Any]) -> None:
 
 def _check_groups(method: Method, familiarity: Familiarity) -> None:
     names = method.feature_set.breast_names
-    shapes = {group: (2, len(names(paired=len(sides_in(group)) > 1))) for group in method.learnt}
+    shapes = {group: (2, len(names(paired=is_paired(group)))) for group in method.learnt}
     if not shapes or shapes != {group: own.shape for group, own in familiarity.bounds.items()}:
         raise ValueError("its parts do not cover the same views and features")
-    for group, learnt in method.learnt.items():  # a trial, so that damage shows at once
-        blank = np.zeros((2, len(method.columns(group))), np.float32)
-        method.classifier.contributions(learnt, blank)
 
 
 def check_replaceable(path: Path) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mastotherm.statistics.intervals import REUSE, Estimate, Z
+from mastotherm.statistics.intervals import REUSE, REUSE_IN_SHARES, Estimate, Z
 from mastotherm.thermogram import Doubles
 
 
@@ -19,10 +19,15 @@ def auc_difference(
 
 
 def accuracy_difference(
-    labels: NDArray[np.int_], decisions: NDArray[np.int_], baseline: NDArray[np.int_]
+    labels: NDArray[np.int_],
+    decisions: NDArray[np.int_],
+    baseline: NDArray[np.int_],
+    *,
+    reused: float = 0,
 ) -> Estimate:
     gains = (decisions == labels).mean(axis=0) - (baseline == labels).mean(axis=0)
-    return _normal(gains.mean(), gains.var(ddof=1) / len(gains))
+    variance = (gains.var(ddof=1) + 1 / len(gains)) / len(gains)  # as if one more had disagreed
+    return _normal(gains.mean(), variance * (1 + REUSE_IN_SHARES * reused))
 
 
 def _placements(labels: NDArray[np.int_], scores: Doubles) -> Doubles:

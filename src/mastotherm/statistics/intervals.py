@@ -15,6 +15,8 @@ DRAWS = 4000
 #: In cross-validation each of two patients trains the other's classifier, so a chance likeness
 #: between them counts twice. Without any signal, that adds this much to an AUC's variance.
 REUSE = 0.9
+#: The same for a share of right decisions.
+REUSE_IN_SHARES = 0.25
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,11 @@ class Estimate:
     value: float
     low: float
     high: float
+
+
+def as_columns(name: str, estimate: Estimate | None) -> dict[str, float | None]:
+    columns = {name: "value", f"{name}_low": "low", f"{name}_high": "high"}
+    return {column: getattr(estimate, end, None) for column, end in columns.items()}
 
 
 def average(estimates: Iterable[Estimate]) -> Estimate:

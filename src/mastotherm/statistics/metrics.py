@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from mastotherm.statistics.intervals import (
     DRAWS,
+    REUSE_IN_SHARES,
     Estimate,
     bounded_mean,
     from_draws,
@@ -17,8 +18,6 @@ from mastotherm.statistics.intervals import (
 from mastotherm.thermogram import Doubles
 
 SPECIFICITY = 0.9
-
-_REUSE_IN_SHARES = 0.25  # what cross-validation adds to their variance, in simulation
 
 
 def proportion(hits: ArrayLike) -> Estimate:
@@ -110,7 +109,7 @@ def basic_metrics(
         if among.any():
             share = float(np.average(right[among], weights=shares[among]))
             metrics[name] = wilson(
-                share, float(shares[among].sum()) / (1 + _REUSE_IN_SHARES * reused)
+                share, float(shares[among].sum()) / (1 + REUSE_IN_SHARES * reused)
             )
     return metrics
 

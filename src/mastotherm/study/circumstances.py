@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean, mode
 
-from mastotherm.cohort.patients import Record, covariates_of
+from mastotherm.cohort.covariates import column_name, covariates_of
+from mastotherm.cohort.patients import Record
 from mastotherm.methods import Patient
 from mastotherm.methods.patients import DATE
 from mastotherm.methods.voting import voting_groups
@@ -25,7 +26,9 @@ def with_circumstances(
     visits: dict[str, set[str]] = {}
     for each in measured:
         visits.setdefault(each.image.identity.patient, set()).add(each.image.identity.visit)
-    voters, covariates, described = voting_groups(patients), covariates_of(records), []
+    first = {patient.id: by_number[patient.frames[0].number].image for patient in patients}
+    covariates = covariates_of({name: records[name].at(first[name].identity) for name in first})
+    voters, described = voting_groups(patients), []
     for patient in patients:
         frames = patient.only(voters).frames or patient.frames
         own = [by_number[frame.number] for frame in frames]
@@ -38,7 +41,7 @@ def with_circumstances(
             "origin of circles": DRAWN if any(f.number in drawn for f in frames) else LOCATED,
         }
         for name, values in covariates.items():
-            known[f"{name} (table)" if plain(name) in known else name] = values.get(patient.id)
+            known[column_name(name, taken=plain(name) in known)] = values.get(patient.id)
         described.append(
             replace(
                 patient,

@@ -23,9 +23,18 @@ class File:
 
 
 def discover(
-    store: Store, root: Root, names: Sequence[str], before: Sequence[Image], jobs: int | None
+    store: Store,
+    root: Root,
+    names: Sequence[str],
+    before: Sequence[Image],
+    jobs: int | None,
+    *,
+    strict: bool,
 ) -> list[File]:
-    """The image files among these. Only new and changed ones are read."""
+    """The image files among these. Only new and changed ones are read.
+
+    If ``strict``, some must be usable.
+    """
     known = defaultdict(list)
     for image in before:
         known[image.path].append(image)
@@ -41,7 +50,7 @@ def discover(
     if strays := [file.name for file in files if not file.frames]:
         log.warning("Passed over what is no image: %s", name_some(strays))
     files = _follow_moves([file for file in files if file.frames], known)
-    if len(own) == len(names):
+    if len(own) == len(names) and (strict or not files):
         _check_usable(root, files)
     return files
 

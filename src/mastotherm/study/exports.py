@@ -7,7 +7,8 @@ from dataclasses import astuple
 import numpy as np
 import polars as pl
 
-from mastotherm.cohort.patients import Record, covariates_of
+from mastotherm.cohort.covariates import column_name, covariates_of
+from mastotherm.cohort.patients import Record
 from mastotherm.features import FeatureSet
 from mastotherm.regions.circle_files import COLUMNS, DRAWN, LOCATED
 from mastotherm.study.journal import History
@@ -77,5 +78,5 @@ def patient_table(records: Mapping[str, Record]) -> pl.DataFrame:
     )
     for name, values in covariates_of(records).items():
         column = pl.Series([values.get(patient) for patient in records])
-        table = table.with_columns(column.alias(f"{name} (table)" if name in table else name))
+        table = table.with_columns(column.alias(column_name(name, taken=name in table)))
     return table

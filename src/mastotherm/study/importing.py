@@ -34,6 +34,8 @@ class Request:
     pattern: str | None = None
     options: ImageOptions | None = None
     table: TableOptions = field(default_factory=TableOptions)
+    #: Whether it fails if no image is usable. Scoring gives each visit its reason instead.
+    strict: bool = True
 
 
 def import_into(store: Store, request: Request, jobs: int | None) -> None:
@@ -42,7 +44,7 @@ def import_into(store: Store, request: Request, jobs: int | None) -> None:
     marks = read_marks(request.circles) if request.circles else []
     root, names = _root_and_names(store, request)
     before, stored = store.imported_images(), store.patients()
-    files = discover(store, root, names, before, jobs)
+    files = discover(store, root, names, before, jobs, strict=request.strict)
 
     diagnosed = [patient for patient, record in stored.items() if record.table]
     layout = Layout(

@@ -14,7 +14,7 @@ from mastotherm.quality.images import implausibility
 from mastotherm.quality.poses import misgivings
 from mastotherm.readers import read_thermogram
 from mastotherm.regions.locator import Locator
-from mastotherm.scoring.model import Model
+from mastotherm.scoring.model import Model, as_model
 from mastotherm.study.locating import study_locator
 from mastotherm.study.refreshing import current_images
 from mastotherm.study.store import Store
@@ -65,7 +65,7 @@ def inspect(
     if model and study:
         raise ValueError("give a model or a study, not both.")
     if model:
-        locator = (model if isinstance(model, Model) else Model.load(model)).locator
+        locator = as_model(model).locator
     elif study:
         with Store.open(Path(study)) as store:
             current_images(store, None)  # an edited image may change what it has learnt

@@ -50,6 +50,7 @@ class Measurement:
             image=self.image.name,
             number=self.image.id,
             group=group_name(self.image.identity.view.group, self.image.content.unit),
+            sides=self.image.identity.view.sides,
             features=self.features,
             augmented=self.augmented,
         )

@@ -11,7 +11,7 @@ from mastotherm.files import PathLike
 from mastotherm.options import ImageOptions
 from mastotherm.parallel import on_cluster
 from mastotherm.report.pages import prediction_page
-from mastotherm.scoring.model import Model
+from mastotherm.scoring.model import Model, as_model
 from mastotherm.scoring.prediction import COLUMNS, Prediction, reasons, score_visits
 from mastotherm.study.checking import check_images
 from mastotherm.study.importing import Request, import_into
@@ -42,7 +42,7 @@ def predict(
     Circles come from the ``circles`` file where it has any, and otherwise from the model's locator.
     A study's own are used once every image has them.
     """
-    model = model if isinstance(model, Model) else Model.load(model)
+    model = as_model(model)
     if out:
         _check_replaceable(Path(out))
     study = Study(images, jobs=jobs)
@@ -53,7 +53,13 @@ def predict(
             marks = Path(circles) if circles else None
             import_into(
                 store,
-                Request(images=Path(images), circles=marks, pattern=pattern, options=options),
+                Request(
+                    images=Path(images),
+                    circles=marks,
+                    pattern=pattern,
+                    options=options,
+                    strict=False,
+                ),
                 jobs,
             )
         prediction, measured = score_store(model, store, jobs, all_drawn_only=study.exists)

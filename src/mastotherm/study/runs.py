@@ -26,7 +26,7 @@ Outputs = Mapping[str, str | bytes | pl.DataFrame]
 Ledger = dict[str, list[str]]
 
 
-def save_run(folder: Path, outputs: Outputs, *, latest: str) -> None:
+def save_run(folder: Path, outputs: Outputs, *, latest: str | None) -> None:
     # The report comes last and goes first, so where it is, all the rest is too.
     names = sorted(outputs, key=lambda name: name == "report.html")
     contents = {name: _as_bytes(outputs[name], name) for name in names}
@@ -41,7 +41,8 @@ def save_run(folder: Path, outputs: Outputs, *, latest: str) -> None:
             raise
         last = max((int(run.name) for run in runs.iterdir() if run.name.isdecimal()), default=0)
         try:
-            _publish(folder / latest, contents)
+            if latest:
+                _publish(folder / latest, contents)
         except PermissionError as error:
             error.strerror = f"{error.strerror}. Is it open? The run is kept under {runs}"
             draft.rename(runs / f"{last + 1:04}")

@@ -65,10 +65,18 @@ def choose_patients(
 
 
 def _joined(visits: Sequence[Patient]) -> Patient:
-    return replace(visits[0], frames=[frame for visit in visits for frame in visit.frames])
+    """Their date is their mean, so that the audit sees a class that kept coming back."""
+    days = [visit.date.toordinal() for visit in visits if visit.date]
+    return replace(
+        visits[0],
+        frames=[frame for visit in visits for frame in visit.frames],
+        circumstances={DATE: datetime.date.fromordinal(sum(days) // len(days))} if days else {},
+    )
 
 
 def _dated(images: Sequence[Image], record: Record) -> dict[str, datetime.date]:
     """Cameras' clocks are trusted least."""
-    dates = [d for i in images if (d := i.identity.date or record.date or i.content.date)]
+    dates = [
+        d for i in images if (d := i.identity.date or record.at(i.identity).date or i.content.date)
+    ]
     return {DATE: min(dates)} if dates else {}

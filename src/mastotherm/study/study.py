@@ -30,7 +30,7 @@ from mastotherm.report.outputs import METRICS, as_json, comparison_files, evalua
 from mastotherm.scoring.external import validate_externally
 from mastotherm.scoring.familiarity import Familiarity
 from mastotherm.scoring.memory import Memory
-from mastotherm.scoring.model import Model
+from mastotherm.scoring.model import Model, as_model
 from mastotherm.statistics.metrics import check_prevalence
 from mastotherm.study import exports
 from mastotherm.study.checking import check_cohort, check_images
@@ -210,7 +210,7 @@ class Study:
         anonymous: bool = False,
     ) -> Evaluation:
         """Evaluate a model from another study on these patients. Writes as `evaluate` does."""
-        model = model if isinstance(model, Model) else Model.load(model)
+        model = as_model(model)
         check_prevalence(prevalence)
         with self._open() as store:
             gathered = gather_for_model(store, model, visits, self.jobs)
@@ -263,7 +263,9 @@ class Study:
             locator = study_locator(store, self.jobs).whole
             memory = Memory.of(StoredSignatures(store, gathered.images_of(cohort.voters)))
             if not has_run(self.folder, METRICS, as_json(result.to_json())):
-                self._report(result, gathered)
+                # Results that were asked for stay: they may be anonymous, and about to be shared.
+                is_first = not (self.folder / RESULTS / "report.html").exists()
+                self._report(result, gathered, latest=RESULTS if is_first else None)
         return Model(
             method=method.fit(cohort.voters, seed=seed),
             locator=locator,
@@ -294,9 +296,11 @@ class Study:
             if is_new:
                 draft.rename(path)
 
-    def _report(self, result: Evaluation, gathered: Gathered) -> Evaluation:
+    def _report(
+        self, result: Evaluation, gathered: Gathered, *, latest: str | None = RESULTS
+    ) -> Evaluation:
         pictures = [] if result.anonymous else study_samples(result, gathered.measured)
-        save_run(self.folder, evaluation_files(result, pictures), latest=RESULTS)
+        save_run(self.folder, evaluation_files(result, pictures), latest=latest)
         return result
 
     def _check_vacant(self, images: Path) -> None:

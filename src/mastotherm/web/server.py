@@ -16,7 +16,7 @@ import uvicorn
 from mastotherm.errors import MastothermError
 from mastotherm.files import PathLike
 from mastotherm.options import ImageOptions
-from mastotherm.scoring.model import Model
+from mastotherm.scoring.model import Model, as_model
 from mastotherm.study.annotating import Desk
 from mastotherm.study.intake import Scorer
 from mastotherm.web.app import make_app
@@ -48,7 +48,7 @@ def serve(
         raise ValueError("give a study, a model or both.")
     marking = scoring = None
     if model:
-        model = model if isinstance(model, Model) else Model.load(model)
+        model = as_model(model)
         scoring = scoring_routes(Scorer(model=model, options=options, pattern=pattern, jobs=jobs))
     if study:
         rater = ((rater or "").strip() or _user())[:LONGEST_NAME]
