@@ -47,9 +47,11 @@ def main(folder: Path) -> None:
             )
             for jobs in (1, CORES)
         )
+        fixed = cost("features", study, "--out", scratch / "f.parquet", label="features, cached")
         cost("train", study, "--repeats", 1, "--out", scratch / "model")
         scoring = ("predict", scratch / "model", min((cohort / "images").iterdir()))
         patient = cost(*scoring, "--out", scratch / "scores", label="predict, one patient")
+        other_commands(cohort, study, scratch)
 
         patients = mastotherm.Study(study).cohort("paper").voters
         forests = compare_forests(patients)
@@ -59,8 +61,22 @@ def main(folder: Path) -> None:
     stack = (len(frames) * reading + breasts * breast) / CORES + forests
     print(f"\n{'The whole job':44}{whole}")
     print(f"The stack, extrapolated: {stack:,.0f} s, or {stack / whole.seconds:.0f} times as long")
-    print(f"{CORES} cores extract {one.seconds / every.seconds:.2f} times as fast as one")
+    gain = (one.seconds - fixed.seconds) / (every.seconds - fixed.seconds)
+    print(f"Less the cached run's time, {CORES} cores extract {gain:.2f} times as fast as one")
     print(f"One patient takes as long as pyfeats for {patient.seconds / breast / 2:.2f} images")
+
+
+def other_commands(cohort: Path, study: Path, scratch: Path) -> None:
+    images = cohort / "images"
+    cost("predict", scratch / "model", study, "--out", scratch / "all", label="predict, the study")
+    cost("compare", study, "--repeats", 1, "--method", "default", label="compare, cached")
+    cost("import", images, "--study", study, label="import again")
+    cost("check", study)
+    cost("circles", study, "--out", scratch / "circles.csv")
+    cost("exclude", study, "synthetic-001")
+    cost("include", study, "synthetic-001")
+    cost("relink", study, images, images)
+    cost("inspect", min(images.glob("*/*")))
 
 
 def stack_seconds(frontal: list[Path], scratch: Path) -> tuple[float, float]:

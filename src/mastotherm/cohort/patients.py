@@ -40,7 +40,7 @@ class Record:
     exams: Sequence[Exam] = ()
 
     def at(self, identity: Identity) -> "Record":
-        """With the date and covariates of the rows for an image's visit, by its name or its date."""
+        """With the date and covariates of the rows for an image's visit, by name or by date."""
         visit = _visit_key(identity.visit)
         own = [exam for exam in self.exams if exam.visit and _visit_key(exam.visit) == visit]
         own = own or [e for e in self.exams if e.date and visit == _visit_key(str(e.date))]

@@ -54,9 +54,10 @@ class Calibration:
             return line
         # A new sick patient falls below the k-th lowest of n with probability k / (n + 1).
         if not (missed := math.floor(round((1 - sensitivity) * (sick + 1), 9))):
+            most = math.floor(100 * sick / (sick + 1)) / 100
             raise CohortError(
                 f"with {sick} sick patients to train on, no threshold can promise a sensitivity "
-                f"of {sensitivity:g}.\nAsk for {math.floor(100 * sick / (sick + 1)) / 100:g} at most."
+                f"of {sensitivity:g}.\nAsk for {most:g} at most."
             )
         lowest_caught = np.sort(line.probabilities(scores[labels == 1]))[missed - 1]
         return replace(line, threshold=float(lowest_caught) - 1e-9)
