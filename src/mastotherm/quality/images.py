@@ -55,6 +55,6 @@ def sharpness(thermogram: Thermogram) -> float:
     values = thermogram.values
     shrink = min(1, _SHARPNESS_ROWS / min(values.shape))
     small = cv2.resize(values, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-    slopes = cv2.magnitude(cv2.Sobel(small, -1, 1, 0), cv2.Sobel(small, -1, 0, 1))
+    slopes = cv2.magnitude(*(cv2.Sobel(small, -1, dx, 1 - dx)[::4] for dx in (1, 0)))
     cold, warm = np.percentile(small[::4, ::4], (1, 99))
-    return float(np.percentile(slopes[::4], 99.5) / 8 / max(warm - cold, 1e-6))
+    return float(np.percentile(slopes, 99.5) / 8 / max(warm - cold, 1e-6))

@@ -50,7 +50,8 @@ def forward(weights: Arrays, frames: Floats) -> tuple[Floats, Floats]:
     maps = frames
     for number, (_, stride, dilation) in enumerate(LAYERS):
         filtered = _convolve(maps, weights[f"kernel{number}"], stride, dilation)
-        filtered = np.maximum(filtered + weights[f"bias{number}"], 0)
+        filtered += weights[f"bias{number}"]
+        np.maximum(filtered, 0, out=filtered)
         maps = maps + filtered if maps.shape == filtered.shape else filtered
     cells = maps.reshape(len(frames), -1, maps.shape[-1])
     pooled = np.concatenate([cells.mean(axis=1), cells.max(axis=1)], axis=1)
