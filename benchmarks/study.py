@@ -3,7 +3,6 @@
 FOLDER keeps the cohort, 11 GB of text, for later runs.
 """
 
-import shutil
 import sys
 import tempfile
 import time
@@ -35,19 +34,9 @@ def main(folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder) as name:
         study = (scratch := Path(name)) / "study"
         whole = importing(cohort, study)
-        for jobs in (1, CORES):
-            shutil.copytree(study, scratch / str(jobs))
         whole += evaluating(study)
         evaluating(study, "the same again")
         cost("evaluate", study, "--repeats", 1, label="then the default method, once")
-        one, every = (
-            cost(
-                *("features", scratch / str(jobs), "--out", scratch / "f.parquet", "--jobs", jobs),
-                label=f"features, with --jobs {jobs}",
-            )
-            for jobs in (1, CORES)
-        )
-        fixed = cost("features", study, "--out", scratch / "f.parquet", label="features, cached")
         cost("train", study, "--repeats", 1, "--out", scratch / "model")
         scoring = ("predict", scratch / "model", min((cohort / "images").iterdir()))
         patient = cost(*scoring, "--out", scratch / "scores", label="predict, one patient")
@@ -61,8 +50,6 @@ def main(folder: Path) -> None:
     stack = (len(frames) * reading + breasts * breast) / CORES + forests
     print(f"\n{'The whole job':44}{whole}")
     print(f"The stack, extrapolated: {stack:,.0f} s, or {stack / whole.seconds:.0f} times as long")
-    gain = (one.seconds - fixed.seconds) / (every.seconds - fixed.seconds)
-    print(f"Less the cached run's time, {CORES} cores extract {gain:.2f} times as fast as one")
     print(f"One patient takes as long as pyfeats for {patient.seconds / breast / 2:.2f} images")
 
 
@@ -72,6 +59,7 @@ def other_commands(cohort: Path, study: Path, scratch: Path) -> None:
     cost("compare", study, "--repeats", 1, "--method", "default", label="compare, cached")
     cost("import", images, "--study", study, label="import again")
     cost("check", study)
+    cost("features", study, "--out", scratch / "f.parquet", label="features, cached")
     cost("circles", study, "--out", scratch / "circles.csv")
     cost("exclude", study, "synthetic-001")
     cost("include", study, "synthetic-001")
