@@ -113,6 +113,8 @@ def _in_workers(
 ) -> Iterator[Result]:
     # A function may hold a whole cohort. As a large array, joblib hands it over only once.
     packed, name = np.frombuffer(cloudpickle.dumps(function), np.uint8), uuid.uuid4().hex
+    # joblib replaces a worker that has grown, as by loading a network. No work is lost by it.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
     pool = joblib.Parallel(
         workers, return_as="generator", initializer=_settle_in, initargs=(_lifeline()[0],)
     )
