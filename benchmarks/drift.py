@@ -53,7 +53,7 @@ def main(cohort: SyntheticCohort, drift: dict[str, float], folder: Path) -> None
         print(
             f"{name:8} steady {clean:.3f}  drifting {drifted:.3f}  balanced {balanced:.3f}", end=""
         )
-        print(f"  recovered {(balanced - drifted) / (clean - drifted):.0%}")
+        print(f"  recovered {balanced - drifted:+.3f} of {clean - drifted:.3f}")
     gain = auc_difference(labels, after_drift["default"], after_drift["paper"])
     print(f"After the drift, the default gains {gain.value:.3f} ({gain.low:.3f}–{gain.high:.3f})")
 
