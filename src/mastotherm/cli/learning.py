@@ -45,7 +45,7 @@ Sensitivity = Annotated[
     float | None, _of_method("The threshold's target.", show_default="balanced", callback=_share)
 ]
 Augment = Annotated[int, _of_method("Perturbed copies of each training image.", min=0)]
-Trees = Annotated[int | None, _of_method("In a forest.", min=1, show_default="500")]
+Trees = Annotated[int | None, _of_method("In a forest.", min=1, show_default="500; 200 in a blend")]
 Folds = Annotated[int, _of_folds("Folds of the cross-validation.", min=2)]
 Repeats = Annotated[int, _of_folds("Cross-validations, each with other folds.", min=1)]
 Seed = Annotated[int, _of_folds("Seeds the folds and the classifier.", min=0, max=2**32 - 1)]
