@@ -26,7 +26,7 @@ class Cohort:
         """The view groups that vote."""
         return voting_groups(self.patients)
 
-    @property
+    @cached_property
     def voters(self) -> list[Patient]:
         return self.having(self.groups)
 

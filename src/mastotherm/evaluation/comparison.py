@@ -61,7 +61,7 @@ class Comparison:
                 for contender, evaluation in zip(self.contenders, self.evaluations, strict=True)
             ],
             "matched_on": self.matched_on,
-            "patients": first.summary()["patients"],
+            "patients": first.classes,
             "synthetic": first.cohort.synthetic,
             **first.design,
         }

@@ -9,6 +9,7 @@ from mastotherm.evaluation.cross_validation import Validator
 from mastotherm.evaluation.result import PREVALENCE, Evaluation
 from mastotherm.methods import Method, labels_of
 from mastotherm.methods.classifiers.tree import Branch, DecisionTree
+from mastotherm.methods.patients import groups_of
 from mastotherm.statistics.folds import check_classes
 
 NO_VOTE = "none of her images is in a view that votes."
@@ -26,7 +27,7 @@ def evaluate(
     plan, voters = validator.plan, cohort.voters
     held_out = validator.cross_validate(method, voters)
     tested = set(held_out.patients)
-    others = sorted({g for patient in cohort.patients for g in patient.groups} - set(cohort.groups))
+    others = [group for group in groups_of(cohort.patients) if group not in cohort.groups]
     return Evaluation(
         method=method,
         cohort=cohort.accounting_for(voters, NO_VOTE),

@@ -17,6 +17,7 @@ from mastotherm.evaluation.cross_validation import HeldOut
 from mastotherm.evaluation.splits import TRAINING
 from mastotherm.methods import Method
 from mastotherm.methods.classifiers.tree import Branch
+from mastotherm.methods.patients import groups_of
 from mastotherm.statistics import curves
 from mastotherm.statistics.metrics import all_metrics
 
@@ -64,6 +65,12 @@ class Evaluation:
             else table
         )
 
+    @property
+    def classes(self) -> dict[str, int]:
+        """How many healthy and how many sick patients were scored."""
+        sick = int(self.held_out.labels.sum())
+        return {"healthy": len(self.held_out.labels) - sick, "sick": sick}
+
     @cached_property
     def metrics(self) -> Metrics:
         held_out = self.held_out
@@ -82,7 +89,7 @@ class Evaluation:
     @cached_property
     def groups(self) -> list[str]:
         """The view groups that voted."""
-        return sorted({group for patient in self.held_out.patients for group in patient.groups})
+        return groups_of(self.held_out.patients)
 
     @cached_property
     def views(self) -> list[Part]:
@@ -136,13 +143,12 @@ class Evaluation:
 
     def summary(self) -> dict[str, Any]:
         """As JSON, all that a model may carry: it names no patient, and no group of them."""
-        sick = int(self.held_out.labels.sum())
         return {
             **_as_json(self.metrics),
             "prevalence": self.prevalence,
             "audit": self.audit.to_json(),
             "synthetic": self.cohort.synthetic,
-            "patients": {"healthy": len(self.patients) - sick, "sick": sick},
+            "patients": self.classes,
             "trained_only": len(self.trained_only),
             "images": sum(len(patient.frames) for patient in self.held_out.patients),
             "single_image": _as_json(self.single_image),

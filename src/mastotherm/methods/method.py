@@ -14,7 +14,15 @@ from mastotherm.methods.balancing import balancing_weights
 from mastotherm.methods.calibration import Calibration
 from mastotherm.methods.classifiers import classifier_named
 from mastotherm.methods.classifiers.base import Classifier, Examples
-from mastotherm.methods.patients import Frame, Patient, Score, is_paired, labels_of, sides_in
+from mastotherm.methods.patients import (
+    Frame,
+    Patient,
+    Score,
+    groups_of,
+    is_paired,
+    labels_of,
+    sides_in,
+)
 from mastotherm.methods.sides import NEAR, symmetric, symmetric_names
 from mastotherm.methods.voting import vote
 from mastotherm.statistics.folds import patient_folds
@@ -163,7 +171,7 @@ class Method:
     def _fit(self, patients: Sequence[Patient], weights: Doubles, seed: int) -> Self:
         learnt = {
             group: self.classifier.fit(self.examples(patients, weights, group), seed=seed)
-            for group in sorted({group for patient in patients for group in patient.groups})
+            for group in groups_of(patients)
         }
         return replace(self, learnt=learnt, calibration=None)
 

@@ -91,6 +91,11 @@ def labels_of(patients: Sequence[Patient]) -> NDArray[np.int_]:
     return np.array([patient.label for patient in patients], int)
 
 
+def groups_of(patients: Sequence[Patient]) -> list[str]:
+    """Each view group that anyone has, in order."""
+    return sorted({group for patient in patients for group in patient.groups})
+
+
 def variables_of(patients: Sequence[Patient]) -> dict[str, Variable]:
     """Each circumstance that is known of anyone."""
     names = dict.fromkeys(name for patient in patients for name in patient.circumstances)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mastotherm.methods.patients import Patient, Score
+from mastotherm.methods.patients import Patient, Score, groups_of
 
 NEARLY_ALL = 0.9
 
@@ -26,7 +26,7 @@ def voting_groups(patients: Sequence[Patient]) -> list[str]:
     classes = [[p for p in patients if p.label == label] for label in {p.label for p in patients}]
     coverage = {
         group: min(sum(group in p.groups for p in members) / len(members) for members in classes)
-        for group in sorted({group for patient in patients for group in patient.groups})
+        for group in groups_of(patients)
     }
     voters = [group for group, share in coverage.items() if share >= NEARLY_ALL]
     return voters or sorted(coverage, key=lambda group: -coverage[group])[:1]

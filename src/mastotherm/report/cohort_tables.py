@@ -20,13 +20,12 @@ _OTHER, _UNKNOWN = "rarer values", "unknown"
 def flow(evaluation: Evaluation) -> pl.DataFrame:
     """``step, detail, patients``, from everyone in the study to those who were scored."""
     reasons = Counter(left_out(evaluation)["kind"])
-    classes, trained = evaluation.held_out.labels, len(evaluation.trained_only)
+    classes, trained = evaluation.classes, len(evaluation.trained_only)
     rows = [
-        ("in the study", None, reasons.total() + trained + len(classes)),
+        ("in the study", None, reasons.total() + trained + sum(classes.values())),
         *(("left out", kind, patients) for kind, patients in reasons.most_common()),
         *[("only trained on", None, trained)] * bool(trained),
-        ("scored", "healthy", int((classes == 0).sum())),
-        ("scored", "sick", int(classes.sum())),
+        *(("scored", diagnosis, patients) for diagnosis, patients in classes.items()),
     ]
     return pl.DataFrame(rows, {"step": str, "detail": str, "patients": int}, orient="row")
 

@@ -82,12 +82,10 @@ def _confusion(evaluation: Evaluation) -> pl.DataFrame:
 
 
 def _views(evaluation: Evaluation) -> Iterator[Part]:
-    sick = int(evaluation.held_out.labels.sum())
     whole = Part(
         by="images",
         name="all of a patient's, together",
-        healthy=len(evaluation.patients) - sick,
-        sick=sick,
+        **evaluation.classes,
         metrics=evaluation.metrics,
     )
     yield whole

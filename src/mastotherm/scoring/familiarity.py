@@ -13,7 +13,7 @@ import numpy as np
 from mastotherm.archive import Arrays
 from mastotherm.features import FeatureSet
 from mastotherm.methods import Frame, Patient
-from mastotherm.methods.patients import is_paired, sides_in
+from mastotherm.methods.patients import groups_of, is_paired, sides_in
 from mastotherm.thermogram import Floats
 
 _MOST_STRANGE = 0.05  # of the features
@@ -30,7 +30,7 @@ class Familiarity:
         """A comparison of the breasts is never strange: a large one may be the very disease."""
         frames = [frame for patient in patients for frame in patient.frames]
         bounds = {}
-        for group in sorted({frame.group for frame in frames}):
+        for group in groups_of(patients):
             breasts = np.vstack([_by_breast(frame) for frame in frames if frame.group == group])
             low, high = np.percentile(breasts, (1, 99), axis=0)
             # The fewer the patients, the less of the true range they show.
