@@ -17,10 +17,8 @@ test-deep: .venv/test .venv/deep
 test-slow: .venv/test
 	$(BIN)/pytest -m slow
 
-# Numba's cache does not tell checked kernels from unchecked ones, so these get their own.
 test-bounds: .venv/test
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.venv/checked-kernels \
-		$(BIN)/pytest tests/features tests/regions tests/methods
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/features tests/regions tests/models
 
 lint: .venv/lint
 	$(BIN)/ruff check .

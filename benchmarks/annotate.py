@@ -19,8 +19,8 @@ from typing import Any
 import numpy as np
 
 import mastotherm
-from mastotherm.regions.teaching import TaughtLocator
-from mastotherm.study.store import Store
+from mastotherm.regions.refinement import StudyLocator
+from mastotherm.study.store.store import Store
 from mastotherm.synthetic import SyntheticCohort
 
 IMAGES = 6000
@@ -63,18 +63,18 @@ def large_study(folder: Path, images: int, shape: tuple[int, int] = (480, 640)) 
         folder / "images", labels=folder / "diagnoses.csv", circles=folder / "circles.csv"
     )
     with Store.open(study.folder) as store, store.transaction():
-        few, drawn = store.images(), store.drawn_circles()
+        few = store.images()
         originals = {f"{number}.txt": few[number % len(few)] for number in range(images - len(few))}
         for number, (name, image) in enumerate(originals.items()):
             os.link(image.path, image.root.path / name)
             identity = replace(image.identity, patient=f"{image.identity.patient}-{number // 14}")
-            store.put_file(image.root, name, identity, [image.content])
+            store.put_file(image.root, name, identity, [image.scan])
         for image in store.images()[: images // 2]:
             if original := originals.get(image.file):
-                for side, circle in drawn[original.id].items():
-                    store.draw(image, side, circle)
+                for side, region in original.regions.items():
+                    store.journal.draw(image.id, side, region.circle)
     with Store.open(study.folder) as store:  # the shipped locator, so that none is taught here
-        store.put_locator(TaughtLocator.teach([]).to_bytes())
+        store.put_locator(store.locator()[0], StudyLocator.fit([]))
     return study.folder
 
 

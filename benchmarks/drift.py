@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import mastotherm
-from mastotherm.methods import labels_of
+from mastotherm.models.patients import labels_of
 from mastotherm.statistics.differences import auc_difference
 from mastotherm.statistics.metrics import auc
 from mastotherm.synthetic import SyntheticCohort

@@ -10,8 +10,8 @@ from skimage.filters import threshold_otsu
 
 from benchmarks.data import Marked, marked_images, reference_data
 from mastotherm import Circle, Side, Thermogram, cut_patches
+from mastotherm.core.types import Doubles
 from mastotherm.features import PaperFeatures
-from mastotherm.thermogram import Doubles
 
 FEATURES = PaperFeatures()
 COLDER = np.float32(5)

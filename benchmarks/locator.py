@@ -13,23 +13,20 @@ import polars as pl
 from benchmarks.data import reference_data
 from benchmarks.timing import seconds
 from mastotherm import Circle, Side, Thermogram, View, cut_patches, read_thermogram
+from mastotherm.core.types import Unit
 from mastotherm.features import PaperFeatures
-from mastotherm.regions.ensemble import Ensemble, marker, shipped
-from mastotherm.thermogram import Unit
+from mastotherm.regions.detector import Detector, shipped
+from training.examples import patient_folds
 
 
-def pictures(data: Path) -> Iterator[tuple[str, Thermogram, View, Ensemble]]:
+def pictures(data: Path) -> Iterator[tuple[str, Thermogram, View, Detector]]:
     """Each with the one network that never saw its patient."""
+    fold_of = patient_folds(data / "dmr-ir")
     for path in sorted([*data.glob("dmr-ir/frontal/*/*"), *data.glob("dmr-ir/side/*/*")]):
         name, thermogram = path.relative_to(data / "dmr-ir").as_posix(), read_thermogram(path)
-        own = marker(thermogram)
-        (member,) = (
-            m
-            for m, unseen in zip(shipped().members, shipped().unseen, strict=True)
-            if own in unseen
-        )
+        member = shipped().members[fold_of[path.parent.name]]
         view = View(path.stem[-6:]) if name.startswith("side") else View.FRONTAL
-        yield name, thermogram, view, Ensemble([member], [[]])
+        yield name, thermogram, view, Detector([member])
 
 
 def scores(data: Path) -> dict[str, list[float]]:
@@ -40,9 +37,13 @@ def scores(data: Path) -> dict[str, list[float]]:
             reference[f"{folder}/{image}"][Side(side)] = Circle(*circle)
     flawed, found = set(pl.read_csv(dmr / "flaws.csv")["image"]), defaultdict(list)
     for name, thermogram, view, network in pictures(data):
-        kind, sighting, values = name.partition("/")[0], network.look(thermogram), thermogram.values
+        kind, detection, values = (
+            name.partition("/")[0],
+            network.detect(thermogram),
+            thermogram.values,
+        )
         if name not in flawed:
-            circles = sighting.circles(view)
+            circles = detection.circles(view)
             found[f"{kind} Dice"] += [
                 circles[side].dice(each) for side, each in reference[name].items()
             ]
@@ -57,8 +58,8 @@ def scores(data: Path) -> dict[str, list[float]]:
                 view.mirrored,
                 "side view, mirrored",
             )
-        found[f"{kind} view"].append(sighting.torso and sighting.view is view)
-        second = network.look(other)
+        found[f"{kind} view"].append(detection.torso and detection.view is view)
+        second = network.detect(other)
         found[label].append(second.torso and second.view is its_view)
     return found
 
@@ -69,7 +70,7 @@ def main() -> None:
         tail = f", 5th percentile {np.percentile(values, 5):.3f}" if "Dice" in name else ""
         print(f"{name:20} mean {np.mean(values):.3f} of {len(values)}{tail}")
     new = Thermogram(read_thermogram(min(data.glob("dmr-ir/frontal/*/*"))).values + np.float32(0.1))
-    circles = shipped().look(new).circles(View.FRONTAL)
+    circles = shipped().detect(new).circles(View.FRONTAL)
     locating = seconds(partial(shipped().look, new))
     extracting = seconds(lambda: PaperFeatures().extract(cut_patches(new, circles)))
     print(

@@ -12,9 +12,11 @@ from hypothesis import settings
 
 import mastotherm
 from benchmarks.data import reference_data
+from mastotherm.core.types import circles_of
 from mastotherm.evaluation import cross_validation
 from mastotherm.features import PaperFeatures
-from mastotherm.study import locating, scanning
+from mastotherm.pipeline import scanning
+from mastotherm.study import locator
 from mastotherm.synthetic import SyntheticCohort
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -82,11 +84,17 @@ def model_file(evaluated_study, tmp_path_factory):
     return path
 
 
+def drawn_circles(store):
+    """By image id."""
+    return {
+        image.id: circles_of(image.regions) for image in store.images() if circles_of(image.regions)
+    }
+
+
 def knowledge(study):
     """Every row of its file, except what only saves work."""
     with closing(sqlite3.connect(study.folder / "study.sqlite")) as db:
-        spare = ('INSERT INTO "cache"', 'INSERT INTO "scans"')
-        return [line for line in db.iterdump() if not line.startswith(spare)]
+        return [line for line in db.iterdump() if not line.startswith('INSERT INTO "cache"')]
 
 
 @pytest.fixture
@@ -105,7 +113,7 @@ def work(monkeypatch):
         monkeypatch.setattr(owner, attribute, counted)
 
     count("scanned", scanning, "_scan")
-    count("taught", locating, "_teach")
+    count("taught", locator, "_fit")
     count("extracted", PaperFeatures, "extract")
     count("folds", cross_validation, "_fit_and_score")
     monkeypatch.setattr(joblib, "cpu_count", lambda: 1)

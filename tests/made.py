@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mastotherm.features import FeatureSet
-from mastotherm.methods import Frame, Patient, make_method
+from mastotherm.models.catalogue import make_method
+from mastotherm.models.patients import Frame, Patient
 
 
 @dataclass(frozen=True, kw_only=True)
 class Numbers(FeatureSet):
-    name = key = "numbers"
+    name = "numbers"
     width: int
 
     def breast_names(self, *, paired):
@@ -25,9 +26,9 @@ def plain(name, *, width=3, **settings):
     return replace(make_method(name, **settings), feature_set=Numbers(width=width))
 
 
-def patient(label, rows, groups=None, *, id="", **circumstances):
+def patient(label, rows, groups=None, *, id="", **covariates):
     frames = [
         Frame(image="", group=group, features=np.array(row, np.float32))
         for row, group in zip(rows, groups or ["frontal"] * len(rows), strict=True)
     ]
-    return Patient(id=id, label=label, frames=frames, circumstances=circumstances)
+    return Patient(id=id, label=label, frames=frames, covariates=covariates)

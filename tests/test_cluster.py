@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster
 
 import mastotherm
 from mastotherm import MastothermError, Study
-from mastotherm.study.store import Store
+from mastotherm.study.store.store import Store
 from tests.conftest import import_cohort, run
 
 
@@ -40,7 +40,7 @@ def worker(scheduler, folder, **environment):
 def test_a_worker_killed_midway_changes_no_number(
     scheduler, cohort_folder, evaluated_study, model_file, tmp_path, monkeypatch, work
 ):
-    study, cache, saved = Study(tmp_path / "study", scheduler=scheduler), Store.cache, []
+    study, cache, saved = Study(tmp_path / "study", scheduler=scheduler), Store.update, []
     with worker(scheduler, tmp_path), worker(scheduler, tmp_path) as doomed:
         with Client(scheduler, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
@@ -50,7 +50,7 @@ def test_a_worker_killed_midway_changes_no_number(
             saved.append(cache(store, entries))
             doomed.kill()
 
-        monkeypatch.setattr(Store, "cache", cache_and_kill)
+        monkeypatch.setattr(Store, "update", cache_and_kill)
         features = study.features()
         assert len(saved) == 9
         images = cohort_folder / "images/synthetic-001"
@@ -90,7 +90,7 @@ def test_a_worker_with_another_version_is_refused(scheduler, study, tmp_path):
 
 
 def test_no_scheduler_and_no_dask(study, monkeypatch):
-    monkeypatch.setattr("mastotherm.cluster._CONNECT_WITHIN", 0.2)
+    monkeypatch.setattr("mastotherm.core.cluster._CONNECT_WITHIN", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         study.scheduler = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"

@@ -1,13 +1,12 @@
 import ast
+import re
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 import mastotherm
-
-LAYERS = """readers synthetic cohort regions quality features statistics methods evaluation scoring
-report study web cli __main__"""
+from mastotherm.core.fingerprints import LAYERS
 
 
 @pytest.fixture(scope="module")
@@ -34,9 +33,9 @@ def imported_by(path, modules):
 
 def rank(module):
     """The package itself offers every part's names, so only the command line may import it."""
-    layers = LAYERS.split()
-    part = "cli" if module == "mastotherm" else module.split(".")[1]
-    return layers.index(part) if part in layers else -1
+    return LAYERS.index(
+        "cli" if module in ("mastotherm", "mastotherm.__main__") else module.split(".")[1]
+    )
 
 
 def test_each_part_imports_only_from_those_before_it(imports):
@@ -45,3 +44,11 @@ def test_each_part_imports_only_from_those_before_it(imports):
 
 def test_no_modules_import_each_other(imports):
     TopologicalSorter(imports).prepare()
+
+
+def test_only_the_store_speaks_sql():
+    package = Path(mastotherm.__file__).parent
+    speaking = [
+        p for p in package.rglob("*.py") if re.search(r"sqlite3|\.execute", p.read_text("utf-8"))
+    ]
+    assert {path.parent for path in speaking} == {package / "study/store"}

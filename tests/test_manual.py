@@ -5,15 +5,28 @@ import sys
 from pathlib import Path
 
 import polars as pl
+import pytest
 
 from tests.conftest import run
 
 ROOT = Path(__file__).parents[1]
 
 
-def test_the_tutorial_runs_and_says_what_happens(tmp_path):
-    page, printed = (ROOT / "docs/tutorial.md").read_text("utf-8"), {}
-    for language, code in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+def blocks(page):
+    return tuple(re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+
+
+# Each released tutorial too, unless it has the same commands.
+TUTORIALS = {
+    blocks(page): page.name
+    for page in (*ROOT.glob("tests/formats/tutorial-*"), ROOT / "docs/tutorial.md")
+}
+
+
+@pytest.mark.parametrize("tutorial", TUTORIALS, ids=TUTORIALS.get)
+def test_the_tutorial_runs_and_says_what_happens(tmp_path, tutorial):
+    printed = {}
+    for language, code in tutorial:
         if language == "python":
             subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
             continue

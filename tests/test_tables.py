@@ -1,6 +1,6 @@
 import pytest
 
-from mastotherm.tables import number
+from mastotherm.io.tables import number
 
 
 @pytest.mark.parametrize(

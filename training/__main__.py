@@ -9,9 +9,10 @@ import joblib
 import torch
 
 from benchmarks.data import reference_data
-from mastotherm import files, regions
-from mastotherm.archive import Arrays, pack
-from mastotherm.regions.ensemble import WEIGHTS_FILE, Ensemble
+from mastotherm import regions
+from mastotherm.io import files
+from mastotherm.io.archive import Arrays, pack
+from mastotherm.regions.detector import WEIGHTS_FILE, Detector
 from training.examples import FOLDS, Example, real_examples, synthetic_examples
 from training.fit import fit
 
@@ -22,17 +23,16 @@ def fit_without(real: list[Example], synthetic: list[Example], fold: int) -> Arr
     return fit([each for each in real if each.fold != fold], synthetic, seed=fold)
 
 
-def save(members: list[Arrays], real: list[Example]) -> None:
-    unseen = [sorted(e.marker for e in real if e.fold == f) for f in range(FOLDS)]
+def save(members: list[Arrays]) -> None:
     files.write(
-        Path(regions.__file__).with_name(WEIGHTS_FILE), pack({}, Ensemble(members, unseen).arrays())
+        Path(regions.__file__).with_name(WEIGHTS_FILE), pack({}, Detector(members).arrays())
     )
 
 
 def main() -> None:
     real = real_examples(reference_data() or sys.exit("Set MASTOTHERM_DATA."))
     fit_fold = joblib.delayed(partial(fit_without, real, synthetic_examples()))
-    save(joblib.Parallel(-1, verbose=10)(map(fit_fold, range(FOLDS))), real)
+    save(joblib.Parallel(-1, verbose=10)(map(fit_fold, range(FOLDS))))
 
 
 if __name__ == "__main__":

@@ -9,8 +9,8 @@ import skimage.data
 from numpy.random import Generator
 
 from mastotherm import View
+from mastotherm.core.types import Floats
 from mastotherm.regions.network import COLUMNS, NO_TORSO, ROWS, prepare
-from mastotherm.thermogram import Floats
 from training.examples import SIZE, Example
 
 Sample = tuple[Floats, int, Floats, float]  # frame, class, marks, whether a breast is amiss

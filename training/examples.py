@@ -9,9 +9,8 @@ import numpy as np
 import polars as pl
 
 from mastotherm import Side, View, read_thermogram
-from mastotherm.regions.ensemble import marker
+from mastotherm.core.types import Floats
 from mastotherm.synthetic import SyntheticCohort
-from mastotherm.thermogram import Floats
 
 FOLDS = 5
 SIZE = (192, 144)  # twice the network's, so that warping loses little
@@ -28,8 +27,16 @@ class Example:
     marks: Floats
     incomplete: bool = False
     name: str = ""
-    marker: int = 0
     fold: int = -1
+
+
+def patient_folds(dmr: Path) -> dict[str, int]:
+    """For each patient, the number of the one network that never sees her."""
+    marked = {name.split("/")[0] for name in pl.read_csv(dmr / "circles-frontal.csv")["image"]}
+    patients = {path.name for folder in ("frontal", "side") for path in (dmr / folder).iterdir()}
+    # Patients with reference circles come first, so that they are dealt out evenly.
+    in_order = sorted(patients, key=lambda patient: (patient not in marked, patient))
+    return {patient: number % FOLDS for number, patient in enumerate(in_order)}
 
 
 def real_examples(data: Path) -> list[Example]:
@@ -47,12 +54,7 @@ def real_examples(data: Path) -> list[Example]:
     flaws = pl.read_csv(dmr / "flaws.csv", columns=["image", "flaw"])
     incomplete = set(flaws.filter(pl.col("flaw").str.contains(_INCOMPLETE))["image"])
     paths = sorted([*dmr.glob("frontal/*/*"), *dmr.glob("side/*/*")])
-    # Patients with reference circles come first, so that they are dealt out evenly.
-    marked = {
-        name.split("/")[1] for name in marks if "frontal" in name and marks[name][0].max() > 0
-    }
-    patients = sorted({path.parent.name for path in paths}, key=lambda p: (p not in marked, p))
-    examples = []
+    fold_of, examples = patient_folds(dmr), []
     for path in paths:
         name, thermogram = path.relative_to(dmr).as_posix(), read_thermogram(path)
         shrink = SIZE[0] / thermogram.values.shape[1]
@@ -63,8 +65,7 @@ def real_examples(data: Path) -> list[Example]:
                 marks=(marks[name] + (0.5, 0.5, 0)) * shrink - (0.5, 0.5, 0),
                 incomplete=name in incomplete,
                 name=name,
-                marker=marker(thermogram),
-                fold=patients.index(path.parent.name) % FOLDS,
+                fold=fold_of[path.parent.name],
             )
         )
     return examples

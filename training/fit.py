@@ -8,7 +8,7 @@ from torch import nn
 from torch.nn import functional
 
 from mastotherm import View
-from mastotherm.archive import Arrays
+from mastotherm.io.archive import Arrays
 from mastotherm.regions.network import CELL, CELL_CENTRES, INCOMPLETE, LAYERS, USUAL_RADIUS
 from training.augment import no_torso, vary
 from training.examples import TARGETS, Example

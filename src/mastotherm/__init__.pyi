@@ -1,21 +1,29 @@
 from . import features, synthetic
-from .errors import MastothermError
-from .methods import Method, make_method
-from .options import ImageOptions, TableOptions
-from .readers import read_thermogram
-from .regions.circle_files import write_labelme
+from .core.errors import MastothermError
+from .core.exams import Exam
+from .core.options import ImageOptions, TableOptions
+from .core.types import BreastRegion, Circle, Side, Thermogram, View
+from .io.annotations import write_labelme
+from .io.images import read_thermogram
+from .io.tables import write_table
+from .models.catalogue import make_method
+from .models.classifiers.base import Classifier, Examples
+from .models.method import Method
+from .models.model import Model
+from .pipeline.reading import read_exams
 from .regions.patches import cut_patches
-from .scoring.model import Model
-from .study.demo import demo
 from .study.inspecting import inspect
-from .study.inventing import write_cohort
 from .study.predicting import predict
 from .study.study import Study
-from .tables import write_table
-from .thermogram import Circle, Side, Thermogram, View
+from .synthetic.demo import demo
+from .synthetic.writing import write_cohort
 
 __all__ = [
+    "BreastRegion",
     "Circle",
+    "Classifier",
+    "Exam",
+    "Examples",
     "ImageOptions",
     "MastothermError",
     "Method",
@@ -31,6 +39,7 @@ __all__ = [
     "inspect",
     "make_method",
     "predict",
+    "read_exams",
     "read_thermogram",
     "synthetic",
     "write_cohort",

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import mastotherm
-from mastotherm.cohort.covariates import covariates_of
-from mastotherm.cohort.patients import Record
+from mastotherm.io.cohort.covariates import covariates_of
+from mastotherm.io.cohort.patients import Record
 from mastotherm.synthetic import SyntheticCohort
 
 AGES = list(range(40, 48))
@@ -36,7 +36,7 @@ def test_each_visit_has_its_own_rows_date_and_covariates(tmp_path):
     )
     (study := mastotherm.Study(tmp_path / "study")).import_images(tmp_path / "images", labels=table)
     found = [study.cohort(visits=rule).patients[0] for rule in ("earliest", "latest", "all")]
-    assert [(p.date.day, p.circumstances["site"], p.circumstances["age"]) for p in found] == [
+    assert [(p.date.day, p.covariates["site"], p.covariates["age"]) for p in found] == [
         (1, "A", 50),
         (3, "B", 50),
         (2, "A", 50),

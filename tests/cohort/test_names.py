@@ -3,8 +3,9 @@ import datetime
 import pytest
 
 from mastotherm import MastothermError, TableOptions, View
-from mastotherm.cohort.ambiguity import check_patients
-from mastotherm.cohort.names import Identity, Layout
+from mastotherm.core.exams import Identity
+from mastotherm.io.cohort.ambiguity import check_patients
+from mastotherm.io.cohort.names import Layout
 
 DAY = datetime.date(2012, 10, 8)
 

@@ -8,9 +8,9 @@ import openpyxl
 import pytest
 
 from mastotherm import MastothermError, Study, TableOptions
-from mastotherm.cohort.dates import parse_dates
-from mastotherm.cohort.labels import folder_label
-from mastotherm.cohort.lookup import match_patients
+from mastotherm.io.cohort.dates import parse_dates
+from mastotherm.io.cohort.labels import folder_label
+from mastotherm.io.cohort.lookup import match_patients
 
 PATIENTS = ["0012", "José", "P10"]
 DAYS = [datetime.date(2020, 1, 2), datetime.date(2020, 3, 14), datetime.date(2021, 5, 6)]

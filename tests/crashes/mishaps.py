@@ -13,7 +13,8 @@ from contextlib import contextmanager
 from unittest.mock import patch
 
 from mastotherm.cli import main
-from mastotherm.study.store import Store
+from mastotherm.core.cache import FolderCache
+from mastotherm.study.store.store import Store
 
 MISHAPS = {
     "kill": lambda: os.kill(os.getpid(), signal.SIGKILL),
@@ -38,14 +39,15 @@ def at_step(moment=None, mishap=None):
 
     def traced(*arguments, **options):
         db = connect(*arguments, **options)
-        writing = ("INSERT", "UPDATE", "DELETE", "COMMIT")
-        db.set_trace_callback(lambda sql: sql.startswith(writing) and step(sql[:6]))
+        writing = ("INSERT", "UPDATE", "DELETE", "COMMIT", "ALTER", "DROP")
+        db.set_trace_callback(lambda sql: sql.startswith(writing) and step(sql.split()[0]))
         return db
 
     functions = {name: watched(os, name) for name in ("fsync", "replace", "rename")}
     with (
         patch.multiple(os, **functions),
-        patch.object(Store, "cache", watched(Store, "cache")),
+        patch.object(Store, "update", watched(Store, "update")),
+        patch.object(FolderCache, "update", watched(FolderCache, "update")),
         patch.object(sqlite3, "connect", traced),
     ):
         yield steps
@@ -55,6 +57,6 @@ if __name__ == "__main__":
     mishap, kind, number = sys.argv[1:4]
     del sys.argv[1:4]
     if "--jobs=2" in sys.argv:
-        patch("mastotherm.parallel._WORTH_WORKERS", 0).start()
+        patch("mastotherm.core.parallel._WORTH_WORKERS", 0).start()
     with at_step((kind, int(number)), MISHAPS[mishap]):
         main()

@@ -16,10 +16,10 @@ import pytest
 import mastotherm
 from mastotherm import MastothermError, Study
 from mastotherm.cli.commands import app
-from mastotherm.study import scanning
-from mastotherm.study.annotating import Desk
-from mastotherm.study.cards import Change, Rater
+from mastotherm.pipeline import scanning
 from mastotherm.synthetic import SyntheticCohort
+from mastotherm.web.annotation.cards import Change, Rater
+from mastotherm.web.annotation.session import AnnotationSession
 from tests.conftest import import_cohort, knowledge, run
 from tests.crashes.mishaps import at_step
 
@@ -166,18 +166,18 @@ def test_the_disk_fills(name, times, reset, capsys):
 def test_workers_end_too_and_finished_work_is_kept(study, mishap, status, message):
     command = f"features {study.folder} --out {study.folder}/out.csv --sets thermal --jobs=2"
     study.check()
-    done = stopped(command, mishap, ("cache", 4))
+    done = stopped(command, mishap, ("update", 4))
     assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stderr
     assert done.stderr.endswith(message)
     assert not (study.folder / "out.csv").exists()
     with at_step() as steps:
         assert len(study.features("thermal")) == 144
-    assert steps["cache"] <= 9 - 3
+    assert steps["update"] <= 9 - 3
 
 
 def test_an_interrupt_while_workers_read(cohort_folder, tmp_path):
     command = f"import {cohort_folder}/images --study {tmp_path}/study --jobs=2"
-    done = stopped(command, "interrupt", ("cache", 70))
+    done = stopped(command, "interrupt", ("update", 4))
     assert (done.returncode, done.stderr.count("\n")) == (130, 1), done.stderr
     assert not Study(tmp_path / "study").exists
 
@@ -212,17 +212,17 @@ def test_commands_at_once(reset):
     imports = [f"import data/images/synthetic-00{n} --study new" for n in (1, 2)]
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda each: run(*each.split()), imports))
-        desk, rater, edits = Desk(Path("study")), Rater(name="ana"), []
+        session, rater, edits = AnnotationSession(Path("study")), Rater(name="ana"), []
         # A marked image, so that the edits change nothing that an evaluation rests on.
-        number = next(n for n, status in desk.queue(rater).items() if status == "drawn")
+        number = next(n for n, status in session.queue(rater).items() if status == "drawn")
         running = [pool.submit(run, *COMMANDS["evaluate"].split()) for _ in range(2)]
         while wait(running, timeout=0.05).not_done:
-            card = desk.card(number, rater)
+            card = session.card(number, rater)
             circles = {side: mark.circle for side, mark in card.marks.items()}
             change = Change(number=number, revision=card.revision, circles=circles)
-            edits.append(desk.edit([change], rater))
+            edits.append(session.edit([change], rater))
         assert all(each.result() for each in running)
-    assert desk.resume(rater)[1] == edits[-200:]
+    assert session.resume(rater)[1] == edits[-200:]
     assert len(Study("new").images()) == 6
     folders = [*Path("study/runs").iterdir(), Path("study/results")]
     assert len(folders) == 3

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from mastotherm.archive import pack
-from mastotherm.errors import MastothermError
-from mastotherm.features.pixels import SIZE
-from mastotherm.methods.classifiers.base import Examples
-from mastotherm.methods.classifiers.cnn import Cnn
+from mastotherm.core.errors import MastothermError
+from mastotherm.features.deep.pixels import SIZE
+from mastotherm.io.archive import pack
+from mastotherm.models.classifiers.base import Examples
+from mastotherm.models.classifiers.cnn import Cnn
 
 pytestmark = pytest.mark.deep
 
@@ -56,8 +56,8 @@ def test_the_default_network_downloads_and_learns_from_few_patients():
 
 @pytest.mark.parametrize("kind", ["resnet", "regnet", "convnext", "convnextv2"])
 def test_the_last_stage_is_tuned_and_the_rest_kept(tiny, kind):
-    from mastotherm.features.backbone import load_backbone
-    from mastotherm.methods.deep.twin import split_stages
+    from mastotherm.features.deep.backbone import load_backbone
+    from mastotherm.models.deep.twin import split_stages
 
     cnn = Cnn(network=str(tiny(kind)), epochs=3)
     learnt = cnn.fit(FEW, seed=0)
@@ -81,7 +81,7 @@ def test_left_and_right_count_alike(cnn):
 
 
 def test_an_epoch_draws_each_patient_once_however_many_frames_she_has():
-    from mastotherm.methods.deep.tuning import draw_epoch
+    from mastotherm.models.deep.tuning import draw_epoch
 
     patient = np.array([0, 0, 0, 0, 0, 1, 2, 2])
     examples = replace(FEW, weights=1 / np.bincount(patient)[patient])
@@ -109,8 +109,8 @@ def test_the_arrays_alone_score_in_a_new_process(cnn, tmp_path):
     np.save(tmp_path / "rows.npy", FEW.features)
     shutil.rmtree(cnn.network)
     code = f"""
-import pathlib, numpy, mastotherm.archive, {Cnn.__module__} as module
-_, learnt = mastotherm.archive.unpack(pathlib.Path("model").read_bytes())
+import pathlib, numpy, mastotherm.io.archive, {Cnn.__module__} as module
+_, learnt = mastotherm.io.archive.unpack(pathlib.Path("model").read_bytes())
 numpy.save("scores.npy", module.CLASSIFIER().probabilities(learnt, numpy.load("rows.npy")))
 """
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from mastotherm import Side, cut_patches
-from mastotherm.errors import MastothermError
-from mastotherm.features.embeddings import EmbeddingFeatures
+from mastotherm.core.errors import MastothermError
+from mastotherm.features.deep.embeddings import EmbeddingFeatures
 from mastotherm.regions.patches import Patch
 from mastotherm.synthetic import SyntheticCohort
 

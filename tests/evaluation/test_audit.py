@@ -1,4 +1,4 @@
-"""The audit's rules, on circumstances and scores that are made up directly."""
+"""The audit's rules, on covariates and scores that are made up directly."""
 
 import datetime
 

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
-from mastotherm.errors import RegionError
+from mastotherm.core.errors import RegionError
 from mastotherm.features import FAMILIES, dwt, fdta, fos, fps, glszm, lbp, ngtdm, sfm
 
 DOWN, ACROSS = np.indices((128, 128))

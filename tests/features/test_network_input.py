@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from mastotherm import Side, cut_patches
-from mastotherm.errors import MastothermError
-from mastotherm.features.embeddings import EmbeddingFeatures
-from mastotherm.features.networks import shades
-from mastotherm.features.pixels import SIZE, Pixels
-from mastotherm.methods.classifiers.cnn import Cnn
+from mastotherm.core.errors import MastothermError
+from mastotherm.features.deep.embeddings import EmbeddingFeatures
+from mastotherm.features.deep.networks import shades
+from mastotherm.features.deep.pixels import SIZE, Pixels
+from mastotherm.models.classifiers.cnn import Cnn
 from mastotherm.synthetic import SyntheticCohort
 
 BREASTS = np.random.default_rng(0).normal(33, 0.5, (2, 8, 8)).astype("f4")

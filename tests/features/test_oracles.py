@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from mastotherm.errors import RegionError
+from mastotherm.core.errors import RegionError
 from mastotherm.features import FAMILIES
 from tests.features import oracles
 

@@ -9,12 +9,12 @@ from skimage import feature, measure
 
 from benchmarks.data import marked_images
 from mastotherm import Side, Thermogram, cut_patches
+from mastotherm.core.types import Unit
 from mastotherm.features.hog import HogFeatures, hog
 from mastotherm.features.moments import MomentFeatures
 from mastotherm.features.thermal import ThermalFeatures
 from mastotherm.regions.patches import Patch
 from mastotherm.synthetic import SyntheticCohort
-from mastotherm.thermogram import Unit
 
 IMAGES = list(next(iter(SyntheticCohort(frontal_frames=1, sick_share=1))).images())
 PATCHES = cut_patches(IMAGES[0].thermogram, IMAGES[0].circles)

@@ -13,11 +13,13 @@ import pytest
 from PIL import Image
 
 from mastotherm import MastothermError, Study
-from mastotherm.cohort.lookup import RenderIndex
-from mastotherm.regions.circle_files import COLUMNS, read_marks, write_labelme
-from mastotherm.regions.circle_files.fitting import fit
-from mastotherm.study.store import Store
-from mastotherm.thermogram import View
+from mastotherm.core.types import View
+from mastotherm.io.annotations import read_annotations, write_labelme
+from mastotherm.io.annotations.fitting import fit
+from mastotherm.io.annotations.table import COLUMNS
+from mastotherm.io.cohort.lookup import RenderIndex
+from mastotherm.study.store.store import Store
+from tests.conftest import drawn_circles
 
 RIGHT, LEFT = (50, 70, 20), (110, 72, 18)
 BOTH = {"right": RIGHT, "left": LEFT}
@@ -110,7 +112,7 @@ def small(unmarked, tmp_path):
 def drawn_after(study, circles):
     study.import_images(study.folder / "images", circles=circles)
     with Store.open(study.folder) as store:
-        drawn = store.drawn_circles()
+        drawn = drawn_circles(store)
         return {
             image.name: {side: astuple(circle) for side, circle in drawn[image.id].items()}
             for image in store.images()
@@ -194,8 +196,8 @@ def test_a_mask_among_the_images_marks_its_namesake(small):
 
 
 def test_the_reference_masks_give_the_reference_circles(data):
-    reference = read_marks(data / "dmr-ir/circles-frontal.csv")
-    masks = read_marks(data / "dmr-ir/masks")
+    reference = read_annotations(data / "dmr-ir/circles-frontal.csv")
+    masks = read_annotations(data / "dmr-ir/masks")
     assert len(masks) == len(reference)
     for mark in reference:
         name = mark.image.split("/")[-1].replace(".txt", ".png")

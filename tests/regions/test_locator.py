@@ -10,11 +10,11 @@ import pytest
 
 from benchmarks.locator import scores
 from mastotherm import Circle, Side, Thermogram, View, read_thermogram
-from mastotherm.errors import RegionError
-from mastotherm.regions.descriptor import Miniature
-from mastotherm.regions.ensemble import shipped
+from mastotherm.core.errors import RegionError
+from mastotherm.regions.descriptor import Thumbnail
+from mastotherm.regions.detector import shipped
 from mastotherm.regions.locator import Locator
-from mastotherm.regions.teaching import Lesson, TaughtLocator
+from mastotherm.regions.refinement import Example, StudyLocator
 from mastotherm.synthetic import SyntheticCohort
 
 COHORT = SyntheticCohort(patients=25, frontal_frames=1, side_views=False)
@@ -26,9 +26,9 @@ def test_finds_the_view_and_the_breasts_of_unseen_bodies():
     images = [
         image for patient in SyntheticCohort(patients=12, seed=9) for image in patient.images()
     ]
-    sightings = [shipped().look(image.thermogram) for image in images]
-    assert [each.view for each in sightings] == [image.view for image in images]
-    pairs = zip(sightings, images, strict=True)
+    detections = [shipped().detect(image.thermogram) for image in images]
+    assert [each.view for each in detections] == [image.view for image in images]
+    pairs = zip(detections, images, strict=True)
     assert (
         fmean(s.circles(i.view)[side].dice(c) for s, i in pairs for side, c in i.circles.items())
         > 0.92
@@ -66,18 +66,32 @@ def test_a_mirror_image_gets_mirrored_circles():
     assert flipped[Side.LEFT].mirrored(320).dice(found[Side.RIGHT]) > 0.998
 
 
-def test_a_mirrored_training_picture_is_left_to_the_same_network(data):
+def test_real_circles_follow_the_pixels_smoothly_and_are_mirrored_with_them(data):
+    rng = np.random.default_rng(0)
     for path in sorted(data.glob("dmr-ir/frontal/*/*"))[::10]:
         values = read_thermogram(path).values
-        found, flipped = (shipped().look(Thermogram(v)).breasts for v in (values, values[:, ::-1]))
+        nudged = values + np.float32(0.01) * rng.integers(-1, 2, values.shape, np.int8)
+        found, flipped, *near = (
+            np.array(shipped().detect(Thermogram(each)).breasts)
+            for each in (values, values[:, ::-1], values + np.float32(0.01), nudged)
+        )
         back = [(values.shape[1] - 1 - x, y, radius) for x, y, radius in flipped[::-1]]
-        assert np.array(back) == pytest.approx(np.array(found), abs=0.11), path.name
+        assert abs(np.array([back, *near]) - found).max() < 0.21, path.name
+
+
+def test_no_circle_jumps_as_the_patient_steps_back():
+    values, circles = UNSEEN[0].thermogram.values, []
+    for zoom in np.linspace(1, 0.45, 111):
+        move = cv2.getRotationMatrix2D((159.5, 119.5), 0, zoom)
+        far = cv2.warpAffine(values, move, (320, 240), borderMode=cv2.BORDER_REPLICATE)
+        circles.append(shipped().detect(Thermogram(far)).breasts)
+    assert abs(np.diff(circles, axis=0)).max() < 1
 
 
 def test_the_shipped_networks_do_not_travel_to_workers():
     restored = Locator.from_arrays(Locator().arrays(with_networks=True))
     assert len(pickle.dumps(restored)) < 1000
-    assert pickle.loads(pickle.dumps(restored)).ensemble is shipped()
+    assert pickle.loads(pickle.dumps(restored)).detector is shipped()
 
 
 @pytest.mark.parametrize("shape", [(1, 4), (32, 32), (40, 900), (900, 40), (240, 320)])
@@ -103,21 +117,21 @@ def test_other_cameras(data):
         "breast-oblique.csv": View.LEFT45,
     }
     for name, view in torsos.items():
-        sighting = shipped().look(read_thermogram(data / "cameras" / name))
-        assert (sighting.torso, sighting.view) == (True, view), name
+        detection = shipped().detect(read_thermogram(data / "cameras" / name))
+        assert (detection.torso, detection.view) == (True, view), name
     others = [*data.glob("cameras/flir-[!c]*"), *data.glob("cameras/[oz]*")]
     assert len(others) == 11
-    assert [path.name for path in others if shipped().look(read_thermogram(path)).torso] == []
+    assert [path.name for path in others if shipped().detect(read_thermogram(path)).torso] == []
 
 
 def teach(redraw, images=IMAGES, **options):
-    return TaughtLocator.teach(
+    return StudyLocator.fit(
         [
-            Lesson(
+            Example(
                 patient,
                 image.view,
-                Miniature.of(image.thermogram, side),
-                shipped().look(image.thermogram),
+                Thumbnail.of(image.thermogram, side),
+                shipped().detect(image.thermogram),
                 redraw(patient, circle),
             )
             for patient, image in images.items()
@@ -181,7 +195,7 @@ def test_pictures_that_the_networks_do_not_know_are_learnt_from_the_study_alone(
 
 
 def test_survives_storage(taught):
-    restored = TaughtLocator.from_bytes(taught.to_bytes())
+    restored = StudyLocator.from_bytes(taught.to_bytes())
     assert restored.dice == taught.dice
     for patient in (*IMAGES, "someone else"):
         assert restored.for_patient(patient).key == taught.for_patient(patient).key

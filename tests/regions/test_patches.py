@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mastotherm import Circle, Side, Thermogram, cut_patches
-from mastotherm.errors import RegionError
+from mastotherm.core.errors import RegionError
 
 DOWN, ACROSS = np.indices((300, 400), dtype=np.float32)
 # Skin that warms towards the right, and a room beyond column 300.

@@ -25,8 +25,8 @@ def folder(evaluated_study, tmp_path_factory):
 @pytest.mark.parametrize("who", list(NEW), ids=lambda who: "sick" if who.sick else "healthy")
 def test_it_shows_the_score_its_reasons_and_how_far_to_trust_it(show, folder, who, tmp_path):
     prediction = mastotherm.predict(folder / "model", folder / "images" / who.id, out=tmp_path)
-    page, (scored,) = show(tmp_path / "report.html"), prediction.visits
-    score, validation = scored.score, prediction.model.validation
+    page, (scored,) = show(tmp_path / "report.html"), prediction.exams
+    score, validation = scored.score, prediction.validation
     assert score.decision == who.sick
     assert page.inner_text(".result h2").lower() == wording.DECISIONS[who.sick]
     assert page.inner_text(".reading b") == wording.score(score.probability)

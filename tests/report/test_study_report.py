@@ -113,7 +113,7 @@ def test_the_comparison_report_has_a_row_for_each_method_and_plots(show, odd_stu
     result = odd_study.compare(["svm:thermal", "logistic:hog"], folds=3, repeats=1)
     page = show(odd_study.folder / "comparison/report.html")
     assert page.locator("#methods b").all_inner_texts() == ["svm:thermal", "logistic:hog"]
-    assert f"{result.contenders[1].auc_gain.value:+.3f}" in page.inner_text("#methods")
+    assert f"{result.results[1].auc_gain.value:+.3f}" in page.inner_text("#methods")
     assert COLUMN in page.inner_text("#cautions")
     assert page.locator("img").count() == 3
 

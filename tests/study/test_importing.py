@@ -112,3 +112,21 @@ def test_a_study_will_not_settle_on_the_users_files(cohort_folder, tmp_path):
     for folder in (tmp_path, cohort_folder / "images", cohort_folder / "circles.csv"):
         with pytest.raises(MastothermError, match="folder"):
             import_cohort(Study(folder), cohort_folder)
+
+
+def test_an_exam_has_each_sides_diagnosis_and_each_images_protocol_and_time(data, tmp_path):
+    cali, study = data / "cameras/cali", Study(tmp_path / "study")
+    study.import_images(cali, labels=cali / "Diagnostics.csv")
+    (exam,) = study.exams()
+    assert (exam.diagnosis.label, dict(exam.diagnosis.sides)) == (0, {"left": 0, "right": 0})
+    assert len({image.time for image in exam.images}) == 3
+    assert {image.time.date() for image in exam.images} == {exam.date}
+
+    (tmp_path / "dmr").mkdir()
+    for name in ("T1.1.1.S.2012-10-08.00.txt", "T1.1.1.D.2012-10-08.07.txt", "PAC_2_DN3.txt"):
+        shutil.copy(min(data.glob("dmr-ir/frontal/*/*")), tmp_path / "dmr" / name)
+    (table := tmp_path / "sides.csv").write_text("id,left,right\nT1,PM,N\nPAC_2,,PM", "utf-8")
+    study.import_images(tmp_path / "dmr", labels=table)
+    _, pac, t1 = study.exams()
+    assert (t1.diagnosis.sides, pac.diagnosis.sides) == ({"left": 1, "right": 0}, {"right": 1})
+    assert [i.protocol for i in (*pac.images, *t1.images)] == ["dynamic", "dynamic", "static"]

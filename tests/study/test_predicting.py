@@ -9,9 +9,10 @@ import mastotherm
 from benchmarks.data import marked_images
 from benchmarks.invariance import half_resolution
 from mastotherm import MastothermError
-from mastotherm.features import PaperFeatures
-from mastotherm.scoring.familiarity import Familiarity
+from mastotherm.models.distribution import DistributionCheck
+from mastotherm.models.model import Model
 from mastotherm.synthetic import SyntheticCohort
+from tests.conftest import QUICK
 from tests.made import patient
 
 
@@ -21,8 +22,10 @@ def test_a_study_a_folder_and_a_file_score_alike(evaluated_study, model_file):
     of_folder = mastotherm.predict(model_file, images / "synthetic-001")
     of_file = mastotherm.predict(model_file, min((images / "synthetic-001").iterdir()))
     assert len(of_study.patients) == 24
-    assert of_folder.patients.drop("reason").equals(of_study.patients[0].drop("reason"))
-    assert of_file.visits[0].score.probability == of_folder.visits[0].score.frames[0]
+    assert of_folder.patients.drop("reason", "warnings").equals(
+        of_study.patients[0].drop("reason", "warnings")
+    )
+    assert of_file.exams[0].score.probability == of_folder.exams[0].score.frames[0]
 
 
 def test_given_circles_are_used_and_a_visit_without_skin_gets_a_reason(
@@ -58,13 +61,17 @@ def test_what_is_unreadable_or_unlike_the_training_images_gets_a_reason(
     assert "unlike the model's training images" in noise
 
 
-def test_unseen_real_patients_are_familiar_and_half_their_resolution_is_not(data, real_study):
+def test_unseen_real_patients_are_familiar_and_half_their_resolution_is_not(
+    data, real_study, tmp_path
+):
     patients = real_study.cohort("paper").patients
-    familiarity = Familiarity.of(patients[::2], PaperFeatures())
-    assert np.mean([bool(familiarity.objection(p.frames[0])) for p in patients[1::2]]) < 0.05
-    halved = (mastotherm.cut_patches(*half_resolution(marked)) for marked in marked_images(data))
-    frames = (replace(patients[0].frames[0], features=PaperFeatures().extract(h)) for h in halved)
-    assert np.mean([bool(familiarity.objection(frame)) for frame in frames]) > 0.9
+    model = Model.fit(QUICK, patients[::2], seed=0)
+    assert np.mean([not each.score for each in model.score(patients[1::2])]) < 0.05
+    for number, marked in enumerate(marked_images(data)):
+        np.save(tmp_path / f"P{number}.npy", half_resolution(marked)[0].values)
+    model = replace(model, validation={"synthetic": False, "settings": {"circles": "located"}})
+    reasons = mastotherm.predict(model, tmp_path).patients["reason"].fill_null("")
+    assert reasons.str.contains("unlike the model's training images").mean() > 0.9
 
 
 def test_another_patients_csv_is_never_replaced(study, model_file):
@@ -82,9 +89,9 @@ def test_a_far_larger_tumour_than_any_in_training_is_scored(method):
         return [patient(0, [feature_set.extract(each)]) for each in patches]
 
     feature_set = mastotherm.make_method(method).feature_set
-    familiarity = Familiarity.of(frames(patients=40, tumour_strength=1), feature_set)
+    check = DistributionCheck.of(frames(patients=40, tumour_strength=1), feature_set)
     sick = frames(patients=10, sick_share=1, tumour_strength=5, seed=1)
-    assert not any(familiarity.objection(each.frames[0]) for each in sick)
+    assert not any(check.review(each)[0] for each in sick)
 
 
 def test_real_patients_of_another_half_are_scored_and_no_picture_without_a_torso(

@@ -9,11 +9,11 @@ import pytest
 
 import mastotherm
 from mastotherm import MastothermError, Side, Study, View
-from mastotherm.regions.teaching import TaughtLocator
-from mastotherm.study import measuring, refreshing, scanning
-from mastotherm.study.annotating import Desk
-from mastotherm.study.cards import Change, Rater
-from mastotherm.study.records import Image
+from mastotherm.pipeline import measuring, scanning
+from mastotherm.regions.refinement import StudyLocator
+from mastotherm.study import loading
+from mastotherm.web.annotation.cards import Change, Rater
+from mastotherm.web.annotation.session import AnnotationSession
 from tests.conftest import QUICK, import_cohort
 
 RATER = Rater(name="ana")
@@ -36,10 +36,10 @@ def warm(path):
 
 
 def edit(study, path, **change):
-    desk = Desk(study.folder)
-    (number,) = (n for n, image in desk.images.items() if image.path == path.resolve())
-    revision = desk.card(number, RATER).revision
-    return desk.edit([Change(number=number, revision=revision, **change)], RATER)
+    session = AnnotationSession(study.folder)
+    (number,) = (n for n, image in session.images.items() if image.path == path.resolve())
+    revision = session.card(number, RATER).revision
+    return session.edit([Change(number=number, revision=revision, **change)], RATER)
 
 
 def test_a_copied_study_repeats_nothing(study, work):
@@ -64,15 +64,15 @@ def test_an_edited_marked_image_teaches_the_locator_again(study, work):
 
 def test_a_locator_whose_lessons_changed_meanwhile_is_not_kept(study, work, monkeypatch):
     warm(frontal(study, 1))
-    teach = TaughtLocator.teach
+    teach = StudyLocator.fit
 
-    def overtaken(*lessons, **options):
+    def overtaken(*examples, **options):
         warm(frontal(study, 2))
         study.check()
         return teach([])
 
     with monkeypatch.context() as patch:
-        patch.setattr(TaughtLocator, "teach", overtaken)
+        patch.setattr(StudyLocator, "fit", overtaken)
         study.circles()
     study.circles()
     assert work()["taught"] == 2
@@ -143,7 +143,7 @@ def test_an_edit_between_scan_and_measuring_is_not_kept_under_the_old_pixels(stu
 
 
 def test_an_edit_that_no_time_shows_is_noticed_on_reading_and_then_scanned(study, monkeypatch):
-    for module in (scanning, refreshing):  # as on Windows
+    for module in (scanning, loading):  # as on Windows
         monkeypatch.setattr(module, "stamp_of", lambda path, _: str(path.stat().st_mtime_ns))
     before = study.features()
     warm(frontal(study, 24))
@@ -156,7 +156,7 @@ def test_a_corrected_view_can_be_undone_after_a_rescan(study):
     number = edit(study, path := frontal(study, 24), view=View.LEFT45)
     warm(path)
     assert study.images()["view"][-6] == "left45"
-    Desk(study.folder).undo(number, RATER)
+    AnnotationSession(study.folder).undo(number, RATER)
     assert study.images()["view"][-6] == "frontal"
 
 
@@ -168,5 +168,5 @@ def test_an_absent_breast_is_not_exported(study):
 
 def test_the_shipped_locators_circles_need_no_file_again(cohort_folder, tmp_path, monkeypatch):
     (study := Study(tmp_path / "study")).import_images(cohort_folder / "images/synthetic-001")
-    monkeypatch.delattr(Image, "read")
+    monkeypatch.delattr(measuring, "read_image")
     assert len(study.circles()) == 8

@@ -47,7 +47,7 @@ def test_training_evaluates_only_if_no_run_has_its_inputs(study):
 
 
 def test_one_process_and_two_give_the_same_numbers(cohort_folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(mastotherm.parallel, "_WORTH_WORKERS", 0)
+    monkeypatch.setattr(mastotherm.core.parallel, "_WORTH_WORKERS", 0)
     results = []
     for jobs in (1, 2):
         import_cohort(study := Study(tmp_path / str(jobs), jobs=jobs), cohort_folder)

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from mastotherm.core.types import View
 from mastotherm.synthetic import SyntheticCohort
-from mastotherm.thermogram import View
 
 SMALL = SyntheticCohort(patients=4, frontal_frames=2, shape=(60, 80))
 

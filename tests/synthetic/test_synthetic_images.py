@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
+from mastotherm.core.types import Side, View
 from mastotherm.synthetic import SyntheticCohort
-from mastotherm.thermogram import Side, View
 
 COHORT = SyntheticCohort(patients=8, sick_share=1, frontal_frames=2, shape=(120, 160))
 WARMER_THAN_ANY_ROOM = 26

@@ -5,8 +5,8 @@ import pytest
 
 import mastotherm
 from benchmarks.annotate import serving
-from mastotherm.study.annotating import Desk
 from mastotherm.synthetic import SyntheticCohort
+from mastotherm.web.annotation.session import AnnotationSession
 from tests.web.tab import Tab
 
 COHORT = SyntheticCohort(patients=6, frontal_frames=2, shape=(120, 160), prefix="secret")
@@ -32,8 +32,8 @@ def folder(unmarked_study, tmp_path):
 
 
 @pytest.fixture
-def desk(folder):
-    return Desk(folder, jobs=1)
+def session(folder):
+    return AnnotationSession(folder, jobs=1)
 
 
 @pytest.fixture
@@ -56,8 +56,8 @@ def context(browser):
 
 
 @pytest.fixture
-def open_tab(context, desk):
-    return lambda address: Tab(context.new_page(), address, desk)
+def open_tab(context, session):
+    return lambda address: Tab(context.new_page(), address, session)
 
 
 @pytest.fixture
@@ -99,7 +99,7 @@ def predicted(model_file, tmp_path):
             "".join(",".join(map(str, row)) + "\n" for row in rows), "utf-8"
         )
         out, given = tmp_path / "out", table if circles else None
-        (visit,) = mastotherm.predict(model_file, folder, out=out, circles=given, jobs=1).visits
+        (visit,) = mastotherm.predict(model_file, folder, out=out, circles=given, jobs=1).exams
         return visit.score.probability, (out / "report.html").read_text("utf-8")
 
     return predicted

@@ -4,7 +4,8 @@ from dataclasses import astuple
 
 import pytest
 
-from mastotherm.study.store import Store
+from mastotherm.study.store.store import Store
+from tests.conftest import drawn_circles
 
 
 def near(*circle):
@@ -67,8 +68,8 @@ class Stage:
 
 
 class Tab(Stage):
-    def __init__(self, page, address, desk):
-        self.desk = desk
+    def __init__(self, page, address, session):
+        self.session = session
         super().__init__(page, address)
 
     def settle(self):
@@ -78,19 +79,19 @@ class Tab(Stage):
 
     @property
     def image(self):
-        return self.desk.images[self.number]
+        return self.session.images[self.number]
 
     @property
     def columns(self):
-        return self.image.content.columns
+        return self.image.scan.columns
 
     def go_to_frontal(self):
         while self.image.identity.view != "frontal":
             self.press("ArrowRight")
 
     def stored(self, image=None):
-        with Store.open(self.desk.folder) as store:
-            circles = store.drawn_circles().get((image or self.image).id, {})
+        with Store.open(self.session.folder) as store:
+            circles = drawn_circles(store).get((image or self.image).id, {})
         return {side: astuple(circle) for side, circle in circles.items()}
 
 
@@ -101,7 +102,7 @@ class ScoringTab(Stage):
 
     def settle(self):
         self.page.wait_for_selector("#disclaimer:not(:empty)")
-        self.page.evaluate("import('./score/intake.js').then((intake) => intake.run(() => {}))")
+        self.page.evaluate("import('./score/session.js').then((session) => session.run(() => {}))")
 
     @property
     def summary(self):

@@ -6,7 +6,9 @@ import pytest
 
 from benchmarks.annotate import serving
 from mastotherm import Study
-from mastotherm.study.store import Store
+from mastotherm.pipeline.scanning import read_image
+from mastotherm.study.store.store import Store
+from tests.conftest import drawn_circles
 from tests.web.tab import near
 
 
@@ -30,7 +32,7 @@ def test_draw_drag_and_resize_under_zoom_then_reload_and_undo(tab):
     assert tab.shown("left") == near(103, 62, 18)
 
     tab.page.mouse.move(*tab.on_screen(110, 55))
-    assert tab.text("#reading") == f"{tab.image.read().values[55, 110]:.2f} °C"
+    assert tab.text("#reading") == f"{read_image(tab.image).values[55, 110]:.2f} °C"
 
     number = tab.number
     tab.reload()
@@ -56,17 +58,19 @@ def test_accept_copy_correct_the_view_and_exclude(tab, folder):
     tab.go_to_frontal()
     image, shown = tab.image, {side: near(*tab.shown(side)) for side in ("left", "right")}
     tab.press("Enter")
-    assert tab.image != image
+    assert tab.image is not image
     assert tab.stored(image) == shown
     assert tab.text("#remaining") == "35 more until features use your circles"
     tab.press("u", "c")
-    (twin,) = (i for i in tab.desk.images.values() if i.identity == image.identity and i != image)
+    (twin,) = (
+        i for i in tab.session.images.values() if i.identity == image.identity and i != image
+    )
     assert tab.stored(twin) == tab.stored(image) == shown
 
     tab.page.select_option("#view", "left45")
     tab.settle()
     assert list(tab.stored()) == ["left"]
-    assert "looks like frontal" in tab.text("#doubts")
+    assert "looks like frontal" in tab.text("#warnings")
     tab.press("x")
     tab.page.keyboard.type("<b>arm</b> in the way")
     tab.press("Enter")
@@ -130,7 +134,7 @@ def test_the_contact_sheet_and_learning(tab, folder):
     assert 12 < len(ticked) < 24
     tab.press("Enter")
     with Store.open(folder) as store:
-        assert store.drawn_circles().keys() == {tab.desk.images[number].id for number in ticked}
+        assert drawn_circles(store).keys() == {tab.session.images[number].id for number in ticked}
         untaught = store.locator()[1].to_bytes()
     assert tab.page.locator(".tile").count() == 12
 

@@ -17,7 +17,7 @@ def open_scoring(context, scorer):
     tabs = []
     yield lambda: tabs.append(ScoringTab(context.new_page(), scorer[0])) or tabs[-1]
     for tab in tabs:
-        tab.page.evaluate("import('./score/intake.js').then((intake) => intake.clear())")
+        tab.page.evaluate("import('./score/session.js').then((session) => session.clear())")
 
 
 def test_mouse_touch_and_keys_adjust_and_the_report_follows(open_scoring, files_of, predicted):
@@ -41,9 +41,23 @@ def test_mouse_touch_and_keys_adjust_and_the_report_follows(open_scoring, files_
     tab.press("u")
     assert (tab.shown("right"), tab.downloaded()) == (near(*located), untouched)
     tab.press("v")
-    assert "named right45" in tab.text("#doubts")
+    assert "named right45" in tab.text("#warnings")
     tab.press("Delete")
     assert (tab.text("#name"), tab.text("#tally")) == (files[1].name, "5 of 5 images scored")
+
+
+def test_a_breast_can_be_declared_absent(open_scoring, files_of):
+    tab = open_scoring()
+    tab.choose(files_of(2)[:1])
+    before = tab.summary["probability"]
+    tab.page.select_option("#absent", "left")
+    tab.settle()
+    assert tab.page.locator("#overlay [data-side=left]").count() == 0
+    assert "left breast is declared absent" in tab.downloaded()
+    assert tab.summary["probability"] is None
+    tab.page.select_option("#absent", "")
+    tab.settle()
+    assert tab.summary["probability"] == before
 
 
 def test_the_report_is_styled_and_prints_but_runs_no_script(open_scoring, files_of):
@@ -68,7 +82,7 @@ def test_a_folder_is_dropped_added_to_and_replaced(open_scoring, files_of, score
     tab.drop([folder], at=LEFT_OF_THE_PAGE)
     assert (tab.summary["patient"], tab.text("#tally")) == ("Ana", "1 of 2 images scored")
     assert tab.text("#name") == "José/<img src=x>.jpg"
-    assert tab.text("#doubts").startswith("Not scored")
+    assert tab.text("#warnings").startswith("Not scored")
     assert tab.page.locator("#passed li").all_inner_texts() == [
         "Passed over José/notes.txt: it is no image that mastotherm reads."
     ]

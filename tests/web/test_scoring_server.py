@@ -1,52 +1,19 @@
 """What the scoring routes answer, against `predict` on the same files."""
 
 import io
-import json
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from http.client import HTTPConnection
-from urllib.parse import urlencode, urlsplit
 
 import numpy as np
 import pytest
 import tifffile
 
-from mastotherm.study.intake import MOST_FILES
-from mastotherm.study.uploads import Upload
-from mastotherm.web.scoring import MOST_INTAKES
+from mastotherm.web.scoring.routes import MOST_SESSIONS
+from mastotherm.web.scoring.session import MOST_FILES
+from mastotherm.web.scoring.uploads import Upload
 from tests.conftest import run
+from tests.web.client import Client
 from tests.web.conftest import scoring
-
-
-class Client:
-    """One page's talk with the server."""
-
-    def __init__(self, address):
-        self.address, self.base = urlsplit(address), "/api/intakes"
-        self.base += "/" + self.ask("POST")
-
-    def ask(self, method, path="", body=None, *, status=200, **headers):
-        headers = {"Authorization": f"Bearer {self.address.fragment}"} | headers
-        if isinstance(body, dict):
-            body, headers["Content-Type"] = json.dumps(body), "application/json"
-        with closing(HTTPConnection(self.address.netloc, timeout=120)) as connection:
-            connection.request(method, self.base + path, body, headers)
-            response = connection.getresponse()
-            answer = json.load(response)
-        assert response.status == status, answer
-        return answer
-
-    def put(self, name, content, **options):
-        return self.ask("PUT", f"/files?{urlencode({'name': name})}", content, **options)
-
-    def upload(self, paths):
-        for path in paths:
-            self.put(path.name, path.read_bytes())
-        return self.ask("GET")
-
-    def result(self):
-        return self.ask("GET")["probability"], self.ask("GET", "/report")
 
 
 @pytest.fixture
@@ -62,7 +29,7 @@ def npy(values):
 
 
 def kept(temporary):
-    return {path.name for path in temporary.glob("mastotherm-*/*")} - {"study.sqlite"}
+    return {path.name for path in temporary.glob("mastotherm-*/*")}
 
 
 def test_untouched_adjusted_and_reset_circles_give_what_predict_gives(client, files_of, predicted):
@@ -144,8 +111,8 @@ def test_names_are_only_text(client, files_of, scorer, tmp_path):
     client.ask("POST", "/vouch")
     cards = {card["name"]: card for card in client.ask("GET")["cards"]}
     assert cards.keys() == {*names, "José (2)", "a b"} - {"a\0b"}
-    assert not any(card["refusal"] for card in cards.values())
-    assert "copy of" in cards["José (2)"]["doubts"][0]
+    assert sum(not card["refusal"] for card in cards.values()) == 1
+    assert "copy of" in cards["José (2)"]["refusal"]
     assert "<script" not in client.ask("GET", "/report")
     assert kept(scorer[1]) == {str(n + 1) for n in range(len(names) - 1)} | {"11.npy"}
     (folder,) = scorer[1].glob("mastotherm-*")
@@ -223,12 +190,12 @@ def heeding_hangups():
 def test_reading_options_apply_and_nothing_is_left_behind(model_file, files_of, tmp_path, stop):
     options = "--unit", "kelvin", "--pattern", "{view}-of-{patient}"
     with scoring(model_file, tmp_path, *options) as (server, address):
-        oldest, *_, client = (Client(address) for _ in range(MOST_INTAKES + 1))
+        oldest, *_, client = (Client(address) for _ in range(MOST_SESSIONS + 1))
         oldest.ask("GET", status=404)
         client.put("1-of-Ana.npy", npy(np.loadtxt(files_of(1)[0]) + 273.15))
         summary = client.ask("GET")
         assert (summary["patient"], summary["cards"][0]["refusal"]) == ("Ana", None)
-        assert len(list(tmp_path.glob("mastotherm-*"))) == MOST_INTAKES
+        assert len(list(tmp_path.glob("mastotherm-*"))) == MOST_SESSIONS
         server.send_signal(getattr(signal, stop))
         server.wait()
     assert list(tmp_path.glob("mastotherm-*")) == []

@@ -10,17 +10,18 @@ import pytest
 
 from benchmarks.annotate import serving
 from mastotherm import Study
-from mastotherm.study.annotating import Desk
+from mastotherm.pipeline.scanning import read_image
+from mastotherm.web.annotation.session import AnnotationSession
 from tests.conftest import run
 
 
 @pytest.fixture(scope="module")
 def served(unmarked_study, tmp_path_factory):
     folder = shutil.copytree(unmarked_study, tmp_path_factory.mktemp("served") / "study")
-    desk = Desk(folder, jobs=1)
-    Study(folder).exclude(desk.images[1].name, reason="sick, by biopsy")
+    session = AnnotationSession(folder, jobs=1)
+    Study(folder).exclude(session.images[1].name, reason="sick, by biopsy")
     with serving(folder) as (_, address):
-        yield desk, urlsplit(address)
+        yield session, urlsplit(address)
 
 
 @pytest.fixture
@@ -59,24 +60,24 @@ def test_only_this_launch_s_page_is_answered(served, ask):
 
 
 def test_images_go_by_number_only(served, ask):
-    desk, _ = served
+    session, _ = served
     values = np.frombuffer(ask("/api/images/2/pixels")[1], "<f4")
-    assert (values == desk.images[2].read().values.ravel()).all()
+    assert (values == read_image(session.images[2]).values.ravel()).all()
     for path in ("/api/images/0", "/api/images/2/pixels?layer=x", "/study.sqlite", "/../app.py"):
         assert ask(path)[0] == 404, path
-    assert ask(f"/images/{desk.images[2].name}")[0] == 404
+    assert ask(f"/images/{session.images[2].name}")[0] == 404
 
 
 def test_no_answer_tells_a_diagnosis_a_path_or_a_date(served, ask):
-    desk, _ = served
-    desk.images[3].path.write_text("cut off", "utf-8")
+    session, _ = served
+    session.images[3].path.write_text("cut off", "utf-8")
     unreadable = ask("/api/images/3/pixels")
     assert unreadable[0] == 503
-    paths = ["/api/study", "/api/agreement", *(f"/api/images/{n}" for n in desk.images)]
+    paths = ["/api/study", "/api/agreement", *(f"/api/images/{n}" for n in session.images)]
     answers = [ask(path) for path in paths]
     assert {status for status, _, _ in answers} == {200}
     said = str([*answers, unreadable, ask("/api/images/2/pixels")[2]])
-    for telling in ("sick", "healthy", "secret", "2024-", ".txt", str(desk.folder)):
+    for telling in ("sick", "healthy", "secret", "2024-", ".txt", str(session.folder)):
         assert telling not in said
 
 
@@ -100,6 +101,6 @@ def test_a_senseless_edit_is_refused_and_changes_nothing(ask, change):
 
 
 def test_a_taken_port_is_explained(served):
-    desk, address = served
-    refused = run("annotate", desk.folder, "--no-browser", "--port", address.port, status=1)
+    session, address = served
+    refused = run("annotate", session.folder, "--no-browser", "--port", address.port, status=1)
     assert "cannot listen" in refused.stderr

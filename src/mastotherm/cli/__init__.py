@@ -6,7 +6,7 @@ import signal
 import sys
 from typing import NoReturn
 
-from mastotherm.errors import MastothermError
+from mastotherm.core.errors import MastothermError
 
 _INTERRUPTED = 130
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from enum import StrEnum
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
@@ -10,37 +11,38 @@ import typer
 
 import mastotherm
 from mastotherm.cli import summaries
-from mastotherm.cli.learning import compare, evaluate, train
 from mastotherm.cli.options import (
-    AsJson,
-    CircleFormat,
     CirclesFile,
-    Dates,
-    DiagnosisColumn,
-    Emissivity,
-    HealthyWords,
     Jobs,
     ModelFile,
     Network,
-    Offset,
-    PatientColumn,
     Pattern,
-    Reflected,
-    Scale,
-    Scheduler,
-    SickWords,
+    Reading,
     StudyFolder,
-    TableOut,
-    UnitOption,
-    What,
+    Workers,
     as_usage_error,
-    image_options,
+    of_table,
+    option,
     table_path,
+    with_groups,
 )
 from mastotherm.cli.serving import annotate, score
-from mastotherm.errors import CohortError, count
+from mastotherm.cli.training import compare, evaluate, train
+from mastotherm.core.errors import CohortError, count
+from mastotherm.core.options import DateOrder
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+What = Annotated[str, typer.Argument(metavar="WHAT", help="A patient's ID, or an image's name.")]
+AsJson = Annotated[bool, option("Print JSON.", None, "--json")]
+
+
+class CircleFormat(StrEnum):
+    """How `circles` exports."""
+
+    CSV = "csv"
+    LABELME = "labelme"
 
 
 def _print_version(wanted: bool) -> None:
@@ -78,31 +80,23 @@ def demo(study: StudyFolder = Path("demo-study"), jobs: Jobs = None) -> None:
 
 
 @app.command("import")
+@with_groups
 def import_(
     images: Annotated[Path, typer.Argument(metavar="IMAGES", help="A folder of thermograms.")],
-    study: Annotated[
-        Path, typer.Option("--study", metavar="STUDY", help="The study's folder, made if need be.")
-    ],
-    labels: Annotated[
-        Path | None, typer.Option(metavar="TABLE", help="A table of patient, diagnosis.")
-    ] = None,
+    *,
+    study: Annotated[Path, option("The study's folder, made if need be.", "STUDY", "--study")],
+    labels: Annotated[Path | None, option("A table of patient, diagnosis.", "TABLE")] = None,
     circles: CirclesFile = None,
     pattern: Pattern = None,
-    unit: UnitOption = None,
-    scale: Scale = None,
-    offset: Offset = None,
-    emissivity: Emissivity = None,
-    reflected: Reflected = None,
-    patient_column: PatientColumn = None,
-    diagnosis_column: DiagnosisColumn = None,
-    sick: SickWords = None,
-    healthy: HealthyWords = None,
-    dates: Dates = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
+    reading: Reading,
+    patient_column: Annotated[str | None, of_table("The column of IDs.", "NAME")] = None,
+    diagnosis_column: Annotated[str | None, of_table("The column of diagnoses.", "NAME")] = None,
+    sick: Annotated[list[str] | None, of_table("Means sick. Repeatable.", "WORD")] = None,
+    healthy: Annotated[list[str] | None, of_table("Means healthy. Repeatable.", "WORD")] = None,
+    dates: Annotated[DateOrder | None, of_table("For dates such as 01/02/2020.")] = None,
+    workers: Workers,
 ) -> None:
     """Add a folder of images and their diagnoses to a study."""
-    options = image_options(unit, scale, offset, emissivity, reflected)
     with as_usage_error():
         table = mastotherm.TableOptions(
             patient_column=patient_column,
@@ -111,8 +105,13 @@ def import_(
             healthy=tuple(healthy or ()),
             dates=dates,
         )
-    result = mastotherm.Study(study, jobs=jobs, scheduler=scheduler).import_images(
-        images, labels=labels, circles=circles, pattern=pattern, options=options, table=table
+    result = workers.open(study).import_images(
+        images,
+        labels=labels,
+        circles=circles,
+        pattern=pattern,
+        options=reading.options,
+        table=table,
     )
     summaries.warn_of(result.findings, study)
     summaries.say(*summaries.imported(result), synthetic=result.synthetic)
@@ -133,11 +132,10 @@ def relink(
 
 
 @app.command()
-def check(
-    study: StudyFolder, as_json: AsJson = False, jobs: Jobs = None, scheduler: Scheduler = None
-) -> None:
+@with_groups
+def check(study: StudyFolder, workers: Workers, as_json: AsJson = False) -> None:
     """List what is wrong with the data, and what is set aside."""
-    opened = mastotherm.Study(study, jobs=jobs, scheduler=scheduler)
+    opened = workers.open(study)
     findings = opened.check()
     if as_json:
         print(json.dumps([asdict(finding) for finding in findings], indent=2))
@@ -149,18 +147,14 @@ def check(
 def exclude(
     study: StudyFolder,
     what: What,
-    reason: Annotated[
-        str, typer.Option(help="Stored, and shown in the report.")
-    ] = "set aside on request.",
+    reason: Annotated[str, option("Stored, and shown in the report.")] = "set aside on request.",
 ) -> None:
-    """Set a patient or an image aside."""
+    """Keep a patient or an image out of every result and export."""
     print(*map(summaries.finding, mastotherm.Study(study).exclude(what, reason=reason)), sep="\n")
 
 
 @app.command()
-def include(
-    study: StudyFolder, what: What, reason: Annotated[str, typer.Option(help="Stored.")] = ""
-) -> None:
+def include(study: StudyFolder, what: What, reason: Annotated[str, option("Stored.")] = "") -> None:
     """Overrule the exclusion of a patient or an image."""
     findings = mastotherm.Study(study).include(what, reason=reason)
     if remaining := [finding for finding in findings if finding.excluded]:
@@ -175,27 +169,22 @@ app.command()(score)
 
 
 @app.command()
+@with_groups
 def circles(
     study: StudyFolder,
-    out: Annotated[
-        Path, typer.Option(metavar="FILE", help="A .csv or .parquet file; for labelme, a folder.")
-    ],
-    format: Annotated[
-        CircleFormat, typer.Option(help="A table, or files for labelme.")
-    ] = CircleFormat.CSV,
-    located: Annotated[
-        bool, typer.Option("--located", help="The locator's, even where drawn.")
-    ] = False,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
+    *,
+    out: Annotated[Path, option("A .csv or .parquet file; for labelme, a folder.", "FILE")],
+    format: Annotated[CircleFormat, option("A table, or files for labelme.")] = CircleFormat.CSV,
+    located: Annotated[bool, option("The locator's, even where drawn.", None, "--located")] = False,
+    workers: Workers,
 ) -> None:
     """Export every image's circles, drawn or located."""
-    opened = mastotherm.Study(study, jobs=jobs, scheduler=scheduler)
+    opened = workers.open(study)
     if format is CircleFormat.CSV:
         table_path(out)
     table = opened.circles(located=located)
     if format is CircleFormat.LABELME:
-        mastotherm.write_labelme(table, opened.images(), out, jobs=jobs)
+        mastotherm.write_labelme(table, opened.images(), out, jobs=workers.jobs)
     else:
         mastotherm.write_table(table, out, replace_only_its_like=True)
     drawn = len(table.filter(source="drawn"))
@@ -206,20 +195,19 @@ def circles(
 
 
 @app.command()
+@with_groups
 def features(
     study: StudyFolder,
-    out: TableOut,
-    sets: Annotated[
-        str, typer.Option(metavar="NAMES", help="Feature sets, as in paper+thermal.")
-    ] = "paper",
+    *,
+    out: Annotated[Path, option("A .csv or .parquet file.", "FILE", callback=table_path)],
+    sets: Annotated[str, option("Feature sets, as in paper+thermal.", "NAMES")] = "paper",
     network: Network = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
+    workers: Workers,
 ) -> None:
     """Export the features, a row for each image."""
     with as_usage_error():
         feature_set = mastotherm.features.feature_set_named(sets, network=network)
-    opened = mastotherm.Study(study, jobs=jobs, scheduler=scheduler)
+    opened = workers.open(study)
     table = opened.features(feature_set)
     mastotherm.write_table(table, out, replace_only_its_like=True)
     summaries.say(
@@ -234,58 +222,44 @@ app.command()(train)
 
 
 @app.command()
+@with_groups
 def predict(
     model: ModelFile,
-    images: Annotated[
-        Path, typer.Argument(metavar="IMAGES", help="A folder, one file or a study.")
-    ],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Gets patients.csv and report.html.")],
+    images: Annotated[Path, typer.Argument(metavar="IMAGES", help="A folder, a file or a study.")],
+    *,
+    out: Annotated[Path, option("Gets patients.csv and report.html.", "DIR")],
     circles: CirclesFile = None,
     pattern: Pattern = None,
-    unit: UnitOption = None,
-    scale: Scale = None,
-    offset: Offset = None,
-    emissivity: Emissivity = None,
-    reflected: Reflected = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
+    reading: Reading,
+    workers: Workers,
 ) -> None:
     """Score new patients."""
-    options = image_options(unit, scale, offset, emissivity, reflected)
     result = mastotherm.predict(
         model,
         images,
         out=out,
         circles=circles,
         pattern=pattern,
-        options=options,
-        jobs=jobs,
-        scheduler=scheduler,
+        options=reading.options,
+        **vars(workers),
     )
     summaries.say(*summaries.predicted(result, out), synthetic=result.synthetic, scores=True)
 
 
 @app.command()
+@with_groups
 def inspect(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="One thermogram.")],
-    model: Annotated[
-        Path | None, typer.Option("--model", metavar="MODEL", help="Locate with this model.")
-    ] = None,
-    study: Annotated[
-        Path | None, typer.Option("--study", metavar="STUDY", help="Locate as this study does.")
-    ] = None,
+    *,
+    model: Annotated[Path | None, option("Locate with this model.", "MODEL", "--model")] = None,
+    study: Annotated[Path | None, option("Locate as this study does.", "STUDY", "--study")] = None,
     as_json: AsJson = False,
-    unit: UnitOption = None,
-    scale: Scale = None,
-    offset: Offset = None,
-    emissivity: Emissivity = None,
-    reflected: Reflected = None,
+    reading: Reading,
 ) -> None:
     """Show what is read from one file, and where the breasts are."""
     if model and study:
         raise typer.BadParameter("give --model or --study, not both.")
-    options = image_options(unit, scale, offset, emissivity, reflected)
-    result = mastotherm.inspect(file, options=options, model=model, study=study)
+    result = mastotherm.inspect(file, options=reading.options, model=model, study=study)
     if as_json:
         print(json.dumps(result.to_json(), indent=2))
     else:

@@ -1,122 +1,121 @@
 """Arguments and options that several commands share."""
 
-from collections.abc import Iterator
+import inspect
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from enum import StrEnum
+from dataclasses import dataclass, is_dataclass
+from functools import partial, wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar, cast
 
 import typer
 
-from mastotherm.options import DateOrder, ImageOptions, StoredUnit
+import mastotherm
+from mastotherm.core.options import ImageOptions, StoredUnit
 
-
-class CircleFormat(StrEnum):
-    CSV = "csv"
-    LABELME = "labelme"
-
-
-class VisitRule(StrEnum):
-    EARLIEST = "earliest"
-    LATEST = "latest"
-    ALL = "all"
+Command = TypeVar("Command", bound=Callable[..., None])
 
 
 def table_path(path: Path) -> Path:
+    """Refuse a path that is no table's."""
     if path.suffix.lower() not in (".csv", ".parquet"):
         raise typer.BadParameter(f"{path} must end in .csv or .parquet.")
     return path
 
 
-StudyFolder = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
-ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `train`.")]
-TableOut = Annotated[
-    Path,
-    typer.Option("--out", metavar="FILE", help="A .csv or .parquet file.", callback=table_path),
-]
-CirclesFile = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="PATH", help="Drawn circles: CSV, labelme, VIA, CVAT or masks; a file or a folder."
-    ),
-]
-Network = Annotated[
-    str | None,
-    typer.Option(
-        metavar="NAME",
-        help="For embeddings and cnn: a Hugging Face name, or a folder.",
-        rich_help_panel="The method",
-    ),
-]
-Jobs = Annotated[
-    int | None, typer.Option(min=1, show_default="all cores", help="Processes to use.")
-]
-Scheduler = Annotated[
-    str | None,
-    typer.Option(metavar="ADDRESS", help="Read and measure the images on this Dask cluster."),
-]
-What = Annotated[str, typer.Argument(metavar="WHAT", help="A patient's ID, or an image's name.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-
-
 @contextmanager
 def as_usage_error() -> Iterator[None]:
-    """The API's complaints about arguments are, here, about options."""
+    """Turn the API's complaints about arguments into complaints about options."""
     try:
         yield
     except ValueError as error:
         raise typer.BadParameter(str(error)) from None
 
 
+def with_groups(command: Command) -> Command:
+    """Let a command take a dataclass of options as one argument. Typer sees the fields."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)
+    }
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        made = {
+            name: groups[name](**{key: given.pop(key) for key in members[name]}) for name in groups
+        }
+        command(**given, **made)
+
+    flat = [each for name in own for each in members.get(name, {name: own[name]}).values()]
+    run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in flat}
+    return cast(Command, run)
+
+
 def _checked_pattern(pattern: str | None) -> str | None:
     if pattern:
-        from mastotherm.cohort.names import compile_pattern  # not needed for --help
+        from mastotherm.io.cohort.names import compile_pattern  # not needed for --help
 
         with as_usage_error():
             compile_pattern(pattern)
     return pattern
 
 
-def _of_images(help: str, **settings: Any) -> Any:
-    return typer.Option(help=help, rich_help_panel="Reading images", **settings)
+def option(help: str, metavar: str | None = None, *names: str, **settings: Any) -> Any:
+    """Return a Typer option."""
+    return typer.Option(*names, help=help, metavar=metavar, **settings)
 
 
-def _of_table(help: str, **settings: Any) -> Any:
-    return typer.Option(help=help, rich_help_panel="Reading the table", **settings)
+of_images = partial(option, rich_help_panel="Reading images")
+of_table = partial(option, rich_help_panel="Reading the table")
+of_method = partial(option, rich_help_panel="The method")
 
-
+StudyFolder = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `train`.")]
+CirclesFile = Annotated[
+    Path | None,
+    option("Drawn circles: CSV, labelme, VIA, CVAT or masks; a file or a folder.", "PATH"),
+]
+Network = Annotated[
+    str | None, of_method("For embeddings and cnn: a Hugging Face name, or a folder.", "NAME")
+]
+Jobs = Annotated[int | None, option("Processes to use.", min=1, show_default="all cores")]
 Pattern = Annotated[
     str | None,
-    _of_images('How paths are named, as in "{patient}_{view}_*".', callback=_checked_pattern),
+    of_images('How paths are named, as in "{patient}_{view}_*".', callback=_checked_pattern),
 ]
-UnitOption = Annotated[StoredUnit | None, _of_images("Of files that declare none; else °C.")]
-Scale = Annotated[float | None, _of_images("Degrees for each count, in files of whole numbers.")]
-Offset = Annotated[float | None, _of_images("Degrees at a count of 0.")]
-Emissivity = Annotated[float | None, _of_images("In place of a FLIR file's own; skin's is 0.98.")]
-Reflected = Annotated[float | None, _of_images("Reflected °C, in place of a FLIR file's own.")]
-PatientColumn = Annotated[str | None, _of_table("The column of IDs.", metavar="NAME")]
-DiagnosisColumn = Annotated[str | None, _of_table("The column of diagnoses.", metavar="NAME")]
-SickWords = Annotated[list[str] | None, _of_table("Means sick. Repeat for more.", metavar="WORD")]
-HealthyWords = Annotated[
-    list[str] | None, _of_table("Means healthy. Repeat for more.", metavar="WORD")
-]
-Dates = Annotated[DateOrder | None, _of_table("For dates such as 01/02/2020.")]
 
 
-def image_options(
-    unit: StoredUnit | None,
-    scale: float | None,
-    offset: float | None,
-    emissivity: float | None,
-    reflected: float | None,
-) -> ImageOptions | None:
-    """None if none was given, so that a folder keeps those of its last import."""
-    with as_usage_error():
-        options = ImageOptions(
-            unit=unit and unit.value,
-            scale=scale,
-            offset=offset,
-            emissivity=emissivity,
-            reflected=reflected,
-        )
-    return None if options == ImageOptions() else options
+@dataclass(frozen=True)
+class Workers:
+    """Where the work runs."""
+
+    jobs: Jobs = None
+    scheduler: Annotated[
+        str | None, option("Read and measure the images on this Dask cluster.", "ADDRESS")
+    ] = None
+
+    def open(self, study: Path) -> "mastotherm.Study":
+        """Return the study in a folder, with these workers."""
+        return mastotherm.Study(study, jobs=self.jobs, scheduler=self.scheduler)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How images are read."""
+
+    unit: Annotated[StoredUnit | None, of_images("Of files that declare none; else °C.")] = None
+    scale: Annotated[float | None, of_images("Degrees for each count, in whole numbers.")] = None
+    offset: Annotated[float | None, of_images("Degrees at a count of 0.")] = None
+    emissivity: Annotated[float | None, of_images("In place of a FLIR file's; skin's is 0.98.")] = (
+        None
+    )
+    reflected: Annotated[float | None, of_images("Reflected °C, in place of a FLIR file's.")] = None
+
+    @property
+    def options(self) -> ImageOptions | None:
+        """None if none was given, so that a folder keeps those of its last import."""
+        given: dict[str, Any] = {**vars(self), "unit": self.unit and self.unit.value}
+        with as_usage_error():
+            return None if self == Reading() else ImageOptions(**given)

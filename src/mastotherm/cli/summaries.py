@@ -8,14 +8,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mastotherm.errors import count, name_some
+from mastotherm.core.errors import count, name_some
 from mastotherm.report import wording
 
 if TYPE_CHECKING:
     from mastotherm.evaluation.comparison import Comparison
     from mastotherm.evaluation.result import Evaluation
+    from mastotherm.models.prediction import Prediction
     from mastotherm.quality.findings import Finding
-    from mastotherm.scoring.prediction import Prediction
     from mastotherm.study.study import Imported
 
 log = logging.getLogger(__name__)
@@ -166,11 +166,11 @@ def evaluated(evaluation: Evaluation, study: Path) -> Iterator[str]:
 def predicted(
     prediction: Prediction, out: Path, truth: Mapping[str, int] | None = None
 ) -> Iterator[str]:
-    table, metrics = prediction.patients, prediction.model.validation
+    table, metrics = prediction.patients, prediction.validation
     yield f"Scored {table['probability'].count()} of {count(len(table), 'visit')}:"
     rows = table.head(_MOST_ROWS).rows()
     width = max((len(row[0]) for row in rows), default=0)
-    for patient, visit, probability, decision, reason in rows:
+    for patient, visit, probability, decision, reason, warnings in rows:
         score = (
             f"not scored. {reason}"
             if probability is None
@@ -179,6 +179,8 @@ def predicted(
         known = f"  (truly {'sick' if truth[patient] else 'healthy'})" if truth else ""
         known += f"  {reason}" if reason and probability is not None else ""
         yield f"  {patient:<{width}}  visit {visit}  {score}{known}".rstrip()
+        if warnings:
+            yield f"  {'':<{width}}  warning: {warnings}"
     if len(table) > _MOST_ROWS:
         yield f"  and {len(table) - _MOST_ROWS} more in {out / 'patients.csv'}"
     yield f"The model's cross-validated AUC is {wording.interval(metrics['auc'])}."

@@ -1,21 +1,20 @@
-"""Whether the score comes from how the cohort was gathered, and not from the disease."""
+"""Whether the score comes from how the cohort was dataset, and not from the disease."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from enum import StrEnum
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mastotherm.errors import count, name_some
-from mastotherm.methods import Patient, labels_of
-from mastotherm.methods.patients import DATE, variables_of
+from mastotherm.core.errors import count, name_some
+from mastotherm.core.types import Doubles
+from mastotherm.models.patients import DATE, Patient, labels_of, variables_of
+from mastotherm.statistics.confounding import CovariateTest, Matched, Verdict
 from mastotherm.statistics.intervals import Estimate, average
 from mastotherm.statistics.matching import Pairs
 from mastotherm.statistics.metrics import auc, auc_either_way
 from mastotherm.statistics.variables import Variable, holm, propensity
-from mastotherm.thermogram import Doubles
 
 FALSE_ALARMS = 0.05  # the chance of accusing a clean cohort, over all checks together
 FEWEST_MATCHED = 10  # patients of each class
@@ -25,48 +24,11 @@ _RARE = 3  # patients
 _SUSPECT = 0.8  # an AUC that is worth a mention even where chance could give it
 
 
-class Verdict(StrEnum):
-    """The worst first."""
-
-    EXPLAINED = "explained_by_confounder"
-    CANNOT_TELL = "cannot_tell"
-    SURVIVES = "signal_survives"
-    CLEAN = "clean"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Matched:
-    """The model among sick–healthy pairs who are alike in a confounder."""
-
-    #: None where too few patients have a match.
-    auc: Estimate | None
-    pairs: int
-    healthy: int
-    sick: int
-    #: The largest difference within a pair. None where they are equal.
-    caliper: float | None
-    verdict: Verdict
-
-
-@dataclass(frozen=True, kw_only=True)
-class Check:
-    """How well one circumstance alone predicts the diagnosis."""
-
-    name: str
-    #: Of how many patients it is known.
-    known: int
-    auc: Estimate
-    #: Adjusted for the number of checks.
-    p: float
-    predicts: bool
-    matched: Matched | None = None
-
-
 @dataclass(frozen=True, kw_only=True)
 class Audit:
     #: Those that predict first, the strongest of them first.
-    findings: Sequence[Check]
-    #: Circumstances that are the same for everyone, and so cannot predict.
+    findings: Sequence[CovariateTest]
+    #: Covariates that are the same for everyone, and so cannot predict.
     constant: Sequence[str]
     #: Those of text in which few patients share a value, so that nothing can be tested.
     unchecked: Sequence[str]
@@ -83,7 +45,7 @@ class Audit:
         return bool(self.confounders)
 
     @property
-    def decisive(self) -> Check | None:
+    def decisive(self) -> CovariateTest | None:
         """The strongest confounder among those with the worst verdict."""
         found = (c for v in Verdict for c in self.findings if c.matched and c.matched.verdict is v)
         return next(found, None)
@@ -100,7 +62,7 @@ class Audit:
         if not (check and check.matched):
             doubts = ", and ".join(self._doubts())
             return (
-                f"None of the {count(len(self.findings), 'circumstance')} in which the patients "
+                f"None of the {count(len(self.findings), 'covariate')} in which the patients "
                 f"differ is shown to predict the diagnosis{', but ' * bool(doubts)}{doubts}."
             )
         subject = (
@@ -160,7 +122,7 @@ def audit(patients: Sequence[Patient], probabilities: Doubles, *, reused: float 
     unchecked = [c.name for c in checks if not c.predicts and _is_free_text(varying[c.name])]
     headline = average(auc(labels, scores, reused=reused) for scores in probabilities)
 
-    def matched(check: Check) -> Check:
+    def matched(check: CovariateTest) -> CovariateTest:
         pairs = Pairs.on(varying[check.name], labels)
         areas = (pairs.auc(scores, reused=reused) for scores in probabilities)
         enough = min(pairs.patients) >= FEWEST_MATCHED
@@ -179,14 +141,16 @@ def audit(patients: Sequence[Patient], probabilities: Doubles, *, reused: float 
     )
 
 
-def _check(name: str, variable: Variable, labels: NDArray[np.int_], p: float) -> Check:
+def _check(name: str, variable: Variable, labels: NDArray[np.int_], p: float) -> CovariateTest:
     predicts, strength = p <= FALSE_ALARMS, _trend(variable, labels)
     if strength is None or (predicts and strength.low <= 0.5):
         # Each level scores its share of sick patients. A rare level would merely name them.
         levels = variable.levels()
         levels = np.where(np.bincount(levels)[levels] < _RARE, levels.max() + 1, levels)
         strength = auc(labels, np.bincount(levels, labels)[levels] / np.bincount(levels)[levels])
-    return Check(name=name, known=int(variable.known.sum()), auc=strength, p=p, predicts=predicts)
+    return CovariateTest(
+        name=name, known=int(variable.known.sum()), auc=strength, p=p, predicts=predicts
+    )
 
 
 def _is_free_text(variable: Variable) -> bool:

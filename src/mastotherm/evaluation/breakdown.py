@@ -1,17 +1,16 @@
 """The same scores in parts: by subgroup, by view, by single image and by feature."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from mastotherm.evaluation.cross_validation import HeldOut
+from mastotherm.evaluation.scores import Scores
 from mastotherm.features.catalogue import family_and_filter
-from mastotherm.methods import Patient, Score
-from mastotherm.methods.patients import variables_of
-from mastotherm.methods.voting import vote
+from mastotherm.models.patients import Patient, Score, variables_of
+from mastotherm.models.voting import vote
 from mastotherm.statistics.intervals import Estimate, average
 from mastotherm.statistics.metrics import basic_metrics
 from mastotherm.statistics.variables import Variable
@@ -43,22 +42,18 @@ def over_repeats(repeats: Iterable[Metrics]) -> dict[str, Estimate]:
     return {name: average(each[name] for each in listed) for name in listed[0]}
 
 
-def reused_in(held_out: HeldOut) -> float:
-    """1 if the scored patients trained each other's classifiers, and 0 if others did."""
-    return float(len(np.unique(held_out.folds)) > 1)
-
-
-def part_of(held_out: HeldOut, chosen: Sequence[int], *, by: str, name: str) -> Part:
-    labels = held_out.labels[chosen]
-    repeats = zip(held_out.probabilities[:, chosen], held_out.decisions[:, chosen], strict=True)
-    reused = reused_in(held_out) * len(chosen) / len(held_out.patients)
+def part_of(held_out: Scores, chosen: Sequence[int], *, by: str, name: str) -> Part:
+    """Return the figures of the patients at these positions."""
+    own = held_out.take(chosen)
+    labels, repeats = own.labels, zip(own.probabilities, own.decisions, strict=True)
+    reused = held_out.reused * len(chosen) / len(held_out.patients)
     metrics = over_repeats(basic_metrics(labels, *repeat, reused=reused) for repeat in repeats)
     sick = int(labels.sum())
     return Part(by=by, name=name, healthy=len(labels) - sick, sick=sick, metrics=metrics)
 
 
-def subgroups(held_out: HeldOut, *, anonymous: bool) -> Iterator[Part]:
-    """For each circumstance: its categories, or the thirds of a number.
+def subgroups(held_out: Scores, *, anonymous: bool) -> Iterator[Part]:
+    """For each covariate: its categories, or the thirds of a number.
 
     A range ends at two patients' own values, so anonymous ranges are only numbered.
     """
@@ -82,43 +77,38 @@ def _span(variable: Variable) -> str:
     return " to ".join(dict.fromkeys(written))
 
 
-def view_alone(held_out: HeldOut, group: str, *, by_vote: bool) -> Part:
-    """As if each patient had only this view group's images."""
+def view_alone(held_out: Scores, group: str, *, by_vote: bool) -> Part:
+    """Return the figures as if each patient had only this view group's images."""
 
-    def narrowed(patient: Patient, score: Score) -> Score:
+    def narrowed(patient: Patient, score: Score) -> Score | None:
+        patient = patient.without(score.declined)
         own = [p for f, p in zip(patient.frames, score.frames, strict=True) if f.group == group]
         if not own:
-            return score
+            return None
         voted = vote(patient.only([group]), own)
         return voted if by_vote else replace(voted, decision=voted.probability > score.threshold)
 
-    chosen = [index for index, patient in enumerate(held_out.patients) if group in patient.groups]
-    return part_of(_rescored(held_out, narrowed), chosen, by="view", name=group)
+    scores: list[Any] = [list(map(narrowed, held_out.patients, each)) for each in held_out.scores]
+    chosen = [index for index, own in enumerate(zip(*scores, strict=True)) if all(own)]
+    return part_of(replace(held_out, scores=scores), chosen, by="view", name=group)
 
 
-def _rescored(held_out: HeldOut, change: Callable[[Patient, Score], Score]) -> HeldOut:
-    return replace(
-        held_out, scores=[list(map(change, held_out.patients, r)) for r in held_out.scores]
-    )
-
-
-def single_image(held_out: HeldOut) -> dict[str, Estimate]:
-    """What one image of a patient, drawn at random, would score."""
-    sizes = [len(patient.frames) for patient in held_out.patients]
-    shares = [share for patient in held_out.patients for share in patient.shares]
+def single_image(held_out: Scores) -> dict[str, Estimate]:
+    """Return what one image of a patient, drawn at random, would score."""
+    repeats = (list(zip(held_out.patients, repeat, strict=True)) for repeat in held_out.scores)
     return over_repeats(
         basic_metrics(
-            held_out.labels.repeat(sizes),
-            [each for score in repeat for each in score.frames],
-            [each > score.threshold for score in repeat for each in score.frames],
-            shares,
-            reused=reused_in(held_out),
+            [patient.label or 0 for patient, score in repeat for _ in score.frames],
+            [each for _, score in repeat for each in score.frames],
+            [each > score.threshold for _, score in repeat for each in score.frames],
+            [each for patient, score in repeat for each in patient.without(score.declined).shares],
+            reused=held_out.reused,
         )
-        for repeat in held_out.scores
+        for repeat in repeats
     )
 
 
-def importance(held_out: HeldOut, names: Sequence[str]) -> pl.DataFrame:
+def importance(held_out: Scores, names: Sequence[str]) -> pl.DataFrame:
     """``feature, family, filter, share``, the largest first. Empty if the classifier cannot say."""
     total = held_out.importance.sum()
     rows = [

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from mastotherm.methods import Patient
-from mastotherm.methods.voting import voting_groups
+from mastotherm.core.types import LOCATED
+from mastotherm.models.distribution import UNFAMILIAR
+from mastotherm.models.patients import Patient
+from mastotherm.models.voting import voting_groups
 from mastotherm.quality.findings import Finding
-from mastotherm.regions.circle_files import LOCATED
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,8 +35,13 @@ class Cohort:
         """Everyone with images in these view groups, and only those images."""
         return [patient.only(groups) for patient in self.patients if patient.groups & set(groups)]
 
-    def accounting_for(self, scored: Sequence[Patient], reason: str) -> "Cohort":
-        """With a reason for each patient who is not among these, and has none yet."""
-        names = {patient.id for patient in scored}
-        others = {patient.id: reason for patient in self.patients if patient.id not in names}
-        return replace(self, left_out={**others, **self.left_out})
+    def leaving_out(self, declined: Mapping[str, str]) -> "Cohort":
+        """Return it with these further reasons, and one for each patient who has no voting view."""
+        silent = (patient.id for patient in self.patients if not patient.groups & set(self.groups))
+        no_vote = dict.fromkeys(silent, "none of her images is in a view that votes.")
+        return replace(self, left_out={**no_vote, **declined, **self.left_out})
+
+    @property
+    def unfamiliar(self) -> int:
+        """How many patients were declined as unlike the training images."""
+        return sum(UNFAMILIAR in reason for reason in self.left_out.values())

@@ -8,18 +8,17 @@ from typing import Any
 import polars as pl
 
 from mastotherm.evaluation.audit import TOGETHER
-from mastotherm.evaluation.breakdown import reused_in
 from mastotherm.evaluation.cohort import Cohort
 from mastotherm.evaluation.cross_validation import Validator
 from mastotherm.evaluation.evaluating import evaluate
 from mastotherm.evaluation.result import Evaluation
-from mastotherm.methods import Method
+from mastotherm.models.method import Method
 from mastotherm.statistics.differences import accuracy_difference, auc_difference
 from mastotherm.statistics.intervals import Estimate, as_columns
 
 
 @dataclass(frozen=True, kw_only=True)
-class Contender:
+class MethodResult:
     method: str
     auc: Estimate
     accuracy: Estimate
@@ -45,20 +44,20 @@ class Comparison:
         return next((c.name for c in checks if c.matched and c.matched.auc), None)
 
     @cached_property
-    def contenders(self) -> list[Contender]:
-        return [self._contender(evaluation) for evaluation in self.evaluations]
+    def results(self) -> list[MethodResult]:
+        return [self._result(evaluation) for evaluation in self.evaluations]
 
     @property
     def table(self) -> pl.DataFrame:
         """A row for each method. Each estimate has ``_low`` and ``_high`` beside it."""
-        return pl.DataFrame([_flat(each) for each in self.contenders], infer_schema_length=None)
+        return pl.DataFrame([_flat(each) for each in self.results], infer_schema_length=None)
 
     def to_json(self) -> dict[str, Any]:
         first = self.evaluations[0]
         return {
             "methods": [
-                {**asdict(contender), "settings": evaluation.settings}
-                for contender, evaluation in zip(self.contenders, self.evaluations, strict=True)
+                {**asdict(result), "settings": evaluation.settings}
+                for result, evaluation in zip(self.results, self.evaluations, strict=True)
             ],
             "matched_on": self.matched_on,
             "patients": first.classes,
@@ -66,16 +65,14 @@ class Comparison:
             **first.design,
         }
 
-    def _contender(self, evaluation: Evaluation) -> Contender:
+    def _result(self, evaluation: Evaluation) -> MethodResult:
         own, base = evaluation.held_out, self.evaluations[0].held_out
         gains = (
-            auc_difference(
-                own.labels, own.probabilities, base.probabilities, reused=reused_in(own)
-            ),
-            accuracy_difference(own.labels, own.decisions, base.decisions, reused=reused_in(own)),
+            auc_difference(own.labels, own.probabilities, base.probabilities, reused=own.reused),
+            accuracy_difference(own.labels, own.decisions, base.decisions, reused=own.reused),
         )
         matches = (c.matched for c in evaluation.audit.findings if c.name == self.matched_on)
-        return Contender(
+        return MethodResult(
             method=evaluation.method.name,
             auc=evaluation.metrics["auc"],
             accuracy=evaluation.metrics["accuracy"],
@@ -90,15 +87,24 @@ class Comparison:
 def compare(
     methods: Sequence[Method], cohorts: Sequence[Cohort], validator: Validator
 ) -> Comparison:
-    """``cohorts`` are the same patients, with each method's features."""
-    voting_only = (replace(cohort, patients=cohort.voters) for cohort in cohorts)
-    return Comparison(
-        [evaluate(*each, validator) for each in zip(methods, voting_only, strict=True)]
-    )
+    """Evaluate each method on its cohort: the same patients, with its own features."""
+    results = [
+        evaluate(method, replace(cohort, patients=cohort.voters), validator)
+        for method, cohort in zip(methods, cohorts, strict=True)
+    ]
+    # A gain is paired by patient, so one whom any method declines counts for none.
+    declined = {name: why for each in results for name, why in each.held_out.declined.items()}
+
+    def narrowed(result: Evaluation) -> Evaluation:
+        kept = [n for n, each in enumerate(result.held_out.patients) if each.id not in declined]
+        cohort = result.cohort.leaving_out(declined)
+        return replace(result, cohort=cohort, held_out=result.held_out.take(kept))
+
+    return Comparison(list(map(narrowed, results)))
 
 
-def _flat(contender: Contender) -> dict[str, Any]:
+def _flat(result: MethodResult) -> dict[str, Any]:
     row: dict[str, Any] = {}
-    for name, value in vars(contender).items():
+    for name, value in vars(result).items():
         row |= {name: value} if isinstance(value, str | float) else as_columns(name, value)
     return row

@@ -11,13 +11,14 @@ import polars as pl
 
 from mastotherm.evaluation import breakdown
 from mastotherm.evaluation.audit import Audit, audit
-from mastotherm.evaluation.breakdown import Metrics, Part, reused_in
+from mastotherm.evaluation.breakdown import Metrics, Part
 from mastotherm.evaluation.cohort import Cohort
-from mastotherm.evaluation.cross_validation import HeldOut
+from mastotherm.evaluation.scores import Scores
 from mastotherm.evaluation.splits import TRAINING
-from mastotherm.methods import Method
-from mastotherm.methods.classifiers.tree import Branch
-from mastotherm.methods.patients import groups_of
+from mastotherm.models.classifiers.tree import Branch, DecisionTree
+from mastotherm.models.distribution import UNFAMILIAR
+from mastotherm.models.method import Method
+from mastotherm.models.patients import groups_of
 from mastotherm.statistics import curves
 from mastotherm.statistics.metrics import all_metrics
 
@@ -32,7 +33,7 @@ class Evaluation:
 
     method: Method
     cohort: Cohort
-    held_out: HeldOut
+    held_out: Scores
     #: How patients were held out: ``split``, ``folds``, ``repeats`` and ``seed``.
     design: Mapping[str, Any]
     #: At which the predictive values are given.
@@ -41,10 +42,6 @@ class Evaluation:
     groups_apart: Mapping[str, Part | None] = field(default_factory=dict)
     #: The AUCs of a permutation test.
     shuffled: Sequence[float] = ()
-    #: For a single decision tree, each view group's, as fitted on all patients.
-    trees: Mapping[str, Branch] = field(default_factory=dict)
-    #: For a saved model: the scored patients whom `predict` would decline as unfamiliar.
-    unfamiliar: Sequence[str] | None = None
     #: Patients whom a split keeps for training.
     trained_only: Sequence[str] = ()
     anonymous: bool = False
@@ -76,7 +73,7 @@ class Evaluation:
         held_out = self.held_out
         return breakdown.over_repeats(
             all_metrics(
-                held_out.labels, *repeat, prevalence=self.prevalence, reused=reused_in(held_out)
+                held_out.labels, *repeat, prevalence=self.prevalence, reused=held_out.reused
             )
             for repeat in zip(held_out.probabilities, held_out.decisions, strict=True)
         )
@@ -84,7 +81,7 @@ class Evaluation:
     @cached_property
     def audit(self) -> Audit:
         held_out = self.held_out
-        return audit(held_out.patients, held_out.probabilities, reused=reused_in(held_out))
+        return audit(held_out.patients, held_out.probabilities, reused=held_out.reused)
 
     @cached_property
     def groups(self) -> list[str]:
@@ -118,6 +115,16 @@ class Evaluation:
             "calibration": curves.calibration_curve(*first),
             "decision": curves.decision_curve(*first),
         }
+
+    @cached_property
+    def trees(self) -> dict[str, Branch]:
+        """For a single decision tree, each view group's, as fitted on all patients."""
+        method = self.method
+        if not isinstance(method.classifier, DecisionTree):
+            return {}
+        if not method.learnt:
+            method = method.fit(self.cohort.voters, seed=self.design["seed"])
+        return {g: Branch.of(learnt, method.columns(g)) for g, learnt in method.learnt.items()}
 
     @property
     def permutation(self) -> dict[str, float] | None:
@@ -155,7 +162,7 @@ class Evaluation:
             "views": {part.name: part.to_json() for part in self.views},
             "groups_apart": {g: part and part.to_json() for g, part in self.groups_apart.items()},
             "permutation": self.permutation,
-            "unfamiliar": None if self.unfamiliar is None else len(self.unfamiliar),
+            "unfamiliar": self.cohort.unfamiliar,
             "locator_dice": dict(self.cohort.locator_dice),
             "settings": self.settings,
         }
@@ -183,18 +190,16 @@ class Evaluation:
             for f in self.cohort.findings
         ]
         kinds = {each.patient: each.message for each in reversed(findings) if each.excluded}
-        left_out = {alias[n]: kinds.get(alias[n], "not scored") for n in self.cohort.left_out}
+        left_out = {
+            alias[name]: UNFAMILIAR if UNFAMILIAR in why else kinds.get(alias[name], "not scored")
+            for name, why in self.cohort.left_out.items()
+        }
         patients = [replace(held_out.patients[i], id=alias[held_out.patients[i].id]) for i in order]
+        others = [replace(p, id=alias[p.id]) for p in self.cohort.patients]
         return replace(
             self,
-            cohort=replace(self.cohort, patients=patients, left_out=left_out, findings=findings),
-            held_out=replace(
-                held_out,
-                patients=patients,
-                folds=held_out.folds[:, order],
-                scores=[[repeat[i] for i in order] for repeat in held_out.scores],
-            ),
-            unfamiliar=self.unfamiliar and [alias[name] for name in self.unfamiliar],
+            cohort=replace(self.cohort, patients=others, left_out=left_out, findings=findings),
+            held_out=replace(held_out.take(order.tolist()), patients=patients, declined={}),
             trained_only=[alias[name] for name in self.trained_only],
             anonymous=True,
         )

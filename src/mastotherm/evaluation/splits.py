@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mastotherm.errors import CohortError, ReadError, concerning, count, name_some
-from mastotherm.methods import Patient, labels_of
-from mastotherm.methods.patients import variable_named
+from mastotherm.core.errors import CohortError, ReadError, concerning, count, name_some
+from mastotherm.io.tables import number, read_table
+from mastotherm.models.patients import Patient, labels_of, variable_named
 from mastotherm.statistics.folds import FEWEST, check_classes, patient_folds
-from mastotherm.tables import number, read_table
 
 Folds = NDArray[np.int_]
 
@@ -28,7 +27,7 @@ class Plan:
     folds: int = 10
     repeats: int = 3
     seed: int = 0
-    #: In place of random folds: a circumstance such as "date" or "site", or a ``folds.csv``.
+    #: In place of random folds: a covariate such as "date" or "site", or a ``folds.csv``.
     split: str | Path | None = None
 
     def __post_init__(self) -> None:

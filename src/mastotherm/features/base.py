@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from mastotherm.core.types import Floats, Side
 from mastotherm.regions.patches import Patches
-from mastotherm.thermogram import Floats, Side
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,9 +21,9 @@ class FeatureSet(ABC):
     name: ClassVar[str]
 
     @property
-    @abstractmethod
     def key(self) -> str:
-        """Changes whenever the numbers would, for caches and model files rely on it."""
+        """A hash of what its numbers depend on besides code and settings, such as weights."""
+        return ""
 
     @abstractmethod
     def breast_names(self, *, paired: bool) -> list[str]:

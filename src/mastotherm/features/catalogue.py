@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from mastotherm.core.types import Floats
 from mastotherm.features.base import FeatureSet
-from mastotherm.features.embeddings import EmbeddingFeatures
+from mastotherm.features.deep.embeddings import EmbeddingFeatures
+from mastotherm.features.deep.pixels import Pixels
 from mastotherm.features.filters import VERSIONS
 from mastotherm.features.hog import HogFeatures
 from mastotherm.features.moments import MomentFeatures
 from mastotherm.features.paper import FAMILIES, PaperFeatures
-from mastotherm.features.pixels import Pixels
 from mastotherm.features.thermal import ThermalFeatures
 from mastotherm.regions.patches import Patches
-from mastotherm.thermogram import Floats
 
 SETS: dict[str, type[FeatureSet]] = {
     each.name: each
@@ -38,10 +38,6 @@ class Combination(FeatureSet):
     @property
     def parts(self) -> Sequence[FeatureSet]:
         return self.sets
-
-    @property
-    def key(self) -> str:
-        return "+".join(part.key for part in self.sets)
 
     def breast_names(self, *, paired: bool) -> list[str]:
         return [name for part in self.sets for name in part.breast_names(paired=paired)]

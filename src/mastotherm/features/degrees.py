@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from mastotherm.core.types import Unit
 from mastotherm.regions.patches import Patch, Patches
-from mastotherm.thermogram import Unit
 
 _BLACK, _WHITE = 20, 37  # °C; a usual span for a picture of a patient in a cool room
 

@@ -6,7 +6,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from mastotherm.thermogram import Floats
+from mastotherm.core.types import Floats
 
 SIGMA = 2.0  # pixels
 MINIMUM_SIZE = 5

@@ -7,10 +7,10 @@ from typing import ClassVar
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from mastotherm.core.types import Doubles, Floats, Mask
 from mastotherm.features.base import FeatureSet
 from mastotherm.features.sketch import Sketch, sketches
 from mastotherm.regions.patches import Patches
-from mastotherm.thermogram import Doubles, Floats, Mask
 
 CELLS = 4  # along each edge
 BLOCK = 2  # cells along each edge
@@ -25,10 +25,6 @@ class HogFeatures(FeatureSet):
     """Which way the temperature slopes in each part of a breast."""
 
     name: ClassVar[str] = "hog"
-
-    @property
-    def key(self) -> str:
-        return "hog/1"
 
     def breast_names(self, *, paired: bool) -> list[str]:
         blocks, cells = range(CELLS - BLOCK + 1), range(BLOCK)

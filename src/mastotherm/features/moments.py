@@ -6,10 +6,10 @@ from typing import ClassVar
 import cv2
 import numpy as np
 
+from mastotherm.core.types import Doubles, Floats
 from mastotherm.features.base import FeatureSet
 from mastotherm.features.degrees import in_degrees
 from mastotherm.regions.patches import Patch, Patches
-from mastotherm.thermogram import Doubles, Floats
 
 # In °C. One more bin lies beyond each end.
 RELATIVE_EDGES = np.linspace(-2.5, 2.5, 21)
@@ -23,10 +23,6 @@ class MomentFeatures(FeatureSet):
     """How much of a breast has each temperature, and the shape of its warmth."""
 
     name: ClassVar[str] = "moments"
-
-    @property
-    def key(self) -> str:
-        return "moments/1"
 
     def breast_names(self, *, paired: bool) -> list[str]:
         return [

@@ -5,21 +5,21 @@ from typing import ClassVar
 
 import numpy as np
 
+from mastotherm.core.types import Floats
 from mastotherm.features.base import FeatureSet
 from mastotherm.features.families.dwt import dwt
+from mastotherm.features.families.family import check_levels
 from mastotherm.features.families.fdta import fdta
 from mastotherm.features.families.fos import fos
 from mastotherm.features.families.fps import fps
 from mastotherm.features.families.glszm import glszm
 from mastotherm.features.families.lbp import lbp
 from mastotherm.features.families.ngtdm import ngtdm
+from mastotherm.features.families.outline import Outline
+from mastotherm.features.families.region import DEFAULT_LEVELS, Region
 from mastotherm.features.families.sfm import sfm
-from mastotherm.features.family import check_levels
 from mastotherm.features.filters import VERSIONS
-from mastotherm.features.outline import Outline
-from mastotherm.features.region import DEFAULT_LEVELS, Region
 from mastotherm.regions.patches import Patches
-from mastotherm.thermogram import Floats
 
 FAMILIES = (fos, ngtdm, sfm, fdta, fps, glszm, lbp, dwt)
 
@@ -49,10 +49,6 @@ class PaperFeatures(FeatureSet):
 
     def __post_init__(self) -> None:
         check_levels(self.levels)
-
-    @property
-    def key(self) -> str:
-        return f"paper/1/levels={self.levels}"
 
     def breast_names(self, *, paired: bool) -> list[str]:
         return [name for name in _ALL_NAMES if name not in _DROPPED]

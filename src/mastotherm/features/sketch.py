@@ -8,9 +8,9 @@ from typing import cast
 import cv2
 import numpy as np
 
+from mastotherm.core.types import Floats, Mask, Side
 from mastotherm.features.degrees import in_degrees
 from mastotherm.regions.patches import Patch, Patches
-from mastotherm.thermogram import Floats, Mask, Side
 
 RADIUS = 50  # pixels
 SIZE = 2 * RADIUS

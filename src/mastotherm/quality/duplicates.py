@@ -3,34 +3,27 @@
 import hashlib
 from collections.abc import Sequence
 from functools import cache
-from typing import Protocol, cast
+from typing import cast
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mastotherm.kernels import inlined, kernel
+from mastotherm.core.exams import SIGNATURE_SHAPE
+from mastotherm.core.kernels import inlined, kernel
+from mastotherm.core.types import Floats, Thermogram
 from mastotherm.regions.skin import skin_threshold
-from mastotherm.thermogram import Floats, Thermogram
 
 SAME_PICTURE = 0.65  # correlation of two signatures
 BITS = 512  # in a hash; two hashes differ in about arccos(correlation) / π of them
 
-_ROWS, _COLUMNS = 48, 64
+_ROWS, _COLUMNS = SIGNATURE_SHAPE
 _BLOCK = 512  # signatures hashed at a time, which bounds memory
 # At SAME_PICTURE, hashes differ in 141 ± 10 bits. Fewer than one pair in a million exceeds this.
 _MOST_DIFFERENT = 192
 _WORDS = BITS // 64
 
 Hashes = NDArray[np.uint64]
-
-
-class Signatures(Protocol):
-    """A list will do."""
-
-    def __len__(self) -> int: ...
-
-    def __getitem__(self, index: int, /) -> bytes: ...
 
 
 def signature(thermogram: Thermogram) -> bytes:
@@ -59,12 +52,12 @@ def mirrored(patterns: Floats) -> Floats:
     return patterns.reshape(-1, _ROWS, _COLUMNS)[..., ::-1].reshape(patterns.shape)
 
 
-def hashes_of(signatures: Signatures) -> tuple[Hashes, Hashes]:
+def hashes_of(signatures: Sequence[bytes]) -> tuple[Hashes, Hashes]:
     """On which side of fixed planes each pattern lies, and then each mirror image."""
     own, turned = np.empty((2, len(signatures), _WORDS), np.uint64)
     for start in range(0, len(signatures), _BLOCK):
-        block = range(start, min(start + _BLOCK, len(signatures)))
-        patterns = patterns_of([signatures[index] for index in block])
+        block = slice(start, start + _BLOCK)
+        patterns = patterns_of(signatures[block])
         for hashes, version in ((own, patterns), (turned, mirrored(patterns))):
             hashes[block] = np.packbits(version @ _planes() > 0, axis=1).view("<u8")
     return own, turned
@@ -78,7 +71,7 @@ def _planes() -> Floats:
     return np.asarray(bits.reshape(-1, BITS) - np.float32(0.5))
 
 
-def similar_pairs(signatures: Signatures, owners: Sequence[str]) -> list[tuple[int, int]]:
+def similar_pairs(signatures: Sequence[bytes], owners: Sequence[str]) -> list[tuple[int, int]]:
     """(earlier, later): each picture's best match among each earlier owner's, if the same."""
     own, turned = hashes_of(signatures)
     owner = np.unique(owners, return_inverse=True)[1]

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class Kind(StrEnum):
+    """What a finding is about."""
+
     UNREADABLE = "unreadable"
     MISSING = "missing"
     IMPLAUSIBLE = "implausible"
@@ -12,6 +15,7 @@ class Kind(StrEnum):
     NO_TORSO = "no_torso"
     WRONG_VIEW = "wrong_view"
     INCOMPLETE = "incomplete"
+    ABSENT = "absent"
     COPY = "copy"
     DUPLICATE = "duplicate"
     NO_DIAGNOSIS = "no_diagnosis"
@@ -24,15 +28,27 @@ class Kind(StrEnum):
         return self.replace("_", " ")
 
 
+class QualityWarning(NamedTuple):
+    """What a check noticed."""
+
+    kind: Kind
+    message: str
+    #: Whether a result that rests on it would be wrong.
+    serious: bool = False
+    #: For a duplicate or a copy, the other image.
+    related: str | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Finding:
+    """A warning, whom it concerns, and what the policy did about it."""
+
     kind: Kind
     patient: str
     image: str | None = None
-    #: For a duplicate or a copy, the other image.
     related: str | None = None
     message: str
-    #: Whether it keeps the image, or the patient, out of evaluation and training.
+    #: Whether it sets the image aside, or keeps the patient out of evaluation and training.
     excluded: bool
 
     @property

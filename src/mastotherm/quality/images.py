@@ -1,9 +1,9 @@
-"""Checks on one image."""
+"""Measures of one picture's quality."""
 
 import cv2
 import numpy as np
 
-from mastotherm.thermogram import Thermogram, Unit
+from mastotherm.core.types import Thermogram, Unit
 
 SKIN_RANGE = (25.0, 43.0)  # °C
 LEAST_SIDE = 32  # pixels
@@ -58,3 +58,14 @@ def sharpness(thermogram: Thermogram) -> float:
     slopes = cv2.magnitude(*(cv2.Sobel(small, -1, dx, 1 - dx)[::4] for dx in (1, 0)))
     cold, warm = np.percentile(small[::4, ::4], (1, 99))
     return float(np.percentile(slopes, 99.5) / 8 / max(warm - cold, 1e-6))
+
+
+def pixel_noise(thermogram: Thermogram) -> float:
+    """Return the typical second difference between neighbouring pixels of skin.
+
+    It follows the sensor and the focus. A tumour is far too smooth to move it.
+    """
+    rows = thermogram.values[:: max(1, len(thermogram.values) // 30)]
+    steps = np.sort(abs(np.diff(rows, 2)[rows[:, 1:-1] >= rows.mean()]))
+    # A mean without the edges, because a median would stick to the file's rounding.
+    return float(steps[: 1 + len(steps) * 3 // 4].mean()) if len(steps) else 0

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
+from mastotherm.core.types import Circle, Circles, Thermogram, Unit
 from mastotherm.regions.patches import Patches, cut_patches
-from mastotherm.thermogram import Circle, Circles, Thermogram, Unit
 
 JITTER = 0.05  # standard deviation of a circle's centre and radius, in radii
 TURN = 4.0  # standard deviation, in degrees

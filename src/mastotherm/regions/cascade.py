@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mastotherm.regions.descriptor import DESCRIPTOR_LENGTH, Miniature, describe
-from mastotherm.thermogram import Circle, Doubles, Floats
+from mastotherm.core.types import Circle, Doubles, Floats
+from mastotherm.regions.descriptor import DESCRIPTOR_LENGTH, Thumbnail, describe
 
 STAGES = 4
 _RIDGE = 0.01  # for each training sample
@@ -22,31 +22,29 @@ _LONGEST_MOVE = np.array([2.0, 2.0, 0.7])  # keeps a picture of something else f
 _STARTS = np.vstack([np.zeros(3), np.diag(_SPREAD), -np.diag(_SPREAD)]) / 2
 _CASCADE_SHAPE = (STAGES + 1, DESCRIPTOR_LENGTH + 1, 3)
 
-Example = tuple[Miniature, Circle]
-
 
 def check_cascade(cascade: Doubles) -> None:
     if cascade.shape != _CASCADE_SHAPE or not np.isfinite(cascade).all():
         raise ValueError(f"a cascade must be finite and of shape {_CASCADE_SHAPE}")
 
 
-def descend(cascade: Doubles, miniature: Miniature) -> Circle:
+def descend(cascade: Doubles, thumbnail: Thumbnail) -> Circle:
     first, *stages = cascade
-    guesses = _moved(_moved(miniature.torso(), first[-1]), _STARTS)
+    guesses = _moved(_moved(thumbnail.torso(), first[-1]), _STARTS)
     for stage in stages:
-        guesses = _moved(guesses, describe(miniature, guesses) @ stage[:-1] + stage[-1])
-    return miniature.to_image(guesses.mean(axis=0))
+        guesses = _moved(guesses, describe(thumbnail, guesses) @ stage[:-1] + stage[-1])
+    return thumbnail.to_image(guesses.mean(axis=0))
 
 
-def learn_cascade(examples: Sequence[Example]) -> Doubles:
+def learn_cascade(examples: Sequence[tuple[Thumbnail, Circle]]) -> Doubles:
     """A stack of linear maps from a descriptor to a move.
 
     The first has only its constant term: the usual way from the torso to the breast.
     """
     rng = np.random.default_rng(0)
-    miniatures = [miniature for miniature, _ in examples]
-    truths = np.array([[miniature.from_image(circle)] for miniature, circle in examples])
-    torsos = np.array([[miniature.torso()] for miniature in miniatures])
+    thumbnails = [thumbnail for thumbnail, _ in examples]
+    truths = np.array([[thumbnail.from_image(circle)] for thumbnail, circle in examples])
+    torsos = np.array([[thumbnail.torso()] for thumbnail in thumbnails])
     cascade = np.zeros(_CASCADE_SHAPE)
     cascade[0, -1] = _move_between(torsos, truths).mean(axis=(0, 1))
     guesses = _moved(torsos, cascade[0, -1])
@@ -55,7 +53,7 @@ def learn_cascade(examples: Sequence[Example]) -> Doubles:
     for number, (stage, jitter) in enumerate(zip(cascade[1:], jitters, strict=True)):
         # Fresh jitter at each stage, for unseen patients are missed by more than those learnt.
         guesses = _moved(guesses, jitter / (1 + number))
-        seen = np.array([describe(*pair) for pair in zip(miniatures, guesses, strict=True)])
+        seen = np.array([describe(*pair) for pair in zip(thumbnails, guesses, strict=True)])
         stage[:] = _ridge(seen.reshape(-1, DESCRIPTOR_LENGTH), _move_between(guesses, truths))
         guesses = _moved(guesses, seen @ stage[:-1] + stage[-1])
     return cascade

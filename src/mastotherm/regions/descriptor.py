@@ -6,9 +6,9 @@ from typing import Self, cast
 import cv2
 import numpy as np
 
-from mastotherm.kernels import kernel
+from mastotherm.core.kernels import kernel
+from mastotherm.core.types import Circle, Doubles, Floats, Side, Thermogram
 from mastotherm.regions.skin import hundredths, skin_threshold
-from mastotherm.thermogram import Circle, Doubles, Floats, Side, Thermogram
 
 _ROWS = 120
 _CELLS, _CELL_SIZE, _DIRECTIONS = 6, 6, 8
@@ -19,7 +19,7 @@ DESCRIPTOR_LENGTH = len(_REACHES) * _CELLS**2 * (_DIRECTIONS + 1)
 
 
 @dataclass(frozen=True, eq=False)
-class Miniature:
+class Thumbnail:
     """A small picture with the room at 0 and the warmest skin at 1, mirrored for a right breast.
 
     Its circles are (x, y, log radius) in its own pixels.
@@ -70,7 +70,7 @@ class Miniature:
         return self.shape[1] / self.values.shape[1], self.shape[0] / _ROWS
 
 
-def describe(miniature: Miniature, guesses: Doubles) -> Floats:
+def describe(thumbnail: Thumbnail, guesses: Doubles) -> Floats:
     """One row of `DESCRIPTOR_LENGTH` numbers for each guessed circle."""
     windows = np.empty((len(guesses), len(_REACHES), _WINDOW + 2, _WINDOW + 2), np.float32)
     for (x, y, log_radius), around in zip(guesses, windows, strict=True):
@@ -78,7 +78,7 @@ def describe(miniature: Miniature, guesses: Doubles) -> Floats:
             step = 2 * reach * np.exp(log_radius) / _WINDOW
             half = step * (_WINDOW + 1) / 2
             cv2.warpAffine(
-                miniature.values,
+                thumbnail.values,
                 np.array([[step, 0, x - half], [0, step, y - half]]),
                 window.shape,
                 window,

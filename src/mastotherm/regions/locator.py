@@ -7,15 +7,14 @@ from typing import Self
 
 import numpy as np
 
-from mastotherm.archive import Arrays, fingerprint, nested, under
-from mastotherm.errors import RegionError
+from mastotherm.core.detection import NO_TORSO_MESSAGE, Detection
+from mastotherm.core.errors import RegionError
+from mastotherm.core.fingerprints import fingerprint
+from mastotherm.core.types import Circle, Circles, Doubles, Thermogram, View
+from mastotherm.io.archive import Arrays, nested, under
 from mastotherm.regions.cascade import check_cascade, descend
-from mastotherm.regions.descriptor import Miniature
-from mastotherm.regions.ensemble import Ensemble, shipped
-from mastotherm.regions.sighting import Sighting
-from mastotherm.thermogram import Circle, Circles, Doubles, Thermogram, View
-
-NO_TORSO = "it does not show a torso."
+from mastotherm.regions.descriptor import Thumbnail
+from mastotherm.regions.detector import Detector, shipped
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +26,7 @@ class Locator:
     shares: Mapping[str, float] = field(default_factory=dict)
     #: Whether the networks failed on that study, so that they may not refuse a picture.
     foreign: bool = False
-    ensemble: Ensemble = field(default_factory=shipped)
+    detector: Detector = field(default_factory=shipped)
 
     def __post_init__(self) -> None:
         for group, share in self.shares.items():
@@ -43,7 +42,7 @@ class Locator:
             under("cascades", arrays),
             {group: float(share) for group, share in under("shares", arrays).items()},
             bool(under("study", arrays)["foreign"]),
-            Ensemble.restore(networks) if networks else shipped(),
+            Detector.restore(networks) if networks else shipped(),
         )
 
     def arrays(self, *, with_networks: bool) -> Arrays:
@@ -52,7 +51,7 @@ class Locator:
                 "cascades": self.cascades,
                 "shares": {group: np.array(share) for group, share in self.shares.items()},
                 "study": {"foreign": np.array(int(self.foreign))},
-                "networks": self.ensemble.arrays() if with_networks else {},
+                "networks": self.detector.arrays() if with_networks else {},
             }
         )
 
@@ -61,32 +60,32 @@ class Locator:
         taught = (
             part for g in sorted(self.shares) for part in (g, self.shares[g], self.cascades[g])
         )
-        return fingerprint(self.ensemble.key, self.foreign, *taught)
+        return fingerprint(self.detector.key, self.foreign, *taught)
 
-    def needs_pixels(self, view: View, sighting: Sighting | None) -> bool:
-        return not self._is_own(sighting) or bool(self.shares.get(view.group))
+    def needs_pixels(self, view: View, detection: Detection | None) -> bool:
+        return not self._is_own(detection) or bool(self.shares.get(view.group))
 
     def locate(
-        self, thermogram: Thermogram | None, view: View, sighting: Sighting | None = None
+        self, thermogram: Thermogram | None, view: View, detection: Detection | None = None
     ) -> Circles:
-        """``sighting`` saves the networks a second look, if it is theirs."""
-        if not (sighting and self._is_own(sighting)):
+        """``detection`` saves the networks a second look, if it is theirs."""
+        if not (detection and self._is_own(detection)):
             assert thermogram
-            sighting = self.ensemble.look(thermogram)
+            detection = self.detector.detect(thermogram)
         share = self.shares.get(view.group, 0)
-        if not sighting.torso and not (self.foreign and share):
-            raise RegionError(NO_TORSO)
+        if not detection.torso and not (self.foreign and share):
+            raise RegionError(NO_TORSO_MESSAGE)
         if not share:
-            return sighting.circles(view)
+            return detection.circles(view)
         assert thermogram
         cascade = self.cascades[view.group]
         return {
-            side: blend(circle, descend(cascade, Miniature.of(thermogram, side)), share)
-            for side, circle in sighting.circles(view).items()
+            side: blend(circle, descend(cascade, Thumbnail.of(thermogram, side)), share)
+            for side, circle in detection.circles(view).items()
         }
 
-    def _is_own(self, sighting: Sighting | None) -> bool:
-        return sighting is not None and sighting.key == self.ensemble.key
+    def _is_own(self, detection: Detection | None) -> bool:
+        return detection is not None and detection.key == self.detector.key
 
 
 def blend(one: Circle, other: Circle, share: float) -> Circle:

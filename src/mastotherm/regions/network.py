@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from mastotherm.archive import Arrays
-from mastotherm.thermogram import Floats, View
+from mastotherm.core.types import Floats, View
+from mastotherm.io.archive import Arrays
 
 ROWS, COLUMNS = 72, 96
 #: Each 3 × 3 convolution's channels, stride and dilation.

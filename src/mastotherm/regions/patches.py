@@ -8,14 +8,22 @@ from typing import cast
 import cv2
 import numpy as np
 
-from mastotherm.errors import RegionError
+from mastotherm.core.errors import RegionError
+from mastotherm.core.types import (
+    LEAST_RADIUS,
+    Circle,
+    Circles,
+    Floats,
+    Mask,
+    Side,
+    Thermogram,
+    Unit,
+)
 from mastotherm.regions.skin import hundredths, skin_threshold
-from mastotherm.thermogram import Circle, Circles, Floats, Mask, Side, Thermogram, Unit
 
 RADIUS = 100  # patch pixels
 RIM = 8  # patch pixels; the lens and the body's curve mix the room into this much skin
 LEAST_SKIN = 0.15  # of the circle
-LEAST_RADIUS = 8  # image pixels
 
 _FROM_CENTRE = np.arange(2 * RADIUS) - (RADIUS - 0.5)
 # A little inside the circle, because resampling draws on the pixels around.

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 import xxhash
 
-from mastotherm.archive import fingerprint
-from mastotherm.thermogram import Floats, Thermogram, Unit
+from mastotherm.core.fingerprints import fingerprint
+from mastotherm.core.types import Floats, Thermogram, Unit
 
 # A room is further below skin than this, and the cooler half of a close-up is not.
 _LEAST_CONTRAST = {Unit.CELSIUS: 3.5, Unit.GREY: 35}

@@ -9,7 +9,7 @@ import polars as pl
 
 from mastotherm.evaluation.breakdown import SMALLEST_SUBGROUP
 from mastotherm.evaluation.result import Evaluation
-from mastotherm.methods.patients import variables_of
+from mastotherm.models.patients import variables_of
 from mastotherm.quality.findings import Finding, Kind
 from mastotherm.statistics.variables import Variable
 
@@ -59,7 +59,7 @@ def checks(evaluation: Evaluation) -> pl.DataFrame:
 
 
 def cohort(evaluation: Evaluation) -> pl.DataFrame:
-    """``circumstance, level, healthy, sick``. No rare value shows, for it may be a name."""
+    """``covariate, level, healthy, sick``. No rare value shows, for it may be a name."""
     held_out = evaluation.held_out
     members = [np.flatnonzero(held_out.labels == label).tolist() for label in (0, 1)]
     fewest = SMALLEST_SUBGROUP if evaluation.anonymous else 1
@@ -68,7 +68,7 @@ def cohort(evaluation: Evaluation) -> pl.DataFrame:
         for name, variable in variables_of(held_out.patients).items()
         for row in _describe(variable, [variable.take(each) for each in members], fewest)
     ]
-    columns = ("circumstance", "level", "healthy", "sick")
+    columns = ("covariate", "level", "healthy", "sick")
     return pl.DataFrame(rows, dict.fromkeys(columns, str), orient="row")
 
 

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from mastotherm.errors import count
+from mastotherm.core.errors import count
 from mastotherm.evaluation.comparison import Comparison
 from mastotherm.evaluation.result import Evaluation
-from mastotherm.methods import Patient
-from mastotherm.methods.classifiers.tree import Branch
+from mastotherm.models.classifiers.tree import Branch
+from mastotherm.models.patients import Patient
 from mastotherm.report import wording
 from mastotherm.report.drawing import ACCENT, FAINT, HEALTHY, INK, MUTED, SICK, label, svg
 from mastotherm.report.glossary import describe_column
@@ -138,7 +138,7 @@ def _mirrored_histogram(
 def _audit(checks: pl.DataFrame, headline: float, axes: Axes) -> None:
     axes.axvline(headline, color=ACCENT, linestyle="--", linewidth=1, label="headline")
     series = {"auc": ("it alone", SICK), "matched_auc": ("the model, matched on it", ACCENT)}
-    _intervals(axes, checks, "circumstance", series, reference=0.5)
+    _intervals(axes, checks, "covariate", series, reference=0.5)
     _auc_axis(axes)
 
 

@@ -1,9 +1,9 @@
 """Features' names in plain words."""
 
+from mastotherm.core.types import Side
 from mastotherm.features.catalogue import family_and_filter
-from mastotherm.methods.sides import DIFFERENCE, MEAN, NEAR
+from mastotherm.models.pairing import DIFFERENCE, MEAN, NEAR
 from mastotherm.report.wording import upper_first
-from mastotherm.thermogram import Side
 
 _FAMILIES = {
     "fos": "Level and spread of values",

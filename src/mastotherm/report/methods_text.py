@@ -4,16 +4,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from mastotherm.errors import count
+from mastotherm.core.errors import count
+from mastotherm.core.types import DRAWN
+from mastotherm.evaluation.external import EXTERNAL
 from mastotherm.evaluation.result import Evaluation
-from mastotherm.methods import Method
-from mastotherm.methods.classifiers.base import Classifier
-from mastotherm.methods.method import INNER_FOLDS
-from mastotherm.methods.patients import is_paired
-from mastotherm.regions.circle_files import DRAWN
+from mastotherm.models.classifiers.base import Classifier
+from mastotherm.models.method import INNER_FOLDS, Method
+from mastotherm.models.patients import is_paired
 from mastotherm.regions.patches import RADIUS
 from mastotherm.report.wording import percent
-from mastotherm.scoring.external import EXTERNAL
 
 _FEATURE_SETS = {
     "paper": "eight texture families (FOS, NGTDM, SFM, FDTA, FPS, GLSZM, LBP and DWT, with "
@@ -88,6 +87,11 @@ def _learning(method: Method) -> Iterator[str]:
         f"Images were scored by {_described(method.classifier)}, fitted for each view group, "
         "with a patient's images sharing one patient's weight."
     )
+    if method.select:
+        yield (
+            f"Only the {method.select} features whose means differed most between the training "
+            "classes entered it."
+        )
     if method.balance_on:
         yield (
             f"Training patients had overlap weights, to balance {', '.join(method.balance_on)} "
@@ -160,7 +164,7 @@ def _statistics(facts: Mapping[str, Any]) -> Iterator[str]:
     if facts["settings"]["folds"] > 1:
         yield "Those of the AUC and of proportions were widened for the dependence between folds."
     yield (
-        "Each recorded circumstance of the patients and their exams was tested against the "
+        "Each recorded covariate of the patients and their exams was tested against the "
         "diagnosis, with Holm's adjustment; for any that predicted it, the AUC was computed again "
         "among sick–healthy pairs matched on it."
     )

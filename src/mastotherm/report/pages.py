@@ -5,19 +5,19 @@ from typing import Any
 
 import jinja2
 
-from mastotherm.errors import count, name_some
+from mastotherm.core.errors import count, name_some
 from mastotherm.evaluation import audit
 from mastotherm.evaluation.breakdown import SMALLEST_SUBGROUP
 from mastotherm.evaluation.comparison import Comparison
 from mastotherm.evaluation.result import Evaluation
-from mastotherm.methods.patients import variables_of
+from mastotherm.models.patients import variables_of
+from mastotherm.models.prediction import Prediction
 from mastotherm.report import pictures, wording
 from mastotherm.report.figures import tree_name
 from mastotherm.report.methods_text import methods_paragraph
 from mastotherm.report.pictures import Picture
 from mastotherm.report.tables import Tables
 from mastotherm.report.visits import sheets
-from mastotherm.scoring.prediction import Prediction
 from mastotherm.statistics import matching
 
 _TEMPLATES = jinja2.Environment(
@@ -55,15 +55,16 @@ def study_page(
     )
 
 
-def prediction_page(prediction: Prediction, gallery: Sequence[Picture]) -> str:
+def prediction_page(prediction: Prediction) -> str:
+    """Render the patient report."""
     return _render(
         "prediction.html",
         {},
         synthetic=prediction.synthetic,
-        metrics=prediction.model.validation,
-        calibrated=prediction.model.method.calibrated,
-        visits=prediction.visits,
-        sheets=list(sheets(prediction, gallery)),
+        metrics=prediction.validation,
+        calibrated=prediction.method.calibrated,
+        visits=prediction.exams,
+        sheets=list(sheets(prediction)),
     )
 
 

@@ -8,9 +8,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from mastotherm.core.errors import ReadError
+from mastotherm.core.types import Circles, Thermogram, Unit, View
 from mastotherm.features.thermal import difference_map
+from mastotherm.pipeline.measuring import Measurement
+from mastotherm.pipeline.scanning import read_image
 from mastotherm.regions.patches import cut_patches
-from mastotherm.thermogram import Circles, Thermogram, Unit, View
 
 #: The difference map's palette ends at so many °C either way, for every patient alike.
 DIFFERENCE_SPAN = 3
@@ -40,7 +43,6 @@ HEAT_STOPS, DIFFERENCE_STOPS = _stops(_HEAT), _stops(_DIVERGING)
 class Picture:
     image: str
     patient: str
-    visit: str
     view: View
     circles: Circles
     rows: int
@@ -53,17 +55,13 @@ class Picture:
     difference: str | None = None
 
     @classmethod
-    def of(
-        cls,
-        thermogram: Thermogram,
-        circles: Circles,
-        *,
-        image: str,
-        patient: str,
-        visit: str,
-        view: View,
-        with_difference: bool = False,
-    ) -> Self:
+    def of(cls, measurement: Measurement, *, with_difference: bool = False) -> Self | None:
+        """Draw a measured image, or return None if its file has moved away."""
+        image, circles = measurement.image, measurement.circles
+        try:
+            thermogram = read_image(image)
+        except ReadError:
+            return None
         rows, columns = thermogram.values.shape
         size = (_WIDTH, max(1, round(_WIDTH * rows / columns)))
         small = cv2.resize(thermogram.values, size, interpolation=cv2.INTER_AREA)
@@ -72,10 +70,9 @@ class Picture:
         coldest = room + (warmest - room) / 4
         levels = np.interp(small, (coldest, warmest), (0, 255)).astype(np.uint8)
         return cls(
-            image=image,
-            patient=patient,
-            visit=visit,
-            view=view,
+            image=image.name,
+            patient=image.identity.patient,
+            view=image.view,
             circles=circles,
             rows=rows,
             columns=columns,

@@ -9,10 +9,10 @@ from typing import Any
 
 import polars as pl
 
-from mastotherm.evaluation.audit import Check
 from mastotherm.evaluation.breakdown import Part
 from mastotherm.evaluation.result import Evaluation
 from mastotherm.report import cohort_tables, glossary, wording
+from mastotherm.statistics.confounding import CovariateTest
 from mastotherm.statistics.intervals import as_columns
 from mastotherm.statistics.metrics import SPECIFICITY
 
@@ -54,10 +54,10 @@ def _metrics(evaluation: Evaluation) -> pl.DataFrame:
     )
 
 
-def _check(check: Check) -> dict[str, Any]:
+def _check(check: CovariateTest) -> dict[str, Any]:
     matched = check.matched
     return {
-        "circumstance": check.name,
+        "covariate": check.name,
         "known": check.known,
         **as_columns("auc", check.auc),
         "adjusted_p": check.p,

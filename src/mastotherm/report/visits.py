@@ -1,17 +1,20 @@
 """What the patient report shows of one visit."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
+from mastotherm.core.types import View
 from mastotherm.features.catalogue import family_and_filter
+from mastotherm.models.prediction import Prediction, ScoredExam
+from mastotherm.pipeline.measuring import Measurement
 from mastotherm.report.glossary import describe_family, describe_feature
 from mastotherm.report.pictures import Picture
-from mastotherm.scoring.prediction import Prediction, ScoredVisit
 
 _MOST_DRIVERS = 5
 _ALWAYS_SHOWN = 20  # visits
+_MOST_PICTURES = 120
 
 
 @dataclass(frozen=True)
@@ -26,17 +29,19 @@ class Vote:
 
 @dataclass(frozen=True)
 class Sheet:
-    scored: ScoredVisit
-    #: By the image's name.
-    pictures: Mapping[str, Picture]
+    """A scored exam and its pictures."""
+
+    scored: ScoredExam
+    pictures: Mapping[Measurement, Picture]
 
     @property
     def votes(self) -> list[Vote]:
         if not (score := self.scored.score):
             return []
+        voters = (each for each in self.scored.measurements if not each.refusal)
         return [
-            Vote(frame.image, own, int(own > score.threshold), self.pictures.get(frame.image))
-            for frame, own in zip(self.scored.visit.patient.frames, score.frames, strict=True)
+            Vote(each.image.name, own, int(own > score.threshold), self.pictures.get(each))
+            for each, own in zip(voters, score.frames, strict=True)
         ]
 
     @property
@@ -64,11 +69,13 @@ class Sheet:
         return [(describe_feature(name), push) for name, push in strongest]
 
 
-def sheets(prediction: Prediction, pictures: Sequence[Picture]) -> Iterator[Sheet | None]:
-    """For each visit. Beyond the first few, only those with a picture have one."""
-    by_visit: dict[tuple[str, str], dict[str, Picture]] = defaultdict(dict)
-    for picture in pictures:
-        by_visit[picture.patient, picture.visit][picture.image] = picture
-    for number, each in enumerate(prediction.visits):
-        own = by_visit[each.visit.patient.id, each.visit.name]
-        yield Sheet(each, own) if own or number < _ALWAYS_SHOWN else None
+def sheets(prediction: Prediction) -> Iterator[Sheet | None]:
+    """Yield a sheet for each exam. Beyond the first few, only those with a picture have one."""
+    room = _MOST_PICTURES
+    for number, scored in enumerate(prediction.exams):
+        shown = [each for each in scored.measurements if each.image.scan.digest][:room]
+        frontal = (m for m in shown if m.image.view is View.FRONTAL and not m.refusal)
+        mapped, room = next(frontal, None), room - len(shown)
+        loaded = {each: Picture.of(each, with_difference=each is mapped) for each in shown}
+        pictures = {each: picture for each, picture in loaded.items() if picture}
+        yield Sheet(scored, pictures) if pictures or number < _ALWAYS_SHOWN else None

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from mastotherm.errors import count, name_some
+from mastotherm.core.errors import count, name_some
 
 DISCLAIMER = (
     "Research software, not a diagnosis. Thermography is accepted only as an adjunct to "
@@ -100,10 +100,8 @@ def permutation(test: Mapping[str, float]) -> str:
 
 
 def unfamiliar(patients: int) -> str:
-    return (
-        f"The figures include {count(patients, 'patient')} whom `predict` would decline as unlike "
-        "the training images."
-    )
+    """Say how many patients are missing from the figures because the model declined them."""
+    return f"The figures lack {count(patients, 'patient')} declined as unlike the training images."
 
 
 def confounded_by(confounders: Iterable[str]) -> str:

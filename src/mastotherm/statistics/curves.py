@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from mastotherm.core.types import Doubles
 from mastotherm.statistics.intervals import Z
 from mastotherm.statistics.metrics import proportion
-from mastotherm.thermogram import Doubles
 
 _PATIENTS_PER_BIN = 20
 _MOST_BINS = 10

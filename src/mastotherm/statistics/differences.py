@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mastotherm.core.types import Doubles
 from mastotherm.statistics.intervals import REUSE, REUSE_IN_SHARES, Estimate, Z
-from mastotherm.thermogram import Doubles
 
 
 def auc_difference(

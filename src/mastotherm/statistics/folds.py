@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mastotherm.errors import CohortError
+from mastotherm.core.errors import CohortError
 
 FEWEST = 5  # patients of each class
 

@@ -8,7 +8,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mastotherm.thermogram import Doubles
+from mastotherm.core.types import Doubles
 
 Z = NormalDist().inv_cdf(0.975)
 DRAWS = 4000

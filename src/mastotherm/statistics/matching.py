@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from mastotherm.core.types import Doubles, Mask
 from mastotherm.statistics.intervals import Estimate, newcombe
 from mastotherm.statistics.variables import Variable
-from mastotherm.thermogram import Doubles, Mask
 
 CALIPER = 0.2  # standard deviations
 MOST_DAYS = 180

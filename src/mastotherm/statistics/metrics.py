@@ -6,6 +6,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mastotherm.core.types import Doubles
 from mastotherm.statistics.intervals import (
     DRAWS,
     REUSE_IN_SHARES,
@@ -15,7 +16,6 @@ from mastotherm.statistics.intervals import (
     newcombe,
     wilson,
 )
-from mastotherm.thermogram import Doubles
 
 SPECIFICITY = 0.9
 

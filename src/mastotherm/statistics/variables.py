@@ -3,13 +3,13 @@
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mastotherm.thermogram import Doubles, Mask
+from mastotherm.core.types import Doubles, Mask
 
 Value = float | str | datetime.date
 
@@ -62,12 +62,19 @@ class Variable:
         table = stats.contingency.crosstab(labels, self.levels()).count
         if min(table.shape) < 2:
             return 1.0
-        shuffles = stats.MonteCarloMethod(n_resamples=_SHUFFLES, rng=np.random.default_rng(0))
-        p = float(stats.chi2_contingency(table, correction=False, method=shuffles).pvalue)
+        p = _shuffled_p(tuple(map(tuple, table.tolist())))
         if self.numbers is None or len(set(labels[self.known])) < 2 or table.shape[1] == 2:
             return p
         classes = (self.numbers[self.known & (labels == label)] for label in (0, 1))
         return min(1, 2 * float(np.fmin(p, stats.mannwhitneyu(*classes).pvalue)))
+
+
+@lru_cache(maxsize=256)  # a comparison audits the same patients for each method
+def _shuffled_p(table: tuple[tuple[int, ...], ...]) -> float:
+    from scipy import stats
+
+    shuffles = stats.MonteCarloMethod(n_resamples=_SHUFFLES, rng=np.random.default_rng(0))
+    return float(stats.chi2_contingency(np.array(table), correction=False, method=shuffles).pvalue)
 
 
 def holm(p_values: Sequence[float]) -> Doubles:

@@ -1,82 +1,62 @@
 """A study's contents as tables."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple
+from itertools import chain
 
-import numpy as np
 import polars as pl
 
-from mastotherm.cohort.covariates import column_name, covariates_of
-from mastotherm.cohort.patients import Record
-from mastotherm.features import FeatureSet
-from mastotherm.regions.circle_files import COLUMNS, DRAWN, LOCATED
-from mastotherm.study.journal import History
-from mastotherm.study.measuring import Measurement
-from mastotherm.study.records import Image
-from mastotherm.thermogram import Circles, Side, View
-
-log = logging.getLogger(__name__)
+from mastotherm.core.exams import Exam, is_excluded
+from mastotherm.io.annotations.table import COLUMNS
+from mastotherm.io.cohort.covariates import column_name, covariates_of
+from mastotherm.io.cohort.patients import Record
+from mastotherm.pipeline.measuring import Measured
 
 
-def circle_table(
-    measured: Sequence[Measurement], drawn: Mapping[int, Circles], marked: Mapping[int, History]
-) -> pl.DataFrame:
-    """A breast that was declared absent has no row."""
+def circle_table(measured: Measured) -> pl.DataFrame:
+    """Return a row for each circle. A breast that is absent has none."""
     rows = [
-        (
-            *(each.image.name, str(side), *astuple(circle), str(each.image.root.path)),
-            DRAWN if side in drawn.get(each.image.id, {}) else LOCATED,
-        )
-        for each in measured
-        for side, circle in sorted(each.circles.items())
-        if not (each.image.id in marked and side in marked[each.image.id].absent())
+        (m.image.name, str(side), *astuple(circle), str(m.image.root.path), m.regions[side].source)
+        for m in chain.from_iterable(measured.values())
+        for side, circle in m.circles.items()
+        if not m.refusal
     ]
     return pl.DataFrame(rows, schema=COLUMNS, orient="row")
 
 
-def feature_table(measured: Sequence[Measurement], feature_set: FeatureSet) -> pl.DataFrame:
-    if len({each.image.content.unit for each in measured}) > 1:
-        log.warning("Some rows are in °C and some in grey levels, and these cannot be compared.")
-    names = feature_set.names(tuple(Side))
-    position = {name: index for index, name in enumerate(names)}
-    columns_of = {view: [position[name] for name in feature_set.names(view.sides)] for view in View}
-    # Column by column, as Polars keeps it.
-    values = np.full((len(measured), len(names)), np.nan, np.float32, order="F")
-    for row, each in zip(values, measured, strict=True):
-        row[columns_of[each.image.identity.view]] = each.features
-    rows = [(each.image.name, each.image.identity.patient) for each in measured]
-    table = pl.DataFrame(rows, schema={"image": str, "patient": str}, orient="row")
-    return table.hstack(pl.DataFrame(values.T, schema=names, orient="col", nan_to_null=True))
-
-
-def image_table(images: Sequence[Image]) -> pl.DataFrame:
+def image_table(exams: Sequence[Exam]) -> pl.DataFrame:
+    """Return a row for each image, with what was understood of it."""
     rows = [
         {
             "image": image.name,
-            "patient": image.identity.patient,
-            "visit": image.identity.visit,
-            "view": str(image.identity.view),
-            "date": image.identity.date or image.content.date,
+            "patient": exam.patient,
+            "visit": exam.visit,
+            "view": str(image.view),
+            "date": image.identity.date or image.scan.date,
             **{
-                name: None if image.content.unreadable else getattr(image.content, name)
+                name: None if image.scan.unreadable else getattr(image.scan, name)
                 for name in ("rows", "columns", "unit", "format", "camera")
             },
             "patient_from": image.identity.source,
             "root": str(image.root.path),
+            "protocol": image.protocol and str(image.protocol),
+            "time": image.time,
+            "excluded": is_excluded(exam) or is_excluded(image),
         }
-        for image in images
+        for exam in exams
+        for image in exam.images
     ]
     return pl.DataFrame(rows, infer_schema_length=None)
 
 
 def patient_table(records: Mapping[str, Record]) -> pl.DataFrame:
+    """Return ``patient, label, date`` and the covariates."""
     table = pl.DataFrame(
-        [(patient, record.label, record.date) for patient, record in records.items()],
+        [(patient, record.diagnosis.label, record.date) for patient, record in records.items()],
         schema={"patient": pl.String, "label": pl.Int64, "date": pl.Date},
         orient="row",
     )
-    for name, values in covariates_of(records).items():
+    for name, values in covariates_of({p: each.covariates for p, each in records.items()}).items():
         column = pl.Series([values.get(patient) for patient in records])
         table = table.with_columns(column.alias(column_name(name, taken=name in table)))
     return table

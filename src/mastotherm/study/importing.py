@@ -1,25 +1,26 @@
 """Bringing a folder of images, its diagnoses and its circles into a store."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from itertools import chain, filterfalse
 from pathlib import Path
 
-from mastotherm.cohort.ambiguity import check_patients
-from mastotherm.cohort.diagnoses import Entry, read_entries
-from mastotherm.cohort.folder import is_synthetic, list_files
-from mastotherm.cohort.labels import folder_label
-from mastotherm.cohort.lookup import PathIndex
-from mastotherm.cohort.names import BY_ROW, Identity, Layout
-from mastotherm.cohort.patients import Record, apply_table, merge
-from mastotherm.errors import ReadError, concerning, name_some
-from mastotherm.options import ImageOptions, TableOptions
-from mastotherm.regions.circle_files import read_marks
-from mastotherm.study.discovery import File, discover
-from mastotherm.study.marking import apply_marks
-from mastotherm.study.records import Root
-from mastotherm.study.store import Store
-from mastotherm.thermogram import View
+from mastotherm.core.cache import Cache
+from mastotherm.core.errors import ReadError, concerning, count, name_some
+from mastotherm.core.exams import BY_ROW, Identity, Image, Root, Scan, by_file
+from mastotherm.core.options import ImageOptions, TableOptions
+from mastotherm.io.annotations import read_annotations
+from mastotherm.io.annotations.annotation import Annotation
+from mastotherm.io.cohort.ambiguity import check_patients
+from mastotherm.io.cohort.diagnoses import Entry, read_entries
+from mastotherm.io.cohort.lookup import PathIndex
+from mastotherm.io.cohort.names import Layout
+from mastotherm.io.cohort.patients import Record, apply_table, merge
+from mastotherm.pipeline.annotations import annotate
+from mastotherm.pipeline.reading import identify, list_root, scan_root
+from mastotherm.study.store.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -29,106 +30,111 @@ class Request:
     """One import. Options and a pattern that are not given stay as at the folder's last import."""
 
     images: Path
-    labels: Path | None = None
-    circles: Path | None = None
-    pattern: str | None = None
-    options: ImageOptions | None = None
-    table: TableOptions = field(default_factory=TableOptions)
-    #: Whether it fails if no image is usable. Scoring gives each visit its reason instead.
-    strict: bool = True
+    labels: Path | None
+    circles: Path | None
+    pattern: str | None
+    options: ImageOptions | None
+    table: TableOptions
 
 
-def import_into(store: Store, request: Request, jobs: int | None) -> None:
-    """Everything is read before anything is written, and then all is written or nothing."""
+def import_into(store: Store, request: Request, cache: Cache, jobs: int | None) -> int:
+    """Read everything, then write all of it or nothing. Return how many images are new."""
     entries = read_entries(request.labels, request.table) if request.labels else []
-    marks = read_marks(request.circles) if request.circles else []
-    root, names = _root_and_names(store, request)
+    annotations = read_annotations(request.circles) if request.circles else []
     before, stored = store.imported_images(), store.patients()
-    files = discover(store, root, names, before, jobs, strict=request.strict)
+    root, files, earlier = _discover(store, request, before, cache, jobs)
 
     diagnosed = [patient for patient, record in stored.items() if record.table]
     layout = Layout(
         root.pattern, request.table, diagnosed + [e.patient or e.image for e in entries]
     )
-    own = _identify(root, files, layout, request.table)
-    replaced = {image for file in files for image in file.earlier}
-    unlisted = (image for image in before if image not in replaced)
-    replaced |= {i for i in unlisted if i.path.is_relative_to(root.path) and not i.path.exists()}
+    by_row = {n: own[0].identity for n, own in earlier.items() if own[0].identity.source == BY_ROW}
+    by_path = identify(root, {n: files[n] for n in files if n not in by_row}, layout, request.table)
+    for name in by_path.keys() & earlier.keys():
+        # A view that an earlier import settled for these pixels stands, as circles may rest on it.
+        was, now = earlier[name][0], by_path[name]
+        if was.scan.digest == files[name][0].digest and not (
+            was.identity.view_given or now.view_given
+        ):
+            by_path[name] = replace(now, view=was.view)
+    own = {name: root.path / name for name in files if name in by_row or name in by_path}
+
+    replaced = set(chain.from_iterable(earlier.values()))
+    replaced |= {i for i in before if i.path.is_relative_to(root.path) and not i.path.exists()}
     others = [image for image in before if image not in replaced]
-    identities = {**{image.path: image.identity for image in others}, **own}
+    identities = {image.path: image.identity for image in others}
+    identities |= {path: by_row.get(name) or by_path[name] for name, path in own.items()}
     with concerning(request.labels):
         listed = apply_table(
             entries, _files_named(entries, identities, root), identities, request.table
         )
         if request.labels and own:
-            _check_overlap(listed, [identities[path].patient for path in own])
+            _check_overlap(listed, [identities[path].patient for path in own.values()])
     with concerning(request.images):
         in_tables = {*diagnosed, *(patient for patient in listed if listed[patient].table)}
         check_patients(identities.values(), in_tables, request.table)
 
     with store.changing_images():
         store.put_root(root)
-        store.mark_absent(replaced)
-        for file in (file for file in files if root.path / file.name in own):
-            for image in file.earlier:
-                store.move_image(image, root, file.name)
-            store.put_file(root, file.name, identities[root.path / file.name], file.frames)
+        store.remove_images(replaced)
+        for name, path in own.items():
+            for image in earlier.get(name, ()):
+                store.move_image(image, root, name)
+            store.put_file(root, name, identities[path], files[name])
         for image in others:
             if identities[image.path].source == BY_ROW:
                 store.put_identity(image, identities[image.path])
         store.put_patients(merge(stored, listed, identities.values()))
-        if marks:
+        if annotations:
             with concerning(request.circles):
-                apply_marks(store, marks, root.path)
+                _store_annotations(store, annotations, root.path)
+    return sum(max(0, len(files[name]) - len(earlier.get(name, ()))) for name in own)
 
 
-def _root_and_names(store: Store, request: Request) -> tuple[Root, list[str]]:
-    folder, names = list_files(request.images)
-    path = folder.resolve()
-    last = next((root for root in store.roots().values() if root.path == path), None)
-    root = Root(
-        path=path,
-        options=request.options or (last.options if last else ImageOptions()),
-        pattern=request.pattern or (last.pattern if last else None),
-        synthetic=is_synthetic(path),
+def _discover(
+    store: Store, request: Request, before: Sequence[Image], cache: Cache, jobs: int | None
+) -> tuple[Root, dict[str, list[Scan]], dict[str, list[Image]]]:
+    """The folder, its image files, and the images that each was before, perhaps at another path."""
+    root, names = list_root(request.images, filter(None, (request.labels, request.circles)))
+    last = next((each for each in store.roots().values() if each.path == root.path), root)
+    root = replace(
+        root, options=request.options or last.options, pattern=request.pattern or last.pattern
     )
-    # The circles may be a folder of masks among the images.
-    given = [each.resolve() for each in (request.labels, request.circles) if each]
-    inside = [each for each in given if not path.is_relative_to(each)]
-    return root, [name for name in names if not any(map((path / name).is_relative_to, inside))]
+    known = {path: images for (path, _), images in by_file(before).items()}
+    # A file that came in under another root, above or below this one, stays there.
+    elsewhere = {image.path for image in before if image.root.path != root.path}
+    own = [name for name in names if root.path / name not in elsewhere]
+    files = scan_root(root, own, known, cache, jobs)
+    if len(own) == len(names):
+        _check_usable(root, files)
+
+    # A new file with the pixels of one that has vanished is that file, moved or renamed.
+    vanished, earlier = defaultdict(list), {}
+    for path in filterfalse(Path.exists, known):
+        vanished[known[path][0].scan.digest].append(path)
+    for name, (scan, *_) in files.items():
+        candidates = vanished[scan.digest]
+        # Among copies, and among files without pixels, only the name tells which is which.
+        paths = [path for path in candidates if path.name == Path(name).name]
+        paths = paths or (candidates if scan.digest and len(candidates) == 1 else [])
+        if root.path / name in known:
+            earlier[name] = known[root.path / name]
+        elif paths:
+            earlier[name] = known[paths[0]]
+            candidates.remove(paths[0])
+    return root, files, earlier
 
 
-def _identify(
-    root: Root, files: Sequence[File], layout: Layout, options: TableOptions
-) -> dict[Path, Identity]:
-    """By path, except where an earlier table's row said whose the file is."""
-    identities, misfits = {}, []
-    for file in files:
-        with concerning(path := root.path / file.name):
-            identity = layout.read(file.name)
-        if identity and not identity.view_given:
-            identity = replace(identity, view=_recognised_view(file))
-        if file.earlier and file.earlier[0].identity.source == BY_ROW:
-            identities[path] = file.earlier[0].identity
-        elif identity is None:
-            misfits.append(file.name)
-        elif identity.label is None:
-            identities[path] = replace(identity, label=folder_label(root.path.name, options))
-        else:
-            identities[path] = identity
-    if misfits and not identities:
-        raise ReadError(f"{root.path}: no name fits the pattern, not {name_some(misfits, most=2)}.")
-    if misfits:
-        log.warning("Passed over what does not fit the pattern: %s", name_some(misfits))
-    return identities
-
-
-def _recognised_view(file: File) -> View:
-    """What an earlier import settled for these pixels stands, since circles may rest on it."""
-    content, earlier = file.frames[0], file.earlier[0] if file.earlier else None
-    if earlier and earlier.content.digest == content.digest and not earlier.identity.view_given:
-        return earlier.identity.view
-    return content.view
+def _check_usable(root: Root, files: Mapping[str, Sequence[Scan]]) -> None:
+    """One bad file does not stop a cohort, but all of them do."""
+    if not files:
+        raise ReadError(f"{root.path}: it holds no images.")
+    if all(scan.unreadable or scan.implausible for scans in files.values() for scan in scans):
+        (name, (first, *_)), *others = files.items()
+        raise ReadError(
+            f"{root.path / name}: {first.unreadable or first.implausible}"
+            + (f"\nNor can the {count(len(others), 'other file')} be used." if others else "")
+        )
 
 
 def _files_named(
@@ -150,3 +156,22 @@ def _check_overlap(listed: Mapping[str, Record], patients: Sequence[str]) -> Non
             f"It lists {name_some(listed, most=3) or 'no one'}.\n"
             "If the patients' IDs are elsewhere in the paths, say where with --pattern."
         )
+
+
+def _store_annotations(store: Store, annotations: Sequence[Annotation], root: Path) -> None:
+    """Store the regions that are new or changed. An old file must not undo work in the app."""
+    histories, corrected = store.journal.histories(), {}
+    for image, annotated in annotate(store.images(), annotations, root).items():
+        if annotated.view is not image.view:
+            store.put_identity(image, annotated.identity)
+        for side, region in annotated.regions.items():
+            said = [each for each in histories[image.id].regions if each.side is side]
+            if said and said[-1].circle == region.circle:
+                continue
+            if said and said[-1].rater and region.circle in [each.circle for each in said]:
+                corrected[image] = image.name
+            else:
+                store.journal.draw(image.id, side, region.circle)
+    if corrected:
+        names = count(len(corrected), "image"), name_some(corrected.values(), most=3)
+        log.warning("Kept the app's later corrections of these circles in %s: %s", *names)

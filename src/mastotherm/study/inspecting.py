@@ -1,24 +1,26 @@
-"""A look at one file."""
+"""Showing what is read from one file."""
 
 import logging
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from mastotherm.cohort.folder import is_synthetic
-from mastotherm.cohort.names import Layout
-from mastotherm.errors import RegionError, concerning
-from mastotherm.files import PathLike
-from mastotherm.options import ImageOptions
-from mastotherm.quality.images import implausibility
-from mastotherm.quality.poses import misgivings
-from mastotherm.readers import read_thermogram
+from mastotherm.core.errors import RegionError, concerning
+from mastotherm.core.exams import Identity, Image, Root, Scan
+from mastotherm.core.options import ImageOptions
+from mastotherm.core.types import Circles, Thermogram, View
+from mastotherm.io.cohort.folder import is_synthetic
+from mastotherm.io.cohort.names import Layout
+from mastotherm.io.files import PathLike
+from mastotherm.io.images import read_thermogram
+from mastotherm.models.model import Model, as_model
+from mastotherm.pipeline.reading import group_exams
+from mastotherm.pipeline.scanning import scan_thermogram
+from mastotherm.quality.policy import check_exams
 from mastotherm.regions.locator import Locator
-from mastotherm.scoring.model import Model, as_model
-from mastotherm.study.locating import study_locator
-from mastotherm.study.refreshing import current_images
-from mastotherm.study.store import Store
-from mastotherm.thermogram import Circles, Thermogram, View
+from mastotherm.study.loading import current_exams
+from mastotherm.study.locator import study_locator
+from mastotherm.study.store.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -68,24 +70,25 @@ def inspect(
         locator = as_model(model).locator
     elif study:
         with Store.open(Path(study)) as store:
-            current_images(store, None)  # an edited image may change what it has learnt
+            current_exams(store, None)  # an edited image may change what it has learnt
             locator = study_locator(store, None).whole
-    if problem := implausibility(thermogram):
-        log.warning("%s: %s", path, problem)
     with concerning(path):
-        identity = Layout().read("/".join(path.parts[-2:]).lstrip("/"))
-    sighting = locator.ensemble.look(thermogram)
-    view = identity.view if identity and identity.view_given else sighting.view
-    for each in misgivings(sighting, view, thermogram.values.shape):
-        log.warning("%s: %s", path, each.message)
+        identity = Layout().read("/".join(path.parts[-2:]).lstrip("/")) or Identity(patient="")
+    scan = scan_thermogram(thermogram, Scan(stamp=""))
+    view = identity.view if identity.view_given else scan.view
+    identity, root, detection = replace(identity, view=view), Root(path=path.parent), scan.detection
+    image = Image(root=root, file=path.name, identity=identity, scan=scan)
+    for finding in check_exams(group_exams([image])).findings:
+        log.warning("%s: %s", path, finding.message)
+    assert detection
     try:
-        circles = locator.locate(thermogram, view, sighting)
+        circles = locator.locate(thermogram, view, detection)
     except RegionError:
         circles = {}
     return Inspection(
         thermogram=thermogram,
         view=view if circles else None,
         circles=circles,
-        confidence=sighting.confidence(view),
+        confidence=detection.confidence(view),
         synthetic=is_synthetic(path.parent),
     )

@@ -1,29 +1,23 @@
-"""Scoring new patients with a model."""
+"""Scoring a folder, a file or a study, and writing the table and the report."""
 
-import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack
 from pathlib import Path
+from typing import cast
 
-from mastotherm import files
-from mastotherm.errors import StorageError
-from mastotherm.files import PathLike
-from mastotherm.options import ImageOptions
-from mastotherm.parallel import on_cluster
+from mastotherm.core.cache import Cache, resumable
+from mastotherm.core.cluster import on_cluster
+from mastotherm.core.errors import StorageError
+from mastotherm.core.options import ImageOptions
+from mastotherm.io import files
+from mastotherm.io.files import PathLike
+from mastotherm.io.tables import check_replaceable, table_content
+from mastotherm.models.model import Model, as_model
+from mastotherm.models.prediction import COLUMNS, Prediction
+from mastotherm.pipeline.reading import read_exams
 from mastotherm.report.pages import prediction_page
-from mastotherm.scoring.model import Model, as_model
-from mastotherm.scoring.prediction import COLUMNS, Prediction, reasons, score_visits
-from mastotherm.study.checking import check_images
-from mastotherm.study.importing import Request, import_into
-from mastotherm.study.locating import plan_for_model
-from mastotherm.study.measuring import Measurement, measure, set_aside
-from mastotherm.study.samples import visit_samples
-from mastotherm.study.selection import visits_of
-from mastotherm.study.store import Store
+from mastotherm.study.loading import circles_for_features, current_exams
+from mastotherm.study.store.store import Store
 from mastotherm.study.study import Study
-from mastotherm.tables import check_replaceable, table_content
-
-log = logging.getLogger(__name__)
 
 
 def predict(
@@ -37,76 +31,43 @@ def predict(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Prediction:
-    """Score each visit in a folder, one file or a study; write the table and report into ``out``.
+    """Score each visit in a folder, one file or a study.
 
-    Circles come from the ``circles`` file where it has any, and otherwise from the model's locator.
-    A study's own are used once every image has them.
+    Args:
+        model: A model, or its file.
+        images: A folder of thermograms, one file, or a study.
+        out: The folder that gets ``patients.csv`` and ``report.html``.
+        circles: Drawn circles, used wherever there are any. A study uses its own instead, once
+            every image has them.
+        pattern: How the paths are named, as in ``"{patient}_{view}_*"``.
+        options: How the files are read, where they do not say it themselves.
+        jobs: The number of processes, by default one for each core.
+        scheduler: The address of a Dask scheduler, whose workers then read the images.
+
+    Returns:
+        A score or a reason for each visit. Its ``patients`` is the table.
     """
-    model = as_model(model)
-    if out:
-        _check_replaceable(Path(out))
-    study = Study(images, jobs=jobs)
+    model, study, cache = as_model(model), Study(images, jobs=jobs), cast(Cache, {})
     if study.exists and (circles or pattern or options):
         raise StorageError(f"{images} is a study. Give circles and reading options to its import.")
-    with on_cluster(scheduler), _workspace(study, Path(out) if out else None) as store:
-        if not study.exists:
-            marks = Path(circles) if circles else None
-            import_into(
-                store,
-                Request(
-                    images=Path(images),
-                    circles=marks,
-                    pattern=pattern,
-                    options=options,
-                    strict=False,
-                ),
-                jobs,
-            )
-        prediction, measured = score_store(model, store, jobs, all_drawn_only=study.exists)
+    with on_cluster(scheduler), ExitStack() as stack:
         if out:
-            table, report = Path(out, "patients.csv"), report_of(prediction, measured)
-            files.write_together(
-                {table: table_content(prediction.patients, table), Path(out, "report.html"): report}
-            )
-    for each in prediction.visits:
-        if each.score and each.visit.refused:
-            log.warning("Left out %s", reasons(each.visit.refused))
-    return prediction
-
-
-@contextmanager
-def _workspace(study: Study, out: Path | None) -> Iterator[Store]:
-    """The study itself, or else a draft among the results, so that an interrupted run resumes."""
-    with files.locked(out / "patients.csv") if out else nullcontext():
-        if study.exists or not out:
-            with (Store.open if study.exists else Store.blank)(study.folder) as store:
-                yield store
+            table, report = Path(out, "patients.csv"), Path(out, "report.html")
+            # `patients.csv` is also what people call their diagnoses, and what `evaluate` writes.
+            check_replaceable(table, list(COLUMNS)[:5])
+            if report.exists() and not table.exists():
+                raise files.kept(report)
+            stack.enter_context(files.locked(table))
+            cache = stack.enter_context(resumable(Path(out, ".scoring")))
+        if study.exists:
+            cache = store = stack.enter_context(Store.open(study.folder))
+            exams, _ = circles_for_features(current_exams(store, jobs))
         else:
-            with Store.draft(study.folder, draft := out / ".scoring.sqlite") as store:
-                yield store
-            draft.unlink()
-
-
-def score_store(
-    model: Model, store: Store, jobs: int | None, *, all_drawn_only: bool = False
-) -> tuple[Prediction, list[Measurement]]:
-    """Drawn circles are used where there are any or, on request, only if all images have them."""
-    checked = check_images(store, jobs, by_networks=not model.locator.foreign)
-    wanted = plan_for_model(store, checked.usable, model, all_drawn_only=all_drawn_only)
-    measured = measure(store, wanted, model.method.feature_set, jobs)
-    visits = visits_of(measured + set_aside(checked.refused), checked.records)
-    known = {i.id for i in checked.usable if model.memory.recognises(store.signature(i))}
-    synthetic = model.synthetic or store.is_synthetic()
-    scored = score_visits(model, visits, known)
-    return Prediction(model=model, visits=scored, synthetic=synthetic), measured
-
-
-def report_of(prediction: Prediction, measured: Sequence[Measurement]) -> str:
-    return prediction_page(prediction, visit_samples(prediction, measured))
-
-
-def _check_replaceable(out: Path) -> None:
-    """``patients.csv`` is also what people call their diagnoses, and what an evaluation writes."""
-    check_replaceable(out / "patients.csv", list(COLUMNS))
-    if (out / "report.html").exists() and not (out / "patients.csv").exists():
-        raise files.kept(out / "report.html")
+            exams = read_exams(
+                images, circles=circles, pattern=pattern, options=options, jobs=jobs, cache=cache
+            )
+        prediction = model.predict(exams, jobs=jobs, cache=cache)
+        if out:
+            content = table_content(prediction.patients, table)
+            files.write_together({table: content, report: prediction_page(prediction)})
+    return prediction

@@ -4,27 +4,28 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
-from mastotherm.errors import ReadError, StorageError, count, name_some
-from mastotherm.study.records import Content, Image, Root, by_file
-from mastotherm.study.refreshing import current_contents
-from mastotherm.study.store import Store
+from mastotherm.core.errors import ReadError, StorageError, count, name_some
+from mastotherm.core.exams import Image, Root, Scan, by_file
+from mastotherm.pipeline.scanning import scan_files
+from mastotherm.study.loading import scan_cache
+from mastotherm.study.store.store import Store
 
 _OR_IMPORT = "If images were removed or edited as well, `mastotherm import` the new folder instead."
 
 
 def relink(store: Store, old: str, new: Path, jobs: int | None) -> int:
-    """All folders at or below ``old``, or none. Returns how many images they hold."""
+    """Move all folders at or below ``old``, or none. Return how many images they hold."""
     moves = _moves(store, old, new.resolve())
     files = by_file(replace(i, root=moves[i.root]) for i in store.images() if i.root in moves)
     _refuse(new, "lacks", [path for path, _ in files if not path.is_file()])
-    contents = current_contents(store, files, jobs)
-    _refuse(new, "has other contents in", [f[0] for f in files if _differ(files[f], contents[f])])
+    with scan_cache(store.folder) as cache:
+        scans = scan_files(files, cache, jobs)
+    _refuse(new, "has other contents in", [f[0] for f in files if _differ(files[f], scans[f])])
     with store.changing_images():
         for root, moved in moves.items():
             store.move_root(root, moved)
         for image in store.imported_images(own[0].id for own in files.values()):
-            store.put_file(image.root, image.file, image.identity, contents[image.source])
-        store.forget_scans()
+            store.put_file(image.root, image.file, image.identity, scans[image.source])
     return sum(map(len, files.values()))
 
 
@@ -56,8 +57,8 @@ def _below(old: str, root: Root, store: Store) -> tuple[str, ...] | None:
     return None
 
 
-def _differ(images: Sequence[Image], frames: Sequence[Content]) -> bool:
-    return [image.content.digest for image in images] != [frame.digest for frame in frames]
+def _differ(images: Sequence[Image], frames: Sequence[Scan]) -> bool:
+    return [image.scan.digest for image in images] != [frame.digest for frame in frames]
 
 
 def _refuse(new: Path, problem: str, paths: Sequence[Path]) -> None:

@@ -12,8 +12,8 @@ import msgspec
 import polars as pl
 import xxhash
 
-from mastotherm import files
-from mastotherm.tables import table_content
+from mastotherm.io import files
+from mastotherm.io.tables import table_content
 
 log = logging.getLogger(__name__)
 

@@ -1,49 +1,60 @@
 """A study: a folder that remembers a cohort and all that was computed from it."""
 
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
-from mastotherm import files
-from mastotherm.cohort.folder import STUDY_FILE
-from mastotherm.errors import StorageError
+from mastotherm.core.cluster import on_cluster
+from mastotherm.core.errors import StorageError
+from mastotherm.core.exams import Decision, Exam, images_of
+from mastotherm.core.options import ImageOptions, TableOptions
+from mastotherm.core.types import DRAWN, circles_of
 from mastotherm.evaluation.cohort import Cohort
 from mastotherm.evaluation.comparison import Comparison, compare
 from mastotherm.evaluation.cross_validation import Validator
+from mastotherm.evaluation.dataset import Dataset
 from mastotherm.evaluation.evaluating import evaluate
+from mastotherm.evaluation.external import validate_externally
 from mastotherm.evaluation.result import PREVALENCE, Evaluation
 from mastotherm.evaluation.splits import Plan
-from mastotherm.features import FeatureSet
+from mastotherm.features.base import FeatureSet
 from mastotherm.features.catalogue import feature_set_named
-from mastotherm.files import PathLike
-from mastotherm.methods import Method, as_method
-from mastotherm.methods.catalogue import COMPARED, DEFAULT
-from mastotherm.options import ImageOptions, TableOptions
-from mastotherm.parallel import on_cluster
+from mastotherm.io import files
+from mastotherm.io.cohort.folder import STUDY_FILE
+from mastotherm.io.files import PathLike
+from mastotherm.models.catalogue import COMPARED, DEFAULT, as_method
+from mastotherm.models.hashes import TrainingHashes
+from mastotherm.models.method import Method
+from mastotherm.models.model import Model, as_model
+from mastotherm.pipeline.measuring import warn_of_refusals
+from mastotherm.pipeline.table import FeatureTable
 from mastotherm.quality.findings import Finding
-from mastotherm.regions.circle_files import DRAWN
+from mastotherm.quality.policy import check_exams
+from mastotherm.report.gallery import study_gallery
 from mastotherm.report.outputs import METRICS, as_json, comparison_files, evaluation_files
-from mastotherm.scoring.external import validate_externally
-from mastotherm.scoring.familiarity import Familiarity
-from mastotherm.scoring.memory import Memory
-from mastotherm.scoring.model import Model, as_model
 from mastotherm.statistics.metrics import check_prevalence
 from mastotherm.study import exports
-from mastotherm.study.checking import check_cohort, check_images
-from mastotherm.study.deciding import decide
-from mastotherm.study.gathering import Gathered, gather, gather_for_model, warn_of_refusals
+from mastotherm.study.datasets import build_datasets, circles_in_use, measure_study, predict_dataset
+from mastotherm.study.exclusions import decide
 from mastotherm.study.importing import Request, import_into
-from mastotherm.study.locating import plan_circles, plan_export, study_locator
-from mastotherm.study.measuring import measure, set_aside
-from mastotherm.study.records import Decision
+from mastotherm.study.loading import (
+    check_study,
+    circles_for_features,
+    current_exams,
+    is_foreign,
+    scan_cache,
+)
+from mastotherm.study.locator import study_locator
 from mastotherm.study.relinking import relink
 from mastotherm.study.runs import COMPARISON, RESULTS, RUNS, has_run, save_run
-from mastotherm.study.samples import study_samples
-from mastotherm.study.store import Store, StoredSignatures
+from mastotherm.study.store.store import Store
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -59,10 +70,12 @@ class Imported:
 
 
 class Study:
-    """Each method does whatever earlier step is missing, and none twice.
+    """A cohort and its results. Each method does whatever earlier step is missing, and none twice.
 
-    ``jobs`` is the number of processes, by default one for each core. With the address of a Dask
-    ``scheduler``, its workers read and measure the images. No result depends on either.
+    Args:
+        folder: Where the study is, or where `import_images` will make it.
+        jobs: The number of processes, by default one for each core. No result depends on it.
+        scheduler: The address of a Dask scheduler, whose workers then read the images.
     """
 
     def __init__(
@@ -70,19 +83,19 @@ class Study:
     ) -> None:
         if jobs is not None and jobs < 1:
             raise ValueError(f"jobs must be 1 or more, not {jobs!r}.")
-        self.folder = Path(folder)
-        self.jobs = jobs
-        self.scheduler = scheduler
+        self.folder, self.jobs, self.scheduler = Path(folder), jobs, scheduler
 
     def __repr__(self) -> str:
         return f"Study({str(self.folder)!r})"
 
     @property
     def exists(self) -> bool:
+        """Whether the folder holds a study yet."""
         return (self.folder / STUDY_FILE).exists()
 
     @property
     def synthetic(self) -> bool:
+        """Whether any of its patients are invented."""
         with Store.open(self.folder) as store:
             return store.is_synthetic()
 
@@ -96,9 +109,18 @@ class Study:
         options: ImageOptions | None = None,
         table: TableOptions | None = None,
     ) -> Imported:
-        """Add a folder of images, making the study if need be. An error changes nothing.
+        """Add a folder of images, and make the study if need be. An error changes nothing.
 
-        A bad file is no error: it is set aside, and among the findings.
+        Args:
+            images: A folder of thermograms.
+            labels: A table of diagnoses, as CSV or a workbook.
+            circles: A file or a folder of drawn circles.
+            pattern: How the paths are named, as in ``"{patient}_{view}_*"``.
+            options: How the files are read, where they do not say it themselves.
+            table: How the table is read.
+
+        Returns:
+            What the study then holds. A bad file is no error, but one of the findings.
         """
         request = Request(
             images=Path(images),
@@ -110,72 +132,112 @@ class Study:
         )
         if not self.exists:
             self._check_vacant(request.images)
-        with self._to_import() as store:
-            before = store.image_ids()
-            import_into(store, request, self.jobs)
-            checked, drawn = check_cohort(store, self.jobs), store.drawn_circles()
+        with (
+            on_cluster(self.scheduler),
+            files.locked(self.folder / STUDY_FILE),
+            scan_cache(self.folder) as cache,
+            (Store.open if self.exists else Store.create)(self.folder) as store,
+        ):
+            new_images = import_into(store, request, cache, self.jobs)
+            exams = current_exams(store, self.jobs)
             return Imported(
-                images=exports.image_table(checked.images),
-                patients=exports.patient_table(checked.records),
-                new_images=sum(image.id not in before for image in checked.images),
-                marked_images=sum(image.id in drawn for image in checked.images),
-                findings=checked.findings,
+                images=exports.image_table(exams),
+                patients=exports.patient_table(store.patients()),
+                new_images=new_images,
+                marked_images=sum(bool(circles_of(image.regions)) for image in images_of(exams)),
+                findings=check_study(store, exams).findings,
                 synthetic=store.is_synthetic(),
             )
 
     def relink(self, old: PathLike, new: PathLike) -> int:
-        """The images have moved: what was at or below ``old`` is now at or below ``new``.
+        """Point the study at images that have moved. Unless all are found, nothing changes.
 
-        Returns how many it found there. Unless that is all of them, nothing changes.
+        Args:
+            old: Where an imported folder, or a folder above it, was.
+            new: Where that folder is now.
+
+        Returns:
+            How many images were found there.
         """
         with self._open() as store, files.locked(self.folder / STUDY_FILE):
             return relink(store, os.fspath(old), Path(new), self.jobs)
 
     def images(self) -> pl.DataFrame:
-        """What was understood of each image: patient, visit, view, date, size, unit, camera."""
+        """Return a row for each image: patient, visit, view, date, size, unit, camera and more."""
         with self._open() as store:
-            return exports.image_table(check_images(store, self.jobs).images)
+            return exports.image_table(current_exams(store, self.jobs))
 
     def patients(self) -> pl.DataFrame:
-        """``patient``, ``label``, the table's ``date``, and its further columns."""
+        """Return ``patient``, ``label``, the table's ``date``, and its further columns."""
         with Store.open(self.folder) as store:
             return exports.patient_table(store.patients())
 
-    def check(self) -> list[Finding]:
-        """What is wrong with the data, and what is set aside."""
+    def exams(self) -> list[Exam]:
+        """Return the exams for `Model.predict`, with drawn circles only if every image has them."""
         with self._open() as store:
-            return check_cohort(store, self.jobs).findings
+            return list(circles_for_features(current_exams(store, self.jobs))[1].exams)
+
+    def check(self) -> list[Finding]:
+        """Return what is wrong with the data, and what is set aside."""
+        with self._open() as store:
+            return check_study(store, current_exams(store, self.jobs)).findings
 
     def exclude(self, what: str, *, reason: str) -> list[Finding]:
-        """Set a patient or an image aside. Returns the findings that then concern her."""
+        """Keep a patient or an image out of every result and export.
+
+        Args:
+            what: A patient's ID, or an image's name.
+            reason: It is stored, and shown in the report.
+
+        Returns:
+            The findings that then concern that patient or image.
+        """
         with self._open() as store:
             return decide(store, what, Decision(True, reason), self.jobs)
 
     def include(self, what: str, *, reason: str = "") -> list[Finding]:
-        """Overrule the exclusion of a patient or an image. Returns as `exclude` does."""
+        """Overrule an exclusion. The arguments and the result are those of `exclude`."""
         with self._open() as store:
             return decide(store, what, Decision(False, reason), self.jobs)
 
     def circles(self, *, located: bool = False) -> pl.DataFrame:
-        """Every usable image's circles: drawn where there are any, unless ``located``."""
+        """Return each usable image's circles: drawn ones where there are any, else located ones.
+
+        Args:
+            located: Give the locator's circles for every image.
+
+        Returns:
+            ``image, side, x, y, radius, root, source``, with no row for an absent breast.
+        """
         with self._open() as store:
-            checked = check_images(store, self.jobs)
-            drawn = {} if located else store.drawn_circles()
-            wanted = plan_export(store, checked.usable, drawn, self.jobs)
-            measured, marked = measure(store, wanted, None, self.jobs), store.journal.marked()
-        warn_of_refusals(measured + set_aside(checked.refused))
-        return exports.circle_table(measured, drawn, marked)
+            exams = current_exams(store, self.jobs)
+            used = [exam.without_circles() for exam in exams] if located else exams
+            checked = check_exams(used, poses=not is_foreign(images_of(exams)))
+            measured = measure_study(store, checked, None, self.jobs)
+        warn_of_refusals(measured)
+        return exports.circle_table(measured)
 
     def features(self, feature_set: str | FeatureSet = "paper") -> pl.DataFrame:
-        """A row for each usable image. In a side view, the far breast's columns are empty."""
+        """Return the features of each usable image.
+
+        Args:
+            feature_set: A set, or names as in ``"paper+thermal"``.
+
+        Returns:
+            ``image``, ``patient`` and the features. Those of a breast that is not shown are empty.
+        """
         if isinstance(feature_set, str):
             feature_set = feature_set_named(feature_set)
         with self._open() as store:
-            checked = check_images(store, self.jobs)
-            wanted, _, _ = plan_circles(store, checked.usable, self.jobs)
-            measured = measure(store, wanted, feature_set, self.jobs)
-        warn_of_refusals(measured + set_aside(checked.refused))
-        return exports.feature_table([each for each in measured if not each.refusal], feature_set)
+            _, checked = circles_for_features(current_exams(store, self.jobs))
+            circles_in_use(checked)
+            measured = measure_study(store, checked, feature_set, self.jobs)
+        warn_of_refusals(measured)
+        if len({m.image.scan.unit for own in measured.values() for m in own if not m.refusal}) > 1:
+            log.warning(
+                "Some rows are in °C and some in grey levels, and these cannot be compared."
+            )
+        return FeatureTable.of(measured, feature_set).by_image()
 
     def evaluate(
         self,
@@ -190,16 +252,31 @@ class Study:
         permutations: int = 0,
         anonymous: bool = False,
     ) -> Evaluation:
-        """Cross-validate by patient, audit, and write ``results/`` and a folder under ``runs/``."""
+        """Cross-validate by patient, audit the result, and write ``results/``.
+
+        Args:
+            method: A name, or a method from `make_method`.
+            folds: The number of folds.
+            repeats: How many cross-validations to average, each with other folds.
+            seed: Seeds the folds and the classifier.
+            split: In place of random folds: ``"date"``, a covariate, or a ``folds.csv``.
+            visits: Which usable visits count: ``"earliest"``, ``"latest"`` or ``"all"``.
+            prevalence: The share of sick women at which the predictive values are given.
+            permutations: How many shuffles of the diagnoses a permutation test makes.
+            anonymous: Leave patients' images and IDs out of the results.
+
+        Returns:
+            The metrics, the audit and each patient's held-out score.
+        """
         method, plan = as_method(method), Plan(folds=folds, repeats=repeats, seed=seed, split=split)
         check_prevalence(prevalence)
         with self._open() as store:
-            (gathered,) = gather(store, [method], visits, self.jobs)
+            (dataset,) = build_datasets(store, [method], visits, self.jobs)
             validator = Validator(plan=plan, jobs=self.jobs, cache=store)
             result = evaluate(
-                method, gathered.cohort, validator, prevalence=prevalence, permutations=permutations
+                method, dataset.cohort, validator, prevalence=prevalence, permutations=permutations
             )
-            return self._report(result.anonymised() if anonymous else result, gathered)
+        return self._report(result.anonymised() if anonymous else result, dataset)
 
     def validate(
         self,
@@ -209,18 +286,20 @@ class Study:
         prevalence: float = PREVALENCE,
         anonymous: bool = False,
     ) -> Evaluation:
-        """Evaluate a model from another study on these patients. Writes as `evaluate` does."""
+        """Evaluate a model from another study on these patients, and write ``results/``.
+
+        Args:
+            model: A model, or its file. The other arguments are those of `evaluate`.
+
+        Returns:
+            The evaluation of the scores that `predict` gives. Whom it declines is left out.
+        """
         model = as_model(model)
         check_prevalence(prevalence)
         with self._open() as store:
-            gathered = gather_for_model(store, model, visits, self.jobs)
-            trained_on = {
-                image.identity.patient
-                for image in (each.image for each in gathered.measured)
-                if image.content.digest and model.memory.recognises(store.signature(image))
-            }
-            result = validate_externally(model, gathered.cohort, trained_on, prevalence=prevalence)
-            return self._report(result.anonymised() if anonymous else result, gathered)
+            prediction, dataset = predict_dataset(store, model, visits, self.jobs)
+        result = validate_externally(model, prediction, dataset, prevalence=prevalence)
+        return self._report(result.anonymised() if anonymous else result, dataset)
 
     def compare(
         self,
@@ -232,14 +311,21 @@ class Study:
         split: str | Path | None = None,
         visits: str = "earliest",
     ) -> Comparison:
-        """Each method against the first, on the same folds. Writes ``comparison/`` and a run."""
+        """Evaluate methods on the same folds, and write ``comparison/``.
+
+        Args:
+            methods: Two or more names or methods. The other arguments are those of `evaluate`.
+
+        Returns:
+            Each method's figures, and its gain over the first.
+        """
         if isinstance(methods, str) or len(methods) < 2:
             raise ValueError(f"methods must be a list of two or more, not {methods!r}.")
-        contenders = [as_method(method) for method in methods]
+        chosen = [as_method(method) for method in methods]
         plan = Plan(folds=folds, repeats=repeats, seed=seed, split=split)
         with self._open() as store:
-            cohorts = [each.cohort for each in gather(store, contenders, visits, self.jobs)]
-            result = compare(contenders, cohorts, Validator(plan=plan, jobs=self.jobs, cache=store))
+            cohorts = [each.cohort for each in build_datasets(store, chosen, visits, self.jobs)]
+            result = compare(chosen, cohorts, Validator(plan=plan, jobs=self.jobs, cache=store))
         save_run(self.folder, comparison_files(result), latest=COMPARISON)
         return result
 
@@ -252,54 +338,45 @@ class Study:
         seed: int = Plan.seed,
         visits: str = "earliest",
     ) -> Model:
-        """Fit on all patients. The model carries the evaluation with the same settings."""
+        """Fit a method on all patients. The arguments are those of `evaluate`.
+
+        Returns:
+            The model, which carries the evaluation with the same settings.
+        """
         method, plan = as_method(method), Plan(folds=folds, repeats=repeats, seed=seed)
         with self._open() as store:
-            (gathered,) = gather(store, [method], visits, self.jobs)
-            cohort = gathered.cohort
+            (dataset,) = build_datasets(store, [method], visits, self.jobs)
+            cohort = dataset.cohort
             result = evaluate(method, cohort, Validator(plan=plan, jobs=self.jobs, cache=store))
             if cohort.circles == DRAWN:  # it must find such circles, and no feature rests on it
                 store.forget_locator()
             locator = study_locator(store, self.jobs).whole
-            memory = Memory.of(StoredSignatures(store, gathered.images_of(cohort.voters)))
-            if not has_run(self.folder, METRICS, as_json(result.to_json())):
-                # Results that were asked for stay: they may be anonymous, and about to be shared.
-                is_first = not (self.folder / RESULTS / "report.html").exists()
-                self._report(result, gathered, latest=RESULTS if is_first else None)
-        return Model(
-            method=method.fit(cohort.voters, seed=seed),
+        if not has_run(self.folder, METRICS, as_json(result.to_json())):
+            # Results that were asked for stay: they may be anonymous, and about to be shared.
+            is_first = not (self.folder / RESULTS / "report.html").exists()
+            self._report(result, dataset, latest=RESULTS if is_first else None)
+        images = (dataset.sources[f][1].image for patient in cohort.voters for f in patient.frames)
+        return replace(
+            Model.fit(method, cohort.voters, seed=seed),
             locator=locator,
-            familiarity=Familiarity.of(cohort.voters, method.feature_set),
-            memory=memory,
+            training_hashes=TrainingHashes.of([image.scan.signature for image in images]),
             validation=result.summary(),
         )
 
     def cohort(self, method: str | Method = DEFAULT, *, visits: str = "earliest") -> Cohort:
-        """The patients as a method receives them, for analyses of your own."""
+        """Return the patients as a method receives them. The arguments are those of `evaluate`."""
         with self._open() as store:
-            return gather(store, [as_method(method)], visits, self.jobs)[0].cohort
+            return build_datasets(store, [as_method(method)], visits, self.jobs)[0].cohort
 
     @contextmanager
     def _open(self) -> Iterator[Store]:
         with Store.open(self.folder) as store, on_cluster(self.scheduler):
             yield store
 
-    @contextmanager
-    def _to_import(self) -> Iterator[Store]:
-        """One import at a time. A new study gets its file's name only once it is whole."""
-        path, draft = self.folder / STUDY_FILE, self.folder / ".importing.sqlite"
-        with on_cluster(self.scheduler), files.locked(path):
-            is_new = not self.exists
-            with Store.draft(self.folder, draft) if is_new else Store.open(self.folder) as store:
-                yield store
-                store.forget_scans()
-            if is_new:
-                draft.rename(path)
-
     def _report(
-        self, result: Evaluation, gathered: Gathered, *, latest: str | None = RESULTS
+        self, result: Evaluation, dataset: Dataset, *, latest: str | None = RESULTS
     ) -> Evaluation:
-        pictures = [] if result.anonymous else study_samples(result, gathered.measured)
+        pictures = [] if result.anonymous else study_gallery(result.held_out, dataset)
         save_run(self.folder, evaluation_files(result, pictures), latest=latest)
         return result
 
@@ -308,7 +385,5 @@ class Study:
             raise StorageError(f"{self.folder} is a file, and a study is a folder.")
         if self.folder.resolve() == images.resolve():
             raise StorageError(f"{self.folder} holds the images. Give the study its own folder.")
-        for taken in filter(
-            Path.exists, (self.folder / name for name in (RESULTS, COMPARISON, RUNS))
-        ):
+        for taken in filter(Path.exists, map(self.folder.joinpath, (RESULTS, COMPARISON, RUNS))):
             raise StorageError(f"{taken} exists, and a study writes there. Choose another folder.")

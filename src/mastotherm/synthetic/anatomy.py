@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from mastotherm.core.types import Doubles, Side
 from mastotherm.synthetic.solids import Point, Solid, cast_rays
-from mastotherm.thermogram import Doubles, Side
 
 OUTWARDS = {Side.LEFT: 1, Side.RIGHT: -1}  # the sign of x on each side
 LEVELS = np.arange(-30, 60, 0.25)

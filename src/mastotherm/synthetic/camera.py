@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from mastotherm.core.types import Circle, Floats, Thermogram, View
 from mastotherm.synthetic.anatomy import Breast
 from mastotherm.synthetic.skin import Skin
 from mastotherm.synthetic.solids import cast_rays
-from mastotherm.thermogram import Circle, Floats, Thermogram, View
 
 TURN_DEGREES = {
     View.FRONTAL: 0,

@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from mastotherm.core.types import Floats
 from mastotherm.synthetic.solids import Point, Surface
-from mastotherm.thermogram import Floats
 
 CELL = 0.2  # centimetres
 ACROSS = np.arange(-36, 36, CELL, dtype=np.float32)

@@ -11,10 +11,10 @@ from statistics import NormalDist
 import numpy as np
 from numpy.random import Generator, SeedSequence
 
+from mastotherm.core.types import Circles, Side, Thermogram, View
 from mastotherm.synthetic.anatomy import random_body
 from mastotherm.synthetic.camera import TWO_SENSORS, Sensor, photograph, random_shot, retake
 from mastotherm.synthetic.skin import random_skin, tumour_heat
-from mastotherm.thermogram import Circles, Side, Thermogram, View
 
 FIRST_VISIT = datetime.date(2024, 1, 1)
 RECRUITMENT_DAYS = 365

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
+from mastotherm.core.types import Floats
 from mastotherm.synthetic import chart
 from mastotherm.synthetic.anatomy import OUTWARDS, Body, Breast
 from mastotherm.synthetic.solids import Point, Surface
-from mastotherm.thermogram import Floats
 
 COOLING_DEPTH = 3.0  # centimetres off the trunk, beyond which little of its heat arrives
 CREASE_DEPTH = 1.2  # how far the fold's warmth climbs the breast

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mastotherm.thermogram import Doubles, Floats
+from mastotherm.core.types import Doubles, Floats
 
 BACKDROP = -20.0  # the depth at which a ray that hits nothing stops
 FALLOFF = 30.0  # depth lost per centimetre beyond an outline, so that a near miss stays near

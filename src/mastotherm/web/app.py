@@ -8,15 +8,15 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
-from mastotherm.errors import MastothermError
-from mastotherm.study.cards import RefusedEditError, StaleEditError
-from mastotherm.study.intake import GoneError, IntakeError
+from mastotherm.core.errors import MastothermError
+from mastotherm.web.annotation.cards import RefusedEditError, StaleEditError
 from mastotherm.web.guard import SCORING_PAGE, Guard
+from mastotherm.web.scoring.session import GoneError, ScoringError
 
 log = logging.getLogger(__name__)
 
 #: The errors whose messages a page may see.
-_STATUSES = {RefusedEditError: 422, StaleEditError: 409, IntakeError: 422, GoneError: 404}
+_STATUSES = {RefusedEditError: 422, StaleEditError: 409, ScoringError: 422, GoneError: 404}
 
 
 def make_app(guard: Guard, *, marking: APIRouter | None, scoring: APIRouter | None) -> FastAPI:
@@ -36,7 +36,7 @@ def make_app(guard: Guard, *, marking: APIRouter | None, scoring: APIRouter | No
 def _explain(_: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         return JSONResponse({"detail": "The request is malformed."}, 422)
-    if isinstance(error, RefusedEditError | IntakeError):
+    if isinstance(error, RefusedEditError | ScoringError):
         return JSONResponse({"detail": str(error)}, _STATUSES[type(error)])
     log.warning("%s", error)  # it names a file, which a rater is not to see
     detail = "A file cannot be read or written. The terminal says which."

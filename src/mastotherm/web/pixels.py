@@ -3,7 +3,7 @@
 import cv2
 from fastapi import Response
 
-from mastotherm.thermogram import Floats
+from mastotherm.core.types import Floats
 
 _THUMBNAIL = 320  # pixels along the longer edge
 

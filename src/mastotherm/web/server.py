@@ -13,16 +13,15 @@ from pathlib import Path
 
 import uvicorn
 
-from mastotherm.errors import MastothermError
-from mastotherm.files import PathLike
-from mastotherm.options import ImageOptions
-from mastotherm.scoring.model import Model, as_model
-from mastotherm.study.annotating import Desk
-from mastotherm.study.intake import Scorer
+from mastotherm.core.errors import MastothermError
+from mastotherm.core.options import ImageOptions
+from mastotherm.io.files import PathLike
+from mastotherm.models.model import Model, as_model
+from mastotherm.web.annotation.routes import LONGEST_NAME, annotation_routes
+from mastotherm.web.annotation.session import AnnotationSession
 from mastotherm.web.app import make_app
 from mastotherm.web.guard import Guard
-from mastotherm.web.marking import LONGEST_NAME, marking_routes
-from mastotherm.web.scoring import scoring_routes
+from mastotherm.web.scoring.routes import scoring_routes
 
 log = logging.getLogger(__name__)
 
@@ -49,10 +48,12 @@ def serve(
     marking = scoring = None
     if model:
         model = as_model(model)
-        scoring = scoring_routes(Scorer(model=model, options=options, pattern=pattern, jobs=jobs))
+        scoring = scoring_routes(model, options or ImageOptions(), pattern, jobs)
     if study:
         rater = ((rater or "").strip() or _user())[:LONGEST_NAME]
-        marking = marking_routes(Desk(Path(study), jobs), first_rater=rater, can_score=bool(model))
+        marking = annotation_routes(
+            AnnotationSession(Path(study), jobs), first_rater=rater, can_score=bool(model)
+        )
     guard = Guard(host=host, token=secrets.token_urlsafe(24))
     app = make_app(guard, marking=marking, scoring=scoring)
     with _listen(host, port) as listener:

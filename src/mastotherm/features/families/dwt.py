@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from mastotherm.errors import RegionError
-from mastotherm.features.family import family
-from mastotherm.features.outline import HALVINGS, MARGIN, interior
-from mastotherm.features.region import Region
-from mastotherm.kernels import kernel
-from mastotherm.thermogram import Floats
+from mastotherm.core.errors import RegionError
+from mastotherm.core.kernels import kernel
+from mastotherm.core.types import Floats
+from mastotherm.features.families.family import family
+from mastotherm.features.families.outline import HALVINGS, MARGIN, interior
+from mastotherm.features.families.region import Region
 
 _BANDS = ("horizontal", "vertical", "diagonal")
 

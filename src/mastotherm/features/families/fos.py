@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from mastotherm.features.family import family
-from mastotherm.features.region import Region, ranks_around
-from mastotherm.features.selection import Samples
-from mastotherm.kernels import kernel
+from mastotherm.core.kernels import kernel
+from mastotherm.features.families.family import family
+from mastotherm.features.families.ranks import Samples
+from mastotherm.features.families.region import Region, ranks_around
 
 
 @family(

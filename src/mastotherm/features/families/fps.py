@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from mastotherm.features.family import family
-from mastotherm.features.outline import MARGIN, Bytes
-from mastotherm.features.region import Region
-from mastotherm.kernels import inlined, kernel
-from mastotherm.thermogram import Doubles, Floats
+from mastotherm.core.kernels import inlined, kernel
+from mastotherm.core.types import Doubles, Floats
+from mastotherm.features.families.family import family
+from mastotherm.features.families.outline import MARGIN, Bytes
+from mastotherm.features.families.region import Region
 
 _RING_EDGES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4)  # cycles a pixel
 _RINGS = ("over_64px", "32_64px", "16_32px", "8_16px", "4_8px", "under_4px")  # wavelengths

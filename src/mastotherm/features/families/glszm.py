@@ -5,11 +5,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from mastotherm.features.family import family
-from mastotherm.features.outline import Bytes, span
-from mastotherm.features.region import MOST_LEVELS, Region
-from mastotherm.kernels import inlined, kernel
-from mastotherm.thermogram import Doubles
+from mastotherm.core.kernels import inlined, kernel
+from mastotherm.core.types import Doubles
+from mastotherm.features.families.family import family
+from mastotherm.features.families.outline import Bytes, span
+from mastotherm.features.families.region import MOST_LEVELS, Region
 
 Indices = NDArray[np.uint32]  # unsigned, so that Numba adds no test for negative indices
 

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from mastotherm.errors import RegionError
+from mastotherm.core.errors import RegionError
+from mastotherm.core.kernels import inlined, kernel
+from mastotherm.core.types import Floats
+from mastotherm.features.families.family import family
 from mastotherm.features.families.fos import entropy_and_uniformity
-from mastotherm.features.family import family
-from mastotherm.features.outline import Bytes, span
-from mastotherm.features.region import Region
-from mastotherm.kernels import inlined, kernel
-from mastotherm.thermogram import Floats
+from mastotherm.features.families.outline import Bytes, span
+from mastotherm.features.families.region import Region
 
 RADII = (1, 2, 3)
 _UNCOUNTED = 255

@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mastotherm.errors import RegionError
-from mastotherm.features.family import family
-from mastotherm.features.outline import Bytes, span
-from mastotherm.features.region import MOST_LEVELS, Region
-from mastotherm.kernels import kernel
-from mastotherm.thermogram import Doubles
+from mastotherm.core.errors import RegionError
+from mastotherm.core.kernels import kernel
+from mastotherm.core.types import Doubles
+from mastotherm.features.families.family import family
+from mastotherm.features.families.outline import Bytes, span
+from mastotherm.features.families.region import MOST_LEVELS, Region
 
 _WHOLE = 840  # divisible by 1 to 8 neighbours, so differences from their mean stay whole numbers
 _UNCOUNTED = -1

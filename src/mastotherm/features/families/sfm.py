@@ -6,13 +6,13 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from mastotherm.errors import RegionError
+from mastotherm.core.errors import RegionError
+from mastotherm.core.kernels import kernel
+from mastotherm.core.types import Doubles
+from mastotherm.features.families.family import family
 from mastotherm.features.families.fdta import hurst
-from mastotherm.features.family import family
-from mastotherm.features.outline import MARGIN, Bytes, span
-from mastotherm.features.region import Region
-from mastotherm.kernels import kernel
-from mastotherm.thermogram import Doubles
+from mastotherm.features.families.outline import MARGIN, Bytes, span
+from mastotherm.features.families.region import Region
 
 REACH = 4
 

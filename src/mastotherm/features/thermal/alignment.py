@@ -7,9 +7,9 @@ from typing import cast
 import cv2
 import numpy as np
 
+from mastotherm.core.types import Doubles, Floats, Mask, Side
 from mastotherm.features.sketch import DOWN, OUTWARDS, Sketch, resized, sketches
 from mastotherm.regions.patches import Patches
-from mastotherm.thermogram import Doubles, Floats, Mask, Side
 
 _COARSE = 25  # pixels across, while fitting
 _STEPS = 4

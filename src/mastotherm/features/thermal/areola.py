@@ -5,9 +5,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from mastotherm.core.types import Floats
 from mastotherm.features.sketch import DOWN, OUTWARDS, Sketch, blur
 from mastotherm.features.thermal.curvature import curvature
-from mastotherm.thermogram import Floats
 
 # In radii.
 _SCALE = 0.04

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from mastotherm.core.types import Floats
 from mastotherm.features.base import FeatureSet
 from mastotherm.features.sketch import Sketch, sketches
 from mastotherm.features.thermal.alignment import overlays
@@ -14,7 +15,6 @@ from mastotherm.features.thermal.spots import Spots, measure_spots, rise_map
 from mastotherm.features.thermal.vessels import Vessels, measure_vessels
 from mastotherm.features.thermal.warmth import Quadrants, Warmth, measure_quadrants, measure_warmth
 from mastotherm.regions.patches import Patches
-from mastotherm.thermogram import Floats
 
 _OWN_FIELDS = {
     "breast": Warmth._fields,
@@ -38,10 +38,6 @@ class ThermalFeatures(FeatureSet):
     """
 
     name: ClassVar[str] = "thermal"
-
-    @property
-    def key(self) -> str:
-        return "thermal/1"
 
     def breast_names(self, *, paired: bool) -> list[str]:
         return [*_OWN, *(_PAIRED if paired else [])]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from mastotherm.core.types import Floats
 from mastotherm.features.sketch import RADIUS
-from mastotherm.thermogram import Floats
 
 
 class Curvature(NamedTuple):

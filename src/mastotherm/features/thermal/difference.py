@@ -6,9 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from mastotherm.core.types import Floats
 from mastotherm.features.sketch import CIRCLE_AREA, percentiles
 from mastotherm.features.thermal.alignment import Overlay, moved
-from mastotherm.thermogram import Floats
 
 _WARMER = 1.0  # °C
 _NEARBY = np.ones((9, 9), np.uint8)  # 0.08 radii each way

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mastotherm.thermogram import Mask
+from mastotherm.core.types import Mask
 
 _BIT_OF_NEIGHBOUR = np.array([[128, 1, 2], [64, 0, 4], [32, 16, 8]], np.float32)
 _RING = (np.arange(256) >> np.arange(8)[:, None]) & 1 == 1  # clockwise from the north

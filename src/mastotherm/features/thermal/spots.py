@@ -5,8 +5,8 @@ from typing import NamedTuple, cast
 import cv2
 import numpy as np
 
+from mastotherm.core.types import Floats
 from mastotherm.features.sketch import CIRCLE_AREA, SIZE, Sketch, resized
-from mastotherm.thermogram import Floats
 
 HOT = 0.5  # °C above the surroundings
 _LEAST_AREA = 0.005 * CIRCLE_AREA

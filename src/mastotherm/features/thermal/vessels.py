@@ -6,10 +6,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from mastotherm.core.types import Floats, Mask
 from mastotherm.features.sketch import RADIUS, SIZE, Sketch
 from mastotherm.features.thermal import skeleton
 from mastotherm.features.thermal.curvature import curvature
-from mastotherm.thermogram import Floats, Mask
 
 # In radii.
 _SCALE = 0.04

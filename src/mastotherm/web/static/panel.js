@@ -17,16 +17,16 @@ function showProgress() {
   const tally = { open: 0, drawn: 0, lacking: 0, excluded: 0 };
   for (const status of state.queue.values()) tally[status]++;
   const all = state.queue.size - tally.excluded;
-  Object.assign($("progress"), { max: all || 1, value: tally.drawn });
-  $("done").textContent = `${figure(tally.drawn)} of ${count(all, "image")} marked`;
+  const done = tally.drawn + tally.lacking;
+  Object.assign($("progress"), { max: all || 1, value: done });
+  $("done").textContent = `${figure(done)} of ${count(all, "image")} marked`;
   $("remaining").textContent = outlook(tally);
 }
 
-function outlook({ open, lacking }) {
+function outlook({ open }) {
   if (who.alone) return `${count(open, "image")} left for your second opinion`;
-  const absent = lacking ? ` (${lacking} with an absent breast, to be excluded)` : "";
-  if (!open && !lacking) return "Features now come from your circles";
-  return `${figure(open + lacking)} more until features use your circles${absent}`;
+  if (!open) return "Features now come from your circles";
+  return `${figure(open)} more until features use your circles`;
 }
 
 function showImage() {
@@ -36,7 +36,7 @@ function showImage() {
   Object.assign($("status"), { textContent: STATUS_NAMES[card.status], className: card.status });
   $("place").textContent = `${figure(place)} of ${figure(state.queue.size)}`;
   $("confidence").textContent = `${Math.round(100 * card.confidence)} %`;
-  $("doubts").replaceChildren(...card.doubts.map((doubt) => html("li", {}, doubt)));
+  $("warnings").replaceChildren(...card.warnings.map((text) => html("li", {}, text)));
   $("view").value = card.view;
   $("copy-label").textContent = `Copy to ${count(card.frames.length, "other frame")}`;
   $("copy").disabled = !card.frames.length;

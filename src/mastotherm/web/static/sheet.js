@@ -52,7 +52,7 @@ const load = (number) =>
 function tile(card, pixels) {
   const circles = actions.proposals(card);
   const isWhole = !!pixels && card.status === "open" && Object.values(circles).every(Boolean);
-  const isSure = isWhole && !card.doubts.length;
+  const isSure = isWhole && !card.warnings.length;
   const node = html(
     "button",
     { class: "tile", role: "checkbox", "aria-checked": isSure, "data-number": card.number },

@@ -2,7 +2,7 @@
 
 import { $ } from "../dom.js";
 import { state } from "../state.js";
-import { take } from "./intake.js";
+import { take } from "./session.js";
 
 const isVisible = ({ name }) => !/(^|\/)(\.|__MACOSX)/.test(name);
 const hasFiles = (event) => event.dataTransfer.types.includes("Files");

@@ -6,28 +6,29 @@ import { ON_THE_STAGE, onKey } from "../keys.js";
 import { update } from "../state.js";
 import { turnedView } from "../views.js";
 import "./files.js";
-import * as intake from "./intake.js";
+import * as session from "./session.js";
 import "./report.js";
 import "./strip.js";
 
 const KEYS = {
   ...ON_THE_STAGE,
-  ArrowRight: () => intake.step(1),
-  ArrowLeft: () => intake.step(-1),
-  v: () => intake.correctView(turnedView(1)),
-  "Shift+v": () => intake.correctView(turnedView(-1)),
-  u: intake.reset,
-  Delete: intake.remove,
+  ArrowRight: () => session.step(1),
+  ArrowLeft: () => session.step(-1),
+  v: () => session.correctView(turnedView(1)),
+  "Shift+v": () => session.correctView(turnedView(-1)),
+  u: session.reset,
+  Delete: session.remove,
 };
 onKey((name) => KEYS[name]);
 
-$("reset").onclick = intake.reset;
-$("remove").onclick = intake.remove;
+$("reset").onclick = session.reset;
+$("remove").onclick = session.remove;
 $("zoom").onclick = KEYS[0];
-$("view").onchange = () => intake.correctView($("view").value);
-$("patient").onchange = intake.rename;
-$("clear").onclick = intake.clear;
+$("view").onchange = () => session.correctView($("view").value);
+$("absent").onchange = () => session.declareAbsent($("absent").value || null);
+$("patient").onchange = session.rename;
+$("clear").onclick = session.clear;
 $("dismiss").onclick = () => update({ problem: "" });
-window.onpagehide = intake.forget;
+window.onpagehide = session.forget;
 
-intake.start();
+session.start();

@@ -12,13 +12,13 @@ function showFacts({ disclaimer, synthetic, mostFiles, largestFile }) {
   $("limits").textContent = `Up to ${mostFiles} files, of ${largestFile >> 20} MB each.`;
 }
 
-function showImage({ name, view, rows, refusal, doubts }) {
+function showImage({ name, view, rows, refusal, warnings }) {
   $("name").textContent = $("name").title = name;
   Object.assign($("view"), { value: view, disabled: !rows });
   $("reset").disabled = !Object.values(marks()).some((mark) => mark.drawn);
-  $("doubts").replaceChildren(
+  $("warnings").replaceChildren(
     ...(refusal ? [html("li", { class: "failed" }, `Not scored: ${refusal}`)] : []),
-    ...doubts.map((doubt) => html("li", {}, doubt)),
+    ...warnings.map((text) => html("li", {}, text)),
   );
 }
 
@@ -33,6 +33,7 @@ watch(() => {
     ...passed.map(({ name, reason }) => html("li", {}, `Passed over ${name}: ${reason}`)),
   );
   $("patient").placeholder = card ? state.summary.patient : "Her ID, if you like";
+  $("absent").value = state.summary.absent ?? "";
   if (facts) showFacts(facts);
   if (card) showImage(card);
 });

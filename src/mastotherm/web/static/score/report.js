@@ -3,7 +3,7 @@
 import { $, count, html } from "../dom.js";
 import { hasDraft } from "../drafts.js";
 import { state, watch } from "../state.js";
-import { vouch } from "./intake.js";
+import { vouch } from "./session.js";
 
 const MOST_NAMES = 6;
 

@@ -4,7 +4,7 @@ import { thumbnail } from "../circles.js";
 import { $, html } from "../dom.js";
 import { state, watch } from "../state.js";
 import { VIEW_NAMES } from "../views.js";
-import { open, pixels } from "./intake.js";
+import { open, pixels } from "./session.js";
 
 /** By all that a tile shows, so that only the ones that change are made again. */
 let tiles = new Map();
@@ -15,7 +15,7 @@ function tile(card) {
   pixels(card, true).then((small) => figure.replaceWith(thumbnail(card, small, "inferno")));
   const [kind, words] = card.refusal
     ? ["failed", "Not scored"]
-    : [card.doubts.length ? "unsaved" : "", VIEW_NAMES[card.view]];
+    : [card.warnings.length ? "unsaved" : "", VIEW_NAMES[card.view]];
   const node = html(
     "button",
     { class: `tile ${kind}`, title: card.name, "aria-label": `${card.name}: ${words}` },

@@ -1,0 +1,161 @@
+"""The commands that fit a method."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import mastotherm
+from mastotherm.cli import summaries
+from mastotherm.cli.options import (
+    Network,
+    StudyFolder,
+    Workers,
+    as_usage_error,
+    of_method,
+    option,
+    with_groups,
+)
+from mastotherm.core.options import VisitRule
+
+_METHODS = (
+    "default, paper, or a classifier with optional feature sets, as in svm:thermal+hog. "
+    "An unknown name lists the known ones."
+)
+_FOR_A_MODEL = ("study", "model", "prevalence", "anonymous", "jobs", "scheduler", "visits")
+_of_folds = partial(option, rich_help_panel="The validation")
+
+
+def _share(value: float | None) -> float | None:
+    if value is not None and not 0 < value < 1:
+        raise typer.BadParameter(f"{value:g} is not between 0 and 1. Give 90 % as 0.9.")
+    return value
+
+
+MethodName = Annotated[str, of_method(_METHODS, "NAME")]
+Sensitivity = Annotated[
+    float | None, of_method("The threshold's target.", show_default="balanced", callback=_share)
+]
+Split = Annotated[
+    str | None,
+    _of_folds("Hold out by date, by a covariate such as site, or as in a folds.csv.", "BY"),
+]
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """The settings of a method."""
+
+    balance_on: Annotated[
+        list[str] | None,
+        of_method("Keep training from using date, camera or a covariate. Repeatable.", "NAME"),
+    ] = None
+    augment: Annotated[int, of_method("Perturbed copies of each training image.", min=0)] = 0
+    select: Annotated[
+        int | None,
+        of_method("Keep the N features that differ most between the classes.", "N", min=1),
+    ] = None
+    trees: Annotated[int | None, of_method("In a forest; 500, or 200 in a blend.", min=1)] = None
+    network: Network = None
+
+    def method(self, name: str, sensitivity: float | None = None) -> "mastotherm.Method":
+        """Return the method of that name, with these settings."""
+        given: dict[str, Any] = {**vars(self), "balance_on": tuple(self.balance_on or ())}
+        with as_usage_error():
+            return mastotherm.make_method(name, sensitivity=sensitivity, **given)
+
+
+@dataclass(frozen=True)
+class Folding:
+    """The settings of a cross-validation."""
+
+    folds: Annotated[int, _of_folds("Folds of the cross-validation.", min=2)] = 10
+    repeats: Annotated[int, _of_folds("Cross-validations, each with other folds.", min=1)] = 3
+    seed: Annotated[int, _of_folds("Seeds the folds and the classifier.", min=0, max=2**32 - 1)] = 0
+    visits: Annotated[VisitRule, _of_folds("Which usable visits count.")] = VisitRule.EARLIEST
+
+
+@with_groups
+def evaluate(
+    context: typer.Context,
+    study: StudyFolder,
+    *,
+    model: Annotated[
+        Path | None, option("Validate it, and fit nothing.", "MODEL", "--model")
+    ] = None,
+    prevalence: Annotated[float, option("For the predictive values.", callback=_share)] = 0.01,
+    anonymous: Annotated[
+        bool, option("Leave out patients' images and IDs, for sharing.", None, "--anonymous")
+    ] = False,
+    workers: Workers,
+    method: MethodName = "default",
+    sensitivity: Sensitivity = None,
+    fitting: Fitting,
+    folding: Folding,
+    split: Split = None,
+    permutations: Annotated[int, _of_folds("Shuffles, for a permutation test.", min=0)] = 0,
+) -> None:
+    """Cross-validate by patient, audit for confounders, and write a report."""
+    opened = workers.open(study)
+    output: dict[str, Any] = {"prevalence": prevalence, "anonymous": anonymous}
+    if model:
+        for each in context.command.params:
+            is_given = context.params[each.name or ""] not in (each.default, ())
+            if is_given and each.name not in _FOR_A_MODEL:
+                raise typer.BadParameter(f"{each.opts[0]} does not apply to a saved model.")
+        result = opened.validate(model, visits=folding.visits, **output)
+    else:
+        chosen = fitting.method(method, sensitivity)
+        result = opened.evaluate(
+            chosen, split=split, permutations=permutations, **vars(folding), **output
+        )
+    summaries.say(
+        *summaries.evaluated(result, study), synthetic=result.cohort.synthetic, scores=True
+    )
+
+
+@with_groups
+def compare(
+    study: StudyFolder,
+    *,
+    workers: Workers,
+    method: Annotated[
+        list[str] | None, of_method(f"Repeat it; the first is the baseline. {_METHODS}", "NAME")
+    ] = None,
+    fitting: Fitting,
+    folding: Folding,
+    split: Split = None,
+) -> None:
+    """Compare methods on the same folds."""
+    from mastotherm.models.catalogue import COMPARED  # not needed for --help
+
+    names = list(dict.fromkeys(method or COMPARED))
+    if len(names) == 1:  # against the paper's, or that against the default
+        names = list(dict.fromkeys([COMPARED[0], *names, COMPARED[1]]))[:2]
+    opened = workers.open(study)
+    result = opened.compare(list(map(fitting.method, names)), split=split, **vars(folding))
+    summaries.say(*summaries.compared(result, study), synthetic=opened.synthetic, scores=True)
+
+
+@with_groups
+def train(
+    study: StudyFolder,
+    *,
+    out: Annotated[Path, option("The model file to write.", "MODEL")],
+    workers: Workers,
+    method: MethodName = "default",
+    sensitivity: Sensitivity = None,
+    fitting: Fitting,
+    folding: Folding,
+) -> None:
+    """Fit on all patients, and save a model with its validation."""
+    from mastotherm.models.model import check_model_replaceable  # not needed for --help
+
+    chosen = fitting.method(method, sensitivity)
+    check_model_replaceable(out)  # before the work, and not after it
+    model = workers.open(study).train(chosen, **vars(folding))
+    model.save(out)
+    lines = *summaries.validation(model.validation), f"Model: {out}"
+    summaries.say(*lines, synthetic=model.synthetic, scores=True)

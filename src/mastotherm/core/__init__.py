@@ -1,0 +1,1 @@
+"""The types, errors and options that every other part shares."""

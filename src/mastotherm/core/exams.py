@@ -1,0 +1,223 @@
+"""The data model: an `Exam` holds images, and an image holds a `BreastRegion` for each breast."""
+
+import datetime
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from mastotherm.core.detection import Detection
+from mastotherm.core.options import ImageOptions
+from mastotherm.core.types import ImagingProtocol, Regions, Side, Unit, View
+
+SIGNATURE_SHAPE = (48, 64)
+#: A file, and the options with which it is read.
+Source = tuple[Path, ImageOptions]
+BY_FILE, BY_FOLDER, BY_ROW = "each file's name", "folders", "the table's rows"
+HEALTHY, SICK = 0, 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Root:
+    """A folder of images, and how its files are read."""
+
+    path: Path
+    options: ImageOptions = field(default_factory=ImageOptions)
+    pattern: str | None = None
+    synthetic: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Identity:
+    """What a file's path, or its row in the table, says about it."""
+
+    patient: str
+    visit: str = "1"
+    view: View = View.FRONTAL
+    #: False where nothing named the view, so that the pixels decide.
+    view_given: bool = field(default=True, compare=False)
+    protocol: ImagingProtocol | None = None
+    date: datetime.date | None = None
+    #: The diagnosis that its path gives.
+    label: int | None = field(default=None, compare=False)
+    #: Where the patient was found, in words.
+    source: str = field(default=BY_FILE, compare=False)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Scan:
+    """What reading one frame of a file showed. The checks need nothing else of its pixels."""
+
+    #: A hash of the file's size and times, the options and the code. While it stays, all this does.
+    stamp: str
+    #: The same, but of the file's bytes in place of its times.
+    checksum: str = ""
+    frames: int = 1
+    #: Why it cannot be read. Nothing below is then known.
+    unreadable: str | None = None
+    digest: str = ""
+    signature: bytes = field(default=b"", repr=False)
+    rows: int = 0
+    columns: int = 0
+    unit: str = Unit.CELSIUS
+    format: str | None = None
+    dialect: str | None = None
+    camera: str | None = None
+    date: datetime.date | None = None
+    time: datetime.datetime | None = None
+    implausible: str | None = None
+    sharpness: float = 0
+    noise: float = 0
+    #: Median temperatures. None in a picture of grey levels, or one that shows no room.
+    skin: float | None = None
+    room: float | None = None
+    detection: Detection | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.signature) != bool(self.digest) * math.prod(SIGNATURE_SHAPE):
+            raise ValueError("a signature has the wrong length")
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.columns
+
+    @property
+    def view(self) -> View:
+        """The view that the pixels suggest."""
+        return self.detection.view if self.detection and self.detection.torso else View.FRONTAL
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A person's decision to exclude a patient or an image, or to include it despite a check."""
+
+    excluded: bool
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Image:
+    """One frame of a file. It holds no pixels, so a whole study fits in memory."""
+
+    #: Its number in its study or its scoring session.
+    id: int = 0
+    root: Root
+    file: str
+    frame: int = 0
+    identity: Identity
+    scan: Scan
+    #: What a person has said about its breasts. The locator finds the other breasts.
+    regions: Regions = field(default_factory=dict)
+    decision: Decision | None = None
+    #: What an uploaded file is called, since on disk it has only a number.
+    title: str | None = None
+
+    @property
+    def name(self) -> str:
+        """Its path below the root, with ``#2`` for the second of several frames."""
+        return (self.title or self.file) + f"#{self.frame + 1}" * (self.scan.frames > 1)
+
+    @property
+    def path(self) -> Path:
+        return self.root.path / self.file
+
+    @property
+    def source(self) -> Source:
+        return self.path, self.root.options
+
+    @property
+    def paths(self) -> set[Path]:
+        """The paths by which a user may mean it. Its file stands for all of the file's frames."""
+        return {self.path, self.root.path / self.name}
+
+    @property
+    def view(self) -> View:
+        return self.identity.view
+
+    @property
+    def protocol(self) -> ImagingProtocol | None:
+        return self.identity.protocol
+
+    @property
+    def time(self) -> datetime.datetime | None:
+        """When it was taken, if the camera's clock says."""
+        return self.scan.time
+
+    @property
+    def is_removed(self) -> bool:
+        """Whether its file is gone while its folder is not. Without its folder, the cache serves."""
+        return not self.path.exists() and self.root.path.exists()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnosis:
+    """1 is sick, 0 is healthy and None is unknown."""
+
+    label: int | None = None
+    #: The label of each breast, where the table gives one.
+    sides: Mapping[Side, int] = field(default_factory=dict)
+    #: How its sources disagree, if they do.
+    conflict: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Exam:
+    """One visit of one patient. `read_exams` and `Study.exams` make these.
+
+    Attributes:
+        patient: Her ID.
+        visit: The visit's name.
+        images: Its images, each with its view, protocol and time.
+        date: From the files' names, else from the table, else from the camera.
+        covariates: The table's further columns for this visit, as they were written.
+        diagnosis: Hers, and that of each breast.
+        decision: Whether a person has excluded or included the patient.
+    """
+
+    patient: str
+    visit: str = "1"
+    images: Sequence[Image]
+    date: datetime.date | None = None
+    covariates: Mapping[str, str] = field(default_factory=dict)
+    diagnosis: Diagnosis = Diagnosis()
+    decision: Decision | None = None
+
+    @cached_property
+    def absent(self) -> Regions:
+        """The breasts that she lacks. What is declared on one image holds for the whole visit."""
+        regions = (region for image in self.images for region in image.regions.values())
+        return {region.side: region for region in regions if not region.present}
+
+    def regions_of(self, image: Image) -> Regions:
+        """Return what a person has said about each breast in the view of one of its images."""
+        said = {**image.regions, **self.absent}
+        return {side: said[side] for side in image.view.sides if side in said}
+
+    def is_annotated(self, image: Image) -> bool:
+        """Tell whether each breast in an image's view has a drawn circle or is declared absent."""
+        return len(self.regions_of(image)) == len(image.view.sides)
+
+    def without_circles(self) -> "Exam":
+        """Return a copy without drawn circles. An absent breast stays absent."""
+        images = [replace(image, regions=self.absent) for image in self.images]
+        return replace(self, images=images)
+
+
+def images_of(exams: Iterable[Exam]) -> list[Image]:
+    """Return the images of all these exams, in order."""
+    return [image for exam in exams for image in exam.images]
+
+
+def is_excluded(subject: Exam | Image) -> bool:
+    """Tell whether a person has excluded this image, or the patient of this exam."""
+    return bool(subject.decision and subject.decision.excluded)
+
+
+def by_file(images: Iterable[Image]) -> dict[Source, list[Image]]:
+    """Group frames by their file."""
+    frames = defaultdict(list)
+    for image in images:
+        frames[image.source].append(image)
+    return dict(frames)

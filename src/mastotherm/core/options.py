@@ -1,0 +1,71 @@
+"""What users say about their files where the files themselves do not."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class StoredUnit(StrEnum):
+    CELSIUS = "celsius"
+    KELVIN = "kelvin"
+    FAHRENHEIT = "fahrenheit"
+    GREY = "grey"
+
+
+class VisitRule(StrEnum):
+    """Which of a patient's usable visits count in an evaluation."""
+
+    EARLIEST = "earliest"
+    LATEST = "latest"
+    ALL = "all"
+
+
+class DateOrder(StrEnum):
+    DAY_FIRST = "day-first"
+    MONTH_FIRST = "month-first"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImageOptions:
+    #: Of numbers in files that declare no unit. None means °C.
+    unit: str | None = None
+    #: Whole-number counts are ``count × scale + offset``, in ``unit``.
+    scale: float | None = None
+    offset: float | None = None
+    #: In place of what a FLIR camera was set to; the reflected temperature is in °C.
+    emissivity: float | None = None
+    reflected: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.unit is not None:
+            StoredUnit(self.unit)
+        bounds = {
+            "scale": (0, 1000),
+            "offset": (-1e6, 1e6),
+            "emissivity": (0, 1),
+            "reflected": (-273, 1000),
+        }
+        for name, (above, most) in bounds.items():
+            if (value := getattr(self, name)) is not None and not above < value <= most:
+                raise ValueError(
+                    f"{name} must be above {above:g} and at most {most:g}, not {value!r}."
+                )
+        if self.offset is not None and self.scale is None:
+            raise ValueError("an offset needs a scale.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions:
+    patient_column: str | None = None
+    diagnosis_column: str | None = None
+    #: More words for each diagnosis, in the table or in folders' names.
+    sick: tuple[str, ...] = ()
+    healthy: tuple[str, ...] = ()
+    dates: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.dates is not None:
+            DateOrder(self.dates)
+        if isinstance(self.sick, str) or isinstance(self.healthy, str):
+            raise ValueError("sick and healthy must be tuples of words.")
+        if both := {word.casefold() for word in self.sick} & {w.casefold() for w in self.healthy}:
+            raise ValueError(f"{min(both)!r} cannot mean both sick and healthy.")

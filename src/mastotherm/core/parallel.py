@@ -1,0 +1,123 @@
+"""Running one function over many items: here, on all cores, or on a cluster."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import joblib
+
+from mastotherm.core.cluster import CLIENT, map_on_cluster
+from mastotherm.core.errors import WorkerError
+from mastotherm.core.progress import track
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_WORTH_WORKERS = 1.5  # seconds of work; for less, starting them costs more than they save
+
+
+def map_in_parallel(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    *,
+    jobs: int | None,
+    description: str,
+    reads: Callable[[Item], Iterable[Path]] | None = None,
+    long: bool = False,
+) -> Iterable[Result]:
+    """Yield the results in the items' order, as they come. ``jobs=None`` means all cores.
+
+    Work that names the files it ``reads`` may go to a cluster. Work that is known to be ``long``
+    goes to workers at once, without a trial.
+    """
+    workers = jobs or joblib.cpu_count()
+    if reads and (client := CLIENT.get()):
+        results = map_on_cluster(client, function, items, reads)
+    elif long and min(workers, len(items)) > 1:
+        results = _in_workers(function, items, workers)
+    else:
+        results = _after_trial(function, items, workers)
+    return track(results, description, total=len(items))
+
+
+def batches(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
+    """Split items into consecutive batches of at most ``size``."""
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def _after_trial(
+    function: Callable[[Item], Result], items: Sequence[Item], workers: int
+) -> Iterator[Result]:
+    # The first item runs here, so kernels compile once and not in each worker. The next ones show
+    # how long the rest would take.
+    for done, item in enumerate(items, start=1):
+        started = time.perf_counter()
+        result = function(item)
+        remaining = (time.perf_counter() - started) * (len(items) - done)
+        yield result
+        if workers > 1 and 1 < done < len(items) - 1 and remaining > _WORTH_WORKERS:
+            yield from _in_workers(function, items[done:], workers)
+            return
+
+
+def _in_workers(
+    function: Callable[[Item], Result], items: Sequence[Item], workers: int
+) -> Iterator[Result]:
+    # joblib replaces a worker that has grown, as by loading a network. No work is lost by it.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
+    pool = joblib.Parallel(
+        workers, return_as="generator", initializer=_start_worker, initargs=(_lifeline()[0],)
+    )
+    try:
+        with _ignoring_interrupts():
+            results = pool(map(joblib.delayed(function), items))
+        try:
+            yield from (result for result in results)  # so that only the lines below close it
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # about the tasks that an error cancels
+                results.close()
+    except BrokenExecutor:
+        raise WorkerError(
+            "a worker process died, perhaps for lack of memory.\n"
+            "Run the command again to resume, with fewer --jobs if it recurs."
+        ) from None
+
+
+@contextmanager
+def _ignoring_interrupts() -> Iterator[None]:
+    """Workers that start meanwhile ignore Ctrl-C for good, so that only this process reports it."""
+    with ExitStack() as stack:
+        if (
+            signal.getsignal(signal.SIGINT)
+            and threading.current_thread() is threading.main_thread()
+        ):
+            stack.callback(
+                signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN)
+            )
+        yield
+
+
+@cache
+def _lifeline() -> tuple[Any, Any]:
+    """A pipe that closes when this process ends. joblib's workers would outlive a killed parent."""
+    return multiprocessing.Pipe(duplex=False)
+
+
+def _start_worker(lifeline: Any) -> None:
+    def end_with_parent() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(1)
+
+    # Each worker has one core. joblib tells BLAS so, but not these two.
+    os.environ["POLARS_MAX_THREADS"] = os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
+    threading.Thread(target=end_with_parent, daemon=True).start()

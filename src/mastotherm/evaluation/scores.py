@@ -1,0 +1,70 @@
+"""The table of held-out scores that the metrics, the audit and the reports read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from mastotherm.core.types import Doubles
+from mastotherm.evaluation.splits import Folds
+from mastotherm.models.patients import Patient, Score, labels_of
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Scores:
+    """Held-out scores. Arrays have a row for each repeat, and a column for each patient."""
+
+    patients: Sequence[Patient]
+    folds: Folds
+    scores: Sequence[Sequence[Score]]
+    #: The mean size of each feature's contribution, as in `Method.explain`.
+    importance: Doubles
+    #: Why each further patient has no score.
+    declined: Mapping[str, str] = field(default_factory=dict)
+    #: Of fitting and scoring one repeat, on one core.
+    seconds: float = 0
+
+    @cached_property
+    def labels(self) -> NDArray[np.int_]:
+        return labels_of(self.patients)
+
+    @cached_property
+    def probabilities(self) -> Doubles:
+        return np.array([[score.probability for score in repeat] for repeat in self.scores])
+
+    @cached_property
+    def decisions(self) -> NDArray[np.int_]:
+        return np.array([[score.decision for score in repeat] for repeat in self.scores])
+
+    @property
+    def reused(self) -> float:
+        """1 if the scored patients trained each other's classifiers, and 0 if others did."""
+        return float(len(np.unique(self.folds)) > 1)
+
+    def take(self, chosen: Sequence[int]) -> Self:
+        """Return the scores of the patients at these positions."""
+        return replace(
+            self,
+            patients=[self.patients[index] for index in chosen],
+            folds=self.folds[:, chosen],
+            scores=[[repeat[index] for index in chosen] for repeat in self.scores],
+        )
+
+    def table(self) -> pl.DataFrame:
+        """Return ``patient, label, repeat, fold, probability, threshold, decision``."""
+        repeats = len(self.scores)
+        return pl.DataFrame(
+            {
+                "patient": [patient.id for patient in self.patients] * repeats,
+                "label": np.tile(self.labels, repeats),
+                "repeat": np.arange(1, repeats + 1).repeat(len(self.patients)),
+                "fold": self.folds.ravel(),
+                "probability": self.probabilities.ravel(),
+                "threshold": [score.threshold for repeat in self.scores for score in repeat],
+                "decision": self.decisions.ravel(),
+            }
+        )

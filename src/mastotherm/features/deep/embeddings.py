@@ -1,0 +1,59 @@
+"""What a pretrained network sees in each breast."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from mastotherm.core.types import Floats
+from mastotherm.features.base import FeatureSet
+from mastotherm.features.deep.networks import check_network, shades
+from mastotherm.features.deep.pixels import squares
+from mastotherm.regions.patches import Patches
+
+if TYPE_CHECKING:
+    from mastotherm.features.deep.backbone import Backbone
+
+
+@dataclass(frozen=True, kw_only=True)
+class EmbeddingFeatures(FeatureSet):
+    """The last layer of a network that has learnt from photographs, averaged over each patch."""
+
+    name: ClassVar[str] = "embeddings"
+    #: A Hugging Face name or a folder.
+    network: str = "facebook/dinov2-small"
+
+    def __post_init__(self) -> None:
+        check_network(self.network)
+
+    @property
+    def key(self) -> str:
+        return self._backbone.digest
+
+    def breast_names(self, *, paired: bool) -> list[str]:
+        return [f"embedding_{number:03}" for number in range(self._backbone.width)]
+
+    def extract(self, patches: Patches) -> Floats:
+        return self.extract_batch([patches])[0]
+
+    def extract_batch(self, batch: Sequence[Patches]) -> list[Floats]:
+        from mastotherm.features.deep.backbone import SIZE
+
+        if not batch:
+            return []
+        pictures = np.concatenate([shades(squares(patches, SIZE)) for patches in batch])
+        ends = np.cumsum([len(patches) for patches in batch])
+        return [rows.ravel() for rows in np.split(self._backbone.embed(pictures), ends[:-1])]
+
+    @property
+    def needs_one_process(self) -> bool:
+        from mastotherm.features.deep.backbone import DEVICE
+
+        return DEVICE != "cpu"
+
+    @property
+    def _backbone(self) -> "Backbone":
+        from mastotherm.features.deep.backbone import load_backbone
+
+        return load_backbone(self.network)

@@ -1,0 +1,72 @@
+"""A feature family, and its public call on any image and mask."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mastotherm.core.types import Doubles
+from mastotherm.features.families.outline import Outline
+from mastotherm.features.families.region import MOST_LEVELS, Region
+
+Measure = Callable[[Region], Sequence[float] | Doubles]
+
+
+class Family:
+    """Named numbers from one region. Call it with an image and, optionally, a mask."""
+
+    def __init__(self, measure: Measure, names: Iterable[str]) -> None:
+        self.name = measure.__name__
+        self.names = tuple(names)
+        self.measure = measure
+        self.__doc__, self.__module__ = measure.__doc__, measure.__module__
+
+    def __reduce__(self) -> str:
+        """Pickled by name, as a function is."""
+        return self.name
+
+    def __repr__(self) -> str:
+        return f"<feature family {self.name}>"
+
+    def __call__(
+        self, image: ArrayLike, mask: ArrayLike | None = None, *, levels: int | None = None
+    ) -> dict[str, float]:
+        """Measure a 2-D ``image`` where ``mask`` is not zero, or everywhere.
+
+        FOS's entropy and uniformity, NGTDM, GLSZM and SFM work on grey levels: ``levels`` equal
+        steps from the region's 1st to its 99th percentile. By default there are 64, except that
+        whole numbers from 0 to 256 are taken as the levels they are.
+        """
+        values = self.measure(checked_region(image, mask, levels))
+        return dict(zip(self.names, map(float, values), strict=True))
+
+
+def family(*names: str) -> Callable[[Measure], Family]:
+    """Make a family of a function that returns one number for each name."""
+    return lambda measure: Family(measure, names)
+
+
+def check_levels(levels: int) -> None:
+    if not isinstance(levels, int) or not 2 <= levels <= MOST_LEVELS:
+        raise ValueError(f"levels must be a whole number from 2 to {MOST_LEVELS}, not {levels!r}.")
+
+
+def checked_region(image: ArrayLike, mask: ArrayLike | None, levels: int | None) -> Region:
+    values = np.asarray(image)
+    if values.ndim != 2 or not values.size or values.dtype.kind not in "buif":
+        raise ValueError(
+            f"image must be a 2-D array of real numbers, not {values.dtype} "
+            f"of shape {values.shape}."
+        )
+    inside = np.ones(values.shape, bool) if mask is None else np.asarray(mask)
+    if inside.shape != values.shape:
+        raise ValueError(f"mask has shape {inside.shape}, but image has shape {values.shape}.")
+    if levels is not None:
+        check_levels(levels)
+    if inside.dtype.kind == "f" and np.isnan(inside).any():
+        raise ValueError("mask holds NaN. It must be 0 outside the region.")
+    # Compared as bytes, since Pillow's booleans are 255 and the kernels rely on 1.
+    inside = np.not_equal(inside.view(np.uint8) if inside.dtype == bool else inside, 0, order="C")
+    if isinstance(image, np.ma.MaskedArray):
+        inside = inside & ~np.ma.getmaskarray(image)
+    return Region(values, Outline(inside), levels)

@@ -1,0 +1,79 @@
+"""A mask, laid out the way the families' kernels want it.
+
+The mask's bounding box lies on a *canvas* with an empty margin above, below and to the right.
+Flattened, a neighbour is then always a fixed distance away and never out of bounds, so each kernel
+is one long branch-free loop that LLVM vectorises.
+"""
+
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from mastotherm.core.errors import RegionError
+from mastotherm.core.types import Mask
+
+Bytes = NDArray[np.uint8]
+
+MARGIN = 8  # the farthest that any family looks from a pixel
+HALVINGS = 3  # of the pyramid
+MOST_PIXELS = 4000 * 4000  # keeps the kernels' 32-bit sums and zone sizes from overflowing
+
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+class Outline:
+    """What depends on the mask alone, and so is shared by all filtered versions of a patch."""
+
+    def __init__(self, mask: Mask) -> None:
+        left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+        if not width:
+            raise RegionError("the mask is empty, so there is nothing to measure.")
+        if width * height > MOST_PIXELS:
+            raise RegionError(
+                f"the region spans {height} × {width} pixels; the limit is {MOST_PIXELS:,} in all."
+            )
+        # Cropping on the pyramid's grid keeps 2 × 2 blocks where they are in the whole array.
+        grid = 2**HALVINGS
+        self.box = slice(top - top % grid, top + height), slice(left - left % grid, left + width)
+        self.mask = mask[self.box]
+        self.longest_side = max(width, height)
+
+    @cached_property
+    def inside(self) -> Bytes:
+        """The mask on the canvas: 255 inside and 0 outside, so that ``&`` applies it."""
+        ones: Bytes = on_canvas(self.mask.view(np.uint8), np.uint8)
+        np.negative(ones, out=ones)
+        return ones
+
+    @cached_property
+    def depth(self) -> Bytes:
+        """On the canvas, each pixel's chessboard distance to the outside, up to ``MARGIN``."""
+        depth, core = np.negative(self.inside), self.inside
+        for _ in range(MARGIN - 1):  # a few erosions of bytes beat a distance transform
+            core = cv2.erode(core, _SQUARE, borderValue=(0,)).astype(np.uint8, copy=False)
+            depth -= core  # 255 is −1
+        return depth
+
+
+def canvas_shape(rows: int, columns: int) -> tuple[int, int]:
+    return rows + 2 * MARGIN + 1, columns + MARGIN
+
+
+def on_canvas(image: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
+    canvas = np.zeros(canvas_shape(*image.shape), dtype)
+    interior(canvas)[:] = image
+    return canvas
+
+
+def interior(canvas: NDArray[Any]) -> NDArray[Any]:
+    """A canvas without its margins."""
+    return canvas[MARGIN : -MARGIN - 1, :-MARGIN]
+
+
+def span(canvas: NDArray[Any]) -> tuple[int, int]:
+    """Where the rows between the margins start in the flattened canvas, and how long they run."""
+    rows, width = canvas.shape
+    return MARGIN * width, (rows - 2 * MARGIN - 1) * width

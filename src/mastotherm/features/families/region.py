@@ -1,0 +1,179 @@
+"""An image inside an outline, in each form that a family needs."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mastotherm.core.errors import RegionError
+from mastotherm.core.kernels import kernel
+from mastotherm.core.types import Floats
+from mastotherm.features.families.outline import (
+    HALVINGS,
+    MARGIN,
+    Bytes,
+    Outline,
+    canvas_shape,
+    interior,
+    on_canvas,
+)
+from mastotherm.features.families.ranks import Samples, select
+
+MOST_LEVELS = 256
+DEFAULT_LEVELS = 64
+PERCENTILES = (1, 10, 25, 50, 75, 90, 99)
+
+_LARGEST_VALUE = 1e15  # squares and their sums must fit in float32
+
+
+class Region:
+    """Each form is made when first asked for, and then serves all families.
+
+    ``levels`` is the number of grey levels; None takes small whole numbers as levels already.
+    """
+
+    def __init__(self, image: NDArray[Any], outline: Outline, levels: int | None) -> None:
+        self.image = image[outline.box]
+        self.outline = outline
+        self._levels = levels
+        self._narrow = np.can_cast(image.dtype, np.float32)
+
+    @cached_property
+    def samples(self) -> Samples:
+        """The values inside the mask, in a float type that holds them exactly."""
+        inside = self.image[self.outline.mask]
+        return np.asarray(inside, np.float32) if self._narrow else np.asarray(inside, np.float64)
+
+    @cached_property
+    def ranked(self) -> dict[int, float]:
+        """By rank, the lowest and highest samples and those on either side of `PERCENTILES`."""
+        low, high = float(self.samples.min()), float(self.samples.max())
+        _require_finite(-_LARGEST_VALUE < low <= high < _LARGEST_VALUE)
+        last = len(self.samples) - 1
+        ranks = sorted({rank for percent in PERCENTILES for rank in ranks_around(percent, last)})
+        values = select(self.samples, np.array(ranks), low, high)
+        return {0: low, last: high, **dict(zip(ranks, values, strict=True))}
+
+    @cached_property
+    def canvas(self) -> Floats:
+        """The values, less a constant, in float32 and with NaN outside the mask."""
+        canvas = on_canvas(self._single(self.image), np.float32)
+        _require_finite(_isolate(canvas.ravel(), self.outline.inside.ravel()))
+        return canvas
+
+    @cached_property
+    def pyramid(self) -> list[Floats]:
+        """The canvas, then the means of its whole 2 × 2, 4 × 4 and 8 × 8 blocks."""
+        pyramid = [self.canvas]
+        for _ in range(HALVINGS):
+            rows, columns = (size // 2 for size in interior(pyramid[-1]).shape)
+            half = np.full(canvas_shape(rows, columns), np.nan, np.float32)
+            _halve(pyramid[-1], half, rows, columns)
+            pyramid.append(half)
+        return pyramid
+
+    @cached_property
+    def grey(self) -> Bytes:
+        """On the canvas, each pixel's grey level, counted from 0. The outside is 0 too."""
+        if self._levels is None and self.image.dtype == np.uint8:  # levels already: nothing to sort
+            grey = on_canvas(self.image, np.uint8)
+            _count_from_lowest(grey.ravel(), self.outline.inside.ravel())
+            return grey
+        return self._grey_levels(self.canvas.ravel()).reshape(self.canvas.shape)
+
+    @cached_property
+    def histogram(self) -> NDArray[np.intp]:
+        """How many pixels have each grey level."""
+        counts = np.zeros(MOST_LEVELS, np.intp)
+        _tally(self._grey_levels(self._single(self.samples)), counts)
+        return counts
+
+    def _grey_levels(self, values: Floats) -> Bytes:
+        grey = np.empty(len(values), np.uint8)
+        _quantise(values, *self._binning, grey)
+        return grey
+
+    @cached_property
+    def _binning(self) -> tuple[float, float, int]:
+        """Where the first level starts, levels for each unit, and the last level."""
+        last = len(self.samples) - 1
+        ends = [self.ranked[rank] for rank in (0, last // 100, last - last // 100, last)]
+        lowest, low, high, highest = self._single(np.array(ends)).tolist()
+        if self._levels is None and _are_levels(self.samples, ends[0], ends[-1]):
+            return lowest, 1.0, MOST_LEVELS - 1
+        # The outer hundredths do not set the scale, or one cold pixel would.
+        if low == high:
+            low, high = lowest, highest
+        levels = self._levels or DEFAULT_LEVELS
+        return low, levels / (high - low) if high > low else 0.0, levels - 1
+
+    def _single(self, values: NDArray[Any]) -> Floats:
+        """In float32. Wider types first lose a value of the region's, to keep small differences."""
+        if self._narrow:
+            return values.astype(np.float32, copy=False)
+        origin = float(self.image.flat[self.outline.mask.argmax()])
+        with np.errstate(all="ignore"):  # whatever lies outside the mask may overflow
+            return np.asarray(values - origin, np.float32)
+
+
+def ranks_around(percent: int, last: int) -> tuple[int, int]:
+    """The ranks just below and just above a percentile, among ranks 0 to ``last``."""
+    return percent * last // 100, -(-percent * last // 100)
+
+
+def _require_finite(finite: bool) -> None:
+    if not finite:
+        raise RegionError(
+            f"the region holds NaN, infinity or a value beyond ±{_LARGEST_VALUE:g}. "
+            "Leave those pixels out of the mask."
+        )
+
+
+def _are_levels(samples: Samples, lowest: float, highest: float) -> bool:
+    """Whole numbers, counted from 0 or from 1."""
+    in_range = lowest >= 0 and highest <= MOST_LEVELS - (lowest == 0)
+    return in_range and bool((samples == samples.round()).all())
+
+
+@kernel
+def _isolate(canvas: Floats, inside: Bytes) -> bool:
+    """Put NaN outside, and tell whether all inside is finite."""
+    unsound = False
+    for i in range(len(canvas)):
+        unsound |= (inside[i] != 0) & (not abs(canvas[i]) < np.float32(_LARGEST_VALUE))
+        canvas[i] = canvas[i] if inside[i] else np.float32(np.nan)
+    return not unsound
+
+
+@kernel
+def _count_from_lowest(grey: Bytes, inside: Bytes) -> None:
+    lowest = np.uint8(255)
+    for i in range(len(grey)):
+        lowest = min(lowest, np.uint8(grey[i] | ~inside[i]))
+    for i in range(len(grey)):
+        grey[i] = (grey[i] - lowest) & inside[i]
+
+
+@kernel
+def _quantise(values: Floats, low: float, per_unit: float, last: int, grey: Bytes) -> None:
+    for i in range(len(values)):
+        level = (values[i] - np.float32(low)) * np.float32(per_unit)
+        level = level if level > 0 else np.float32(0)  # also where it is NaN
+        grey[i] = np.int32(level if level < np.float32(last) else np.float32(last))
+
+
+@kernel
+def _tally(grey: Bytes, counts: NDArray[np.intp]) -> None:
+    for level in grey:
+        counts[level] += 1
+
+
+@kernel
+def _halve(canvas: Floats, half: Floats, rows: int, columns: int) -> None:
+    for row in range(rows):
+        upper, lower = canvas[MARGIN + 2 * row], canvas[MARGIN + 2 * row + 1]
+        means = half[MARGIN + row]
+        for i in range(columns):
+            block = upper[2 * i] + upper[2 * i + 1] + lower[2 * i] + lower[2 * i + 1]
+            means[i] = block * np.float32(0.25)

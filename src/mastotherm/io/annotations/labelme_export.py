@@ -1,0 +1,131 @@
+"""A study's circles for labelme, each file beside a grey picture that labelme can open."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import polars as pl
+
+from mastotherm.core.errors import StorageError
+from mastotherm.core.options import ImageOptions, StoredUnit
+from mastotherm.core.parallel import map_in_parallel
+from mastotherm.io import files
+from mastotherm.io.annotations.annotation import CORNER
+from mastotherm.io.annotations.labelme import ACCEPTED, NOTE
+from mastotherm.io.images import read_thermogram
+
+_LABELME_VERSION = "5.5.0"  # whose layout this is
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    """One image's pair of files."""
+
+    root: str
+    image: str
+    circles: Sequence[Mapping[str, Any]]
+    #: With the image's own suffix kept, so that ``a.txt`` and ``a.csv`` stay apart.
+    picture: Path
+
+    @property
+    def annotation(self) -> Path:
+        return self.picture.with_suffix(".json")
+
+    @property
+    def source(self) -> tuple[Path, int]:
+        """The image's file, and its frame there."""
+        file, _, frame = self.image.rpartition("#")
+        if frame.isdecimal() and file and not Path(self.root, self.image).exists():
+            return Path(self.root, file), int(frame) - 1
+        return Path(self.root, self.image), 0
+
+
+def write_labelme(
+    circles: pl.DataFrame, images: pl.DataFrame, folder: files.PathLike, *, jobs: int | None = None
+) -> list[Path]:
+    """From `Study.circles` and `Study.images`. Returns the JSON files, one a readable image.
+
+    Nothing is written if that would replace anything but an earlier export that no one has edited.
+    """
+    folder, roots = Path(folder), sorted(set(images["root"]))
+    if any(folder.resolve().is_relative_to(root) for root in roots):
+        raise StorageError(
+            f"{folder} is among the study's images, so its pictures would be imported as more.\n"
+            "Choose a folder elsewhere."
+        )
+    own = defaultdict(list)
+    for row in circles.iter_rows(named=True):
+        own[row.pop("root"), row.pop("image")].append(row)
+    below = {root: str(n) if len(roots) > 1 else "" for n, root in enumerate(roots, start=1)}
+    wanted = images.drop_nulls("rows").filter(excluded=False)
+    sheets = [
+        _Sheet(root, image, own[root, image], folder / below[root] / f"{image}.png")
+        for root, image in wanted.select("root", "image").iter_rows()
+    ]
+    sheets = [sheet for sheet in sheets if sheet.circles or sheet.source[0].exists()]
+    for sheet in sheets:
+        _check_replaceable(sheet)
+    return list(map_in_parallel(_write, sheets, jobs=jobs, description="Writing labelme files"))
+
+
+def _check_replaceable(sheet: _Sheet) -> None:
+    if sheet.annotation.exists():
+        if not _is_unedited_export(sheet.annotation):
+            raise StorageError(
+                f"{sheet.annotation} holds someone's own work, so it is kept. "
+                "Choose another folder."
+            )
+    elif sheet.picture.exists():
+        raise files.kept(sheet.picture)
+
+
+def _is_unedited_export(path: Path) -> bool:
+    try:
+        document = json.loads(path.read_bytes())
+        written = _drawing(document[NOTE]["circles"])
+        return all(document[key] == value for key, value in written.items())
+    except (ValueError, LookupError, TypeError):
+        return False
+
+
+def _drawing(circles: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """All that a person can change in labelme."""
+    shapes: list[dict[str, Any]] = [
+        {
+            "label": row["side"],
+            "points": [[row["x"] + CORNER + out, row["y"] + CORNER] for out in (0, row["radius"])],
+            "group_id": None,
+            "description": "",
+            "shape_type": "circle",
+            "flags": {},
+            "mask": None,
+        }
+        for row in circles
+    ]
+    return {"flags": {ACCEPTED: False}, "shapes": shapes}
+
+
+def _write(sheet: _Sheet) -> Path:
+    # As grey, any numbers can be read without their scale, and only their order shows here.
+    path, frame = sheet.source
+    values = read_thermogram(path, ImageOptions(unit=StoredUnit.GREY), frame=frame).values
+    cold, warm = np.percentile(values, (1, 99.9))
+    grey = np.interp(values, (cold, warm), (0, 255)).round().astype(np.uint8)
+    document = {
+        "version": _LABELME_VERSION,
+        **_drawing(sheet.circles),
+        "imagePath": sheet.picture.name,
+        "imageData": None,
+        "imageHeight": grey.shape[0],
+        "imageWidth": grey.shape[1],
+        NOTE: {"root": sheet.root, "image": sheet.image, "circles": sheet.circles},
+    }
+    # The JSON comes first: after an interruption, it is what shows the picture to be ours.
+    files.write(sheet.annotation, json.dumps(document, indent=2))
+    files.write(sheet.picture, cv2.imencode(".png", grey)[1].tobytes())
+    return sheet.annotation

@@ -1,0 +1,136 @@
+"""The table of diagnoses: a row for each patient, visit or image."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from mastotherm.core.errors import ReadError, concerning, name_some
+from mastotherm.core.exams import HEALTHY
+from mastotherm.core.options import TableOptions
+from mastotherm.core.types import Side
+from mastotherm.io.cohort.labels import is_blank, label_of
+from mastotherm.io.tables import Table, plain, read_table
+
+log = logging.getLogger(__name__)
+
+_PATIENT = (
+    *("patient", "patient id", "patientid", "patient no", "patient number", "patient code"),
+    *("id paciente", "paciente", "subject", "subject id", "id", "case", "case id"),
+)
+_IMAGE = ("image", "file", "filename", "file name", "path", "image name", "image path")
+_DIAGNOSIS = ("diagnosis", "diagnostico", "diagnose", "dx")
+_PERHAPS_DIAGNOSIS = ("label", "class", "status", "outcome")
+_BREASTS = [
+    (side, f"{side} breast", f"{side} diagnosis", f"diagnosis {side}") for side in ("left", "right")
+]
+_DATE = (
+    *("date", "exam date", "date of exam", "examination date", "visit date", "study date"),
+    *("data", "data do exame", "fecha", "datum"),
+)
+_NOT_COVARIATES = ("legend", "key")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """One row, as written. Its words are judged only once it is known to have images."""
+
+    line: int
+    patient: str
+    image: str
+    #: One word, or one for each breast.
+    diagnoses: Sequence[str]
+    #: The word for each breast, where the table has a column for it.
+    sides: Mapping[Side, str]
+    visit: str
+    view: str
+    date: str
+    covariates: Mapping[str, str]
+
+
+def read_entries(path: Path, options: TableOptions) -> list[Entry]:
+    patient_names = (plain(options.patient_column),) if options.patient_column else _PATIENT
+
+    def is_header(names: set[str]) -> bool:
+        who = names.intersection(patient_names if options.patient_column else _PATIENT + _IMAGE)
+        return bool(who and _diagnosis_choices(names, options))
+
+    with concerning(path):
+        table = read_table(
+            path,
+            is_header,
+            "It needs a header row with patient and diagnosis. If yours has other names, give "
+            "them with --patient-column and --diagnosis-column.",
+        )
+        diagnoses = _diagnosis_columns(table, options)
+        patient, image, date = (table.column(*names) for names in (patient_names, _IMAGE, _DATE))
+        visit, view = table.column("visit"), table.column("view")
+        sides = dict(zip(Side, (table.column(*names) for names in _BREASTS), strict=True))
+    # A diagnosis under another name is no covariate.
+    used = {patient, image, date, visit, view, *diagnoses, *(names[0] for names in _BREASTS)}
+    covariates = [name for name in table.titles if name not in {*used, *_NOT_COVARIATES}]
+    entries = [
+        Entry(
+            line=row.line,
+            patient=row[patient],
+            image=row[image],
+            diagnoses=[
+                word
+                for word in (row[column] for column in diagnoses)
+                if not is_blank(word) or label_of(word, options) is not None
+            ],
+            sides={side: row[column] for side, column in sides.items()},
+            visit=row[visit],
+            view=row[view],
+            date="" if is_blank(row[date]) else row[date],
+            covariates={
+                table.titles[name]: row[name] for name in covariates if not is_blank(row[name])
+            },
+        )
+        for row in table.rows
+    ]
+    with concerning(path):
+        _check_not_merged(entries, options)
+    return [entry for entry in entries if entry.patient or entry.image]
+
+
+def _diagnosis_choices(names: set[str], options: TableOptions) -> list[list[str]]:
+    """The likeliest columns for the diagnosis. Each choice is one, or one for each breast."""
+    if options.diagnosis_column:
+        return [[name] for name in names & {plain(options.diagnosis_column)}]
+    if plainly := [[name] for name in _DIAGNOSIS if name in names]:
+        return plainly[:1]
+    choices = [[name] for name in _PERHAPS_DIAGNOSIS if name in names]
+    if all(map(names.intersection, _BREASTS)):
+        choices.append([next(filter(names.__contains__, breast)) for breast in _BREASTS])
+    return choices
+
+
+def _diagnosis_columns(table: Table, options: TableOptions) -> list[str | None]:
+    choices = _diagnosis_choices(set(table.titles), options)
+    titles = [" and ".join(repr(table.titles[name]) for name in choice) for choice in choices]
+    if len(choices) > 1:
+        raise ReadError(
+            f"the diagnosis could be under any of {name_some(titles)}.\n"
+            "Say which with --diagnosis-column, or rename the others."
+        )
+    if label_of(choices[0][0], options) == HEALTHY and not (options.sick and options.healthy):
+        raise ReadError(
+            f"under {titles[0]}, yes and 1 would not mean sick.\n"
+            "Give the words for both, as in --healthy yes --sick no."
+        )
+    if choices[0][0] in _PERHAPS_DIAGNOSIS and not options.diagnosis_column:
+        log.info("Taking the column %s as the diagnosis.", titles[0])
+    return [table.column(name) for name in choices[0]]
+
+
+def _check_not_merged(entries: Sequence[Entry], options: TableOptions) -> None:
+    """A cell merged over several rows is saved in the first only, and the rest would be lost."""
+    for above, entry in pairwise(entries):
+        says_more = entry.image or any(label_of(w, options) is not None for w in entry.diagnoses)
+        if says_more and above.patient and not entry.patient and entry.line == above.line + 1:
+            raise ReadError(
+                f"line {entry.line} names no patient.\n"
+                f"If it is {above.patient}'s, unmerge the cells and write the ID in each row."
+            )

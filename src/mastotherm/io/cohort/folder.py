@@ -1,0 +1,53 @@
+"""Finding the files that may be images."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from mastotherm.core.errors import ReadError
+from mastotherm.io.cohort.names import known_name
+
+STUDY_FILE = "study.sqlite"
+SYNTHETIC_MARKER = "SYNTHETIC.md"
+
+_CLUTTER = {"Thumbs.db", "desktop.ini", SYNTHETIC_MARKER}
+_IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".npy", ".fff", ".seq"}
+
+
+def list_files(images: Path) -> tuple[Path, list[str]]:
+    """The root folder and the names below it. One file is taken as a folder with only that file."""
+    if images.is_file():
+        return images.parent, [images.name]
+    if not images.is_dir():
+        raise ReadError(f"{images}: there is no such folder.")
+    return images, sorted(path.relative_to(images).as_posix() for path in _walk(images))
+
+
+def is_named_as_image(path: Path) -> bool:
+    """Such a file is a broken image if it cannot be read, and any other a stray."""
+    is_text_matrix = path.suffix.lower() in (".txt", ".csv") and known_name(path.name)
+    return path.suffix.lower() in _IMAGE_SUFFIXES or bool(is_text_matrix)
+
+
+def is_synthetic(root: Path) -> bool:
+    return any((folder / SYNTHETIC_MARKER).exists() for folder in (root, *root.resolve().parents))
+
+
+def _walk(root: Path) -> Iterator[Path]:
+    seen = set()
+    for folder, subfolders, names in os.walk(root, onerror=_fail, followlinks=True):
+        here = Path(folder)
+        if here.resolve() in seen or (STUDY_FILE in names and here != root):
+            subfolders.clear()
+            continue
+        seen.add(here.resolve())
+        subfolders[:] = sorted(filter(_is_visible, subfolders))
+        yield from filter(Path.is_file, (here / name for name in filter(_is_visible, names)))
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith((".", "~$", "__MACOSX")) and name not in _CLUTTER
+
+
+def _fail(error: OSError) -> None:
+    raise error

@@ -1,0 +1,169 @@
+"""What a file's path says: whose image it is, from which visit, in which view."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Mapping
+from itertools import takewhile
+from pathlib import PurePosixPath
+
+from mastotherm.core.errors import ReadError
+from mastotherm.core.exams import BY_FILE, BY_FOLDER, Identity
+from mastotherm.core.options import TableOptions
+from mastotherm.core.types import ImagingProtocol, View
+from mastotherm.io.cohort.dates import parse_dates
+from mastotherm.io.cohort.labels import folder_label, label_of
+from mastotherm.io.cohort.lookup import loosely
+
+DMR_VIEWS = dict(
+    enumerate((View.FRONTAL, View.RIGHT45, View.RIGHT90, View.LEFT45, View.LEFT90), start=1)
+)
+
+
+_FIELDS = ("patient", "visit", "view", "date", "diagnosis")
+_VIEW_WORDS = {
+    View.FRONTAL: "frontal|front|anterior",
+    View.LEFT45: "left[ _-]?45|obl(?:ique)?[ _-]?left|left[ _-]?oblique",
+    View.RIGHT45: "right[ _-]?45|obl(?:ique)?[ _-]?right|right[ _-]?oblique",
+    View.LEFT90: "left[ _-]?90|left[ _-]?lateral",
+    View.RIGHT90: "right[ _-]?90|right[ _-]?lateral",
+}
+_VIEW = re.compile(
+    r"(?<![a-z])(?:"
+    + "|".join(f"(?P<{view}>{words})" for view, words in _VIEW_WORDS.items())
+    + ")(?![a-z])",
+    re.IGNORECASE,
+)
+_KNOWN_NAMES = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"(?P<patient>[^.]+)\.(?P<visit>\d+)\.(?P<view>\d+)\.(?P<protocol>[SD])\."
+        r"(?P<date>\d{4}-\d\d-\d\d)\.\d+",
+        r"(?P<patient>PAC_\d+)_(?P<protocol>D)N\d+",
+        r"(?P<patient>IIR\d+)_(?P<view>anterior|oblleft|oblright)",
+    )
+]
+_FRAME = re.compile(r"[ _-]frame[ _-]?\d+$", re.IGNORECASE)
+_DATE = re.compile(r"(?<!\d)(19|20)\d\d-[01]\d-[0-3]\d(?!\d)")
+
+
+class Layout:
+    """Reads paths below an image folder.
+
+    ``pattern`` has fields such as ``{patient}`` and wildcards, or is a regular expression with
+    named groups. ``patients`` are the table's, which show which part of a path is the ID.
+
+    >>> Layout().read("T0012.2.4.S.2013-01-25.00.txt").view
+    <View.LEFT45: 'left45'>
+    >>> Layout("{visit}/{patient}-*").read("May/Ana-3.csv").patient
+    'Ana'
+    """
+
+    def __init__(
+        self,
+        pattern: str | None = None,
+        options: TableOptions | None = None,
+        patients: Collection[str] = (),
+    ) -> None:
+        self._pattern = compile_pattern(pattern) if pattern else None
+        self._options = options or TableOptions()
+        self._patients = set(map(loosely, patients))
+
+    def read(self, name: str) -> Identity | None:
+        """None if the path does not fit the pattern."""
+        path = PurePosixPath(unicodedata.normalize("NFC", name))
+        if self._pattern:
+            match = self._pattern.search(str(path))
+            return self._identity(path, match.groupdict(), "the pattern") if match else None
+        if match := known_name(path.name):
+            return self._identity(path, match.groupdict(), "DMR-IR or Cali names")
+        folders = [part for part in path.parent.parts if not self._names_a_group(part)]
+        for depth, folder in enumerate(folders):
+            if loosely(folder) in self._patients:
+                return self._in_folder(path, folders[depth:])
+        # What lies above a diagnosis, such as "train", holds many patients.
+        below = takewhile(
+            lambda part: folder_label(part, self._options) is None, path.parent.parts[::-1]
+        )
+        folders = [part for part in below if not self._names_a_group(part)][::-1]
+        stem = _FRAME.sub("", _DATE.sub("", path.stem).strip(" _-.") or path.stem)
+        stem = _VIEW.split(stem)[0].strip(" _-.") or _VIEW.sub("", stem).strip(" _-.") or stem
+        starts = [
+            stem,
+            *(stem[: gap.start()] for gap in reversed(list(re.finditer("[ _.-]", stem)))),
+        ]
+        listed = next((start for start in starts if loosely(start) in self._patients), None)
+        # In a folder, a bare number is a frame's, even if some patient has that number too.
+        if folders and (listed is None or listed.isdecimal()):
+            return self._in_folder(path, folders)
+        return self._identity(
+            path, {"patient": listed or stem}, "file names and the table" if listed else BY_FILE
+        )
+
+    def _names_a_group(self, folder: str) -> bool:
+        return folder_label(folder, self._options) is not None or bool(_VIEW.fullmatch(folder))
+
+    def _in_folder(self, path: PurePosixPath, folders: list[str]) -> Identity:
+        patient, *visit = folders
+        return self._identity(path, {"patient": patient, "visit": "/".join(visit)}, BY_FOLDER)
+
+    def _identity(
+        self, path: PurePosixPath, fields: Mapping[str, str | None], source: str
+    ) -> Identity:
+        visit, date, word = fields.get("visit"), fields.get("date"), fields.get("diagnosis")
+        if not date and (dated := _DATE.search(f"{visit} {path.stem}")):
+            date = dated[0]
+        labels = {folder_label(folder, self._options) for folder in path.parent.parts} - {None}
+        if word and (labels := {label_of(word, self._options)}) == {None}:
+            raise ReadError(f"{word!r} is no known diagnosis.\nGive it to --sick or --healthy.")
+        in_path = list(_VIEW.finditer(str(path)))
+        view = fields.get("view") or (in_path[-1][0] if in_path else None)
+        return Identity(
+            patient=(fields["patient"] or path.stem).strip(),
+            visit=visit or date or "1",
+            view=view_named(view) if view else View.FRONTAL,
+            view_given=bool(view),
+            protocol=protocol_named(path.name),
+            date=parse_dates([date], self._options.dates)[date] if date else None,
+            label=labels.pop() if len(labels) == 1 else None,
+            source=source,
+        )
+
+
+def known_name(file_name: str) -> re.Match[str] | None:
+    return next(filter(None, (pattern.match(file_name) for pattern in _KNOWN_NAMES)), None)
+
+
+def protocol_named(file_name: str) -> ImagingProtocol | None:
+    """Return the protocol that a DMR-IR name gives."""
+    letter = match.groupdict().get("protocol", "") if (match := known_name(file_name)) else ""
+    return {"S": ImagingProtocol.STATIC, "D": ImagingProtocol.DYNAMIC}.get(letter.upper())
+
+
+def view_named(text: str) -> View:
+    if text.isdecimal() and int(text) in DMR_VIEWS:
+        return DMR_VIEWS[int(text)]
+    if match := _VIEW.fullmatch(text):
+        return View(match.lastgroup or "")
+    raise ReadError(f"{text!r} is no view. Write {', '.join(View)}, or 1 to 5.")
+
+
+def compile_pattern(pattern: str) -> re.Pattern[str]:
+    """Raises ValueError unless it names a patient, and only known fields."""
+    if "(?P<" not in pattern:
+        parts = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>[^/]+?)", re.escape(pattern.replace("\\", "/")))
+        pattern = "(?:^|/)" + parts.replace(r"\*", "[^/]*") + r"(?:\.\w+)?$"
+    try:
+        compiled = re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"the pattern cannot be read: {error.msg}.") from None
+    if "patient" not in compiled.groupindex or compiled.groupindex.keys() - set(_FIELDS):
+        raise ValueError(f"a pattern needs {{patient}}, and may have {', '.join(_FIELDS[1:])}.")
+    return compiled
+
+
+def natural_order(name: str) -> list[str]:
+    """A sort key that puts ``visit 2`` before ``visit 10``."""
+    return [
+        *(part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", name)),
+        name,
+    ]

@@ -1,0 +1,184 @@
+"""Joining what paths and the table say into patients."""
+
+import datetime
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from mastotherm.core.errors import ReadError, concerning, name_some
+from mastotherm.core.exams import BY_ROW, HEALTHY, SICK, Diagnosis, Identity
+from mastotherm.core.options import TableOptions
+from mastotherm.core.types import Side
+from mastotherm.io.cohort.dates import parse_dates
+from mastotherm.io.cohort.diagnoses import Entry
+from mastotherm.io.cohort.labels import label_of
+from mastotherm.io.cohort.lookup import match_patients
+from mastotherm.io.cohort.names import view_named
+from mastotherm.io.tables import fold
+
+_WORD = {HEALTHY: "healthy", SICK: "sick"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class VisitRow:
+    """One of a patient's several rows in the table."""
+
+    visit: str
+    date: datetime.date | None
+    covariates: Mapping[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """What is known of a patient apart from her images."""
+
+    #: Each source's word on her: the table's, and her folders'. Sorted labels.
+    table: Sequence[int] = ()
+    folders: Sequence[int] = ()
+    #: The label of each breast, where the table gives one.
+    sides: Mapping[Side, int] = field(default_factory=dict)
+    date: datetime.date | None = None
+    covariates: Mapping[str, str] = field(default_factory=dict)
+    visits: Sequence[VisitRow] = ()
+
+    def at(self, identity: Identity) -> "Record":
+        """With the date and covariates of the rows for an image's visit, by name or by date."""
+        visit = _visit_key(identity.visit)
+        own = [row for row in self.visits if row.visit and _visit_key(row.visit) == visit]
+        own = own or [e for e in self.visits if e.date and visit == _visit_key(str(e.date))]
+        own = own or [row for row in self.visits if row.date and row.date == identity.date]
+        dates = {row.date for row in own or self.visits if row.date}
+        covariates = {name: text for row in reversed(own) for name, text in row.covariates.items()}
+        # Where no row is known to be this visit's, another visit's date would mislead the audit.
+        date = min(dates, default=self.date) if own or len(dates) < 2 else None
+        return replace(self, date=date, covariates={**self.covariates, **covariates})
+
+    @property
+    def diagnosis(self) -> Diagnosis:
+        """The table's, or else her folders', if that source agrees with itself."""
+        sources = {"the table has": self.table, "folders have": self.folders}
+        claims = (
+            f"{source} her as {' and as '.join(_WORD[label] for label in labels)}"
+            for source, labels in sources.items()
+            if labels
+        )
+        labels = self.table or self.folders
+        return Diagnosis(
+            label=labels[0] if len(labels) == 1 else None,
+            sides=self.sides,
+            conflict=f"{', but '.join(claims)}." if len({*self.table, *self.folders}) > 1 else None,
+        )
+
+
+def _visit_key(name: str) -> str:
+    """``Visit 02``, ``v2`` and ``2`` are one."""
+    return " ".join(str(int(digits)) for digits in re.findall(r"\d{1,9}", name)) or fold(name)
+
+
+def merge(
+    stored: Mapping[str, Record], listed: Mapping[str, Record], identities: Collection[Identity]
+) -> dict[str, Record]:
+    """What earlier tables said, corrected by the new one, with what folders say now."""
+    in_folders: dict[str, set[int | None]] = defaultdict(set)
+    for identity in identities:
+        in_folders[identity.patient].add(identity.label)
+    # An earlier row may only now have found its images, under another spelling.
+    matches = match_patients(stored, in_folders)
+    earlier = {matches.get(patient, patient): record for patient, record in stored.items()}
+    records = {}
+    for patient in {*earlier, *listed, *in_folders}:
+        old, new = earlier.get(patient, Record()), listed.get(patient, Record())
+        if old.table or new.table or patient in in_folders:
+            records[patient] = Record(
+                table=new.table if patient in listed else old.table,
+                folders=[label for label in _WORD if label in in_folders.get(patient, ())],
+                sides=new.sides if patient in listed else old.sides,
+                date=new.date or old.date,
+                covariates={**old.covariates, **new.covariates},
+                visits=new.visits or (() if new.date or new.covariates else old.visits),
+            )
+    return records
+
+
+def apply_table(
+    entries: Sequence[Entry],
+    files: Sequence[Path | None],
+    identities: dict[Path, Identity],
+    options: TableOptions,
+) -> dict[str, Record]:
+    """The table's patients. A row that names a file (``files``) also corrects its identity."""
+    # As two patients, P1 and p1 would put one woman into two folds.
+    spelling = {fold(entry.patient): entry.patient for entry in reversed(entries)}
+    for entry, path in zip(entries, files, strict=True):
+        if path:
+            with concerning(f"line {entry.line}"):
+                respelled = replace(entry, patient=spelling[fold(entry.patient)])
+                identities[path] = _corrected(identities[path], respelled)
+    pictured = {identity.patient for identity in identities.values()}
+    written = [
+        identities[path].patient if path else e.patient or e.image
+        for e, path in zip(entries, files, strict=True)
+    ]
+    matches = match_patients(set(written), pictured)
+    # Totals, legends and patients from elsewhere are not held to the known words and dates.
+    used = [entry for entry, patient in zip(entries, written, strict=True) if patient in matches]
+    _check_words(used, options)
+    dates = parse_dates((entry.date for entry in used if entry.date), options.dates)
+
+    rows = defaultdict(list)
+    for entry, path, patient in zip(entries, files, written, strict=True):
+        rows[matches.get(patient, patient)].append(entry)
+        if path and entry.date:
+            date = dates[entry.date]
+            visit = entry.visit or (identities[path].visit if identities[path].date else str(date))
+            identities[path] = replace(identities[path], date=date, visit=visit)
+    return {patient: _record(own, dates, options) for patient, own in rows.items()}
+
+
+def _corrected(identity: Identity, entry: Entry) -> Identity:
+    return replace(
+        identity,
+        patient=entry.patient or identity.patient,
+        visit=entry.visit or identity.visit,
+        view=view_named(entry.view) if entry.view else identity.view,
+        view_given=identity.view_given or bool(entry.view),
+        source=BY_ROW,
+    )
+
+
+def _check_words(entries: Sequence[Entry], options: TableOptions) -> None:
+    unknown = {
+        word: entry.line
+        for entry in reversed(entries)
+        for word in entry.diagnoses
+        if label_of(word, options) is None
+    }
+    if unknown:
+        words = name_some(f"{word!r} (line {unknown[word]})" for word in sorted(unknown))
+        raise ReadError(
+            f"cannot tell whether {words} means sick.\nSay so with --sick WORD or --healthy WORD."
+        )
+
+
+def _record(
+    entries: Sequence[Entry], dates: Mapping[str, datetime.date], options: TableOptions
+) -> Record:
+    """One sick breast makes a row sick. Of several rows, the first gives each covariate."""
+    by_row = ([label_of(word, options) for word in entry.diagnoses] for entry in entries)
+    labels = {SICK if SICK in row else HEALTHY for row in by_row if row and None not in row}
+    by_side = {side: {label_of(e.sides[side], options) for e in entries} - {None} for side in Side}
+    return Record(
+        table=sorted(labels),
+        sides={side: SICK if SICK in own else HEALTHY for side, own in by_side.items() if own},
+        date=min((dates[entry.date] for entry in entries if entry.date in dates), default=None),
+        covariates={
+            name: value for entry in reversed(entries) for name, value in entry.covariates.items()
+        },
+        visits=[
+            VisitRow(visit=entry.visit, date=dates.get(entry.date), covariates=entry.covariates)
+            for entry in entries
+            if len(entries) > 1
+        ],
+    )

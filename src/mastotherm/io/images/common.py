@@ -1,0 +1,77 @@
+"""What all readers share: the limits, and the way from stored numbers to °C."""
+
+import mmap
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mastotherm.core.errors import ReadError
+from mastotherm.core.options import ImageOptions, StoredUnit
+from mastotherm.core.types import Thermogram, Unit
+
+Data = bytes | mmap.mmap
+Frames = Sequence[Callable[[], Thermogram]]
+
+LARGEST_FILE = 512 * 2**20  # bytes
+MOST_PIXELS = 4096 * 4096  # in a frame
+MOST_FRAMES = 1000
+KELVIN = 273.15
+
+# glibc returns freed megabytes to the system, and each file would fault them in again, until it
+# has seen a larger block freed. This is that block; it is never touched, so it costs nothing.
+np.empty(30 * 2**20, np.uint8)
+
+
+def check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise ReadError(f"it has {size / 2**20:,.0f} MB, and the limit is {limit >> 20} MB.")
+
+
+def read_within_limit(path: Path) -> bytes:
+    check_size(path.stat().st_size, LARGEST_FILE)
+    return path.read_bytes()
+
+
+def check_frames(frames: int) -> None:
+    check_shape(1, 1, frames)
+
+
+def check_shape(rows: int, columns: int, frames: int = 1) -> None:
+    """Called on what a header claims, before anything is allocated for it."""
+    if min(rows, columns, frames) < 1:
+        raise ReadError("it holds no pixels.")
+    if rows * columns > MOST_PIXELS:
+        raise ReadError(f"it has {rows} × {columns} pixels, and the limit is {MOST_PIXELS:,}.")
+    if frames > MOST_FRAMES:
+        raise ReadError(f"it has more frames than the limit of {MOST_FRAMES:,}.")
+
+
+def from_numbers(
+    numbers: NDArray[Any], options: ImageOptions, *, format: str, declared: str | None = None
+) -> Thermogram:
+    """Temperatures or counts, in the unit that the file declares or else the options give."""
+    if numbers.dtype.kind not in "uif":
+        raise ReadError(f"it holds {numbers.dtype} values, not real numbers.")
+    unit = declared or options.unit
+    with np.errstate(all="ignore"):
+        values = np.ascontiguousarray(numbers, np.float32)
+    if not np.isfinite(values).all():
+        raise ReadError("some of its pixels are not numbers (NaN or infinite).")
+    if unit == StoredUnit.GREY:
+        sixteen_bits = numbers.dtype.kind == "u" and numbers.itemsize == 2
+        return Thermogram(values / np.float32(257 if sixteen_bits else 1), Unit.GREY, format=format)
+    if options.scale and (values == values.round()).all():
+        values = values * np.float32(options.scale) + np.float32(options.offset or 0)
+    elif numbers.dtype.kind != "f":
+        raise ReadError(
+            f"it holds counts from {numbers.min()} to {numbers.max()}, and not their scale.\n"
+            "Give it, as in --scale 0.04 --unit kelvin, or take it as a picture with --unit grey."
+        )
+    if unit == StoredUnit.KELVIN:
+        values = values - np.float32(KELVIN)
+    elif unit == StoredUnit.FAHRENHEIT:
+        values = (values - np.float32(32)) / np.float32(1.8)
+    return Thermogram(values, format=format)

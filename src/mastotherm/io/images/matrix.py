@@ -1,0 +1,177 @@
+"""Text matrices: a line for each row of pixels, below any header.
+
+Polars parses one long column much faster than 640 short ones. So every separator becomes a line
+break, and every line break a marker from which the rows are found again.
+"""
+
+import io
+import re
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+import cv2
+import numpy as np
+import polars as pl
+
+from mastotherm.core.errors import NotAnImageError, ReadError
+from mastotherm.core.options import ImageOptions
+from mastotherm.core.types import Floats, Mask, Thermogram
+from mastotherm.io.files import decode
+from mastotherm.io.images.common import (
+    MOST_FRAMES,
+    MOST_PIXELS,
+    Data,
+    Frames,
+    check_frames,
+    check_size,
+    from_numbers,
+)
+from mastotherm.io.images.header import Header
+
+LARGEST_TEXT = 64 * 2**20  # bytes
+
+_NUMBER = re.compile(rb"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_CELL = re.compile(rb'[^\s;,"]+')
+# Commas are decimal marks if something else separates the numbers, or quotes enclose them.
+_DECIMAL_COMMA = re.compile(rb'\d"?[;\t ]+"?[-+]?\d|"[-+]?\d+,\d+"')
+_DECIMALS = re.compile(rb'\d[.,](\d+)(?:[eE][-+]?\d+)?"?([ \t;,])')
+_SEPARATORS = {b" ": "spaces", b"\t": "tabs", b";": "semicolons", b",": "commas"}
+_EMPTY_CELL = re.compile(rb'[,;\t](?<=[\d"].)[,;\t]+"?\d')
+_FRAME_CELL = re.compile(rb'^"?Frame \d+"?', re.IGNORECASE | re.MULTILINE)
+_LONGEST_HEADER = 500  # lines
+_LEAST_COLUMNS = 4
+_LEAST_FRAME_ROWS = 32
+_END_OF_ROW = -(2**30)
+_EXPORT_AGAIN = "Export it again, or remove it from the folder."
+
+
+def read(data: Data, options: ImageOptions) -> Frames:
+    check_size(len(data), LARGEST_TEXT)
+    text = bytes(data)
+    if not text.isascii():
+        text = decode(text).encode()
+    if b"\n" not in text:
+        text = text.replace(b"\r", b"\n")
+    lines, start = _header_lines(text)
+    header = Header.parse(lines)
+    body = text[start:]
+    has_frames = _FRAME_CELL.match(body) or any(_FRAME_CELL.match(line.encode()) for line in lines)
+    frames = (
+        [frame for frame in _FRAME_CELL.split(body, MOST_FRAMES + 1) if frame]
+        if has_frames
+        else [body]
+    )
+    check_frames(len(frames))
+    return [partial(_frame, frame, header, options) for frame in frames]
+
+
+def _header_lines(text: bytes) -> tuple[list[str], int]:
+    """The lines before the first row of numbers, and where that row starts."""
+    lines: list[str] = []
+    start = 0
+    for line in islice(io.BytesIO(text), _LONGEST_HEADER):
+        cells = _CELL.findall(_FRAME_CELL.sub(b"", line[:200]))[:20]
+        numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+        # A first row with a bad value in it is still a row, or it would be lost unnoticed.
+        if numbers >= max(_LEAST_COLUMNS, len(cells) * 0.75):
+            return lines, start
+        lines.append(line.decode())
+        start += len(line)
+    raise NotAnImageError("it holds no rows of temperatures.")
+
+
+def _frame(body: bytes, header: Header, options: ImageOptions) -> Thermogram:
+    check_size(len(body), 2 * MOST_PIXELS)  # a value and its separator take two bytes at least
+    values = _without_indices(_rows(_parse(body)))
+    if header.size and sorted(header.size) != sorted(values.shape):
+        raise ReadError(
+            f"its header says {header.size[0]} × {header.size[1]}, but it has {len(values)} rows "
+            f"of {values.shape[1]}.\nThe file looks cut off. {_EXPORT_AGAIN}"
+        )
+    thermogram = from_numbers(values, options, format="text", declared=header.unit)
+    return replace(thermogram, camera=header.camera, dialect=_dialect(body))
+
+
+def _dialect(body: bytes) -> str | None:
+    """The separator, and the most decimals among the first values."""
+    cells = _DECIMALS.findall(body[:400])
+    if not cells:
+        return None
+    return f"{_SEPARATORS[cells[-1][1]]}, {max(len(decimals) for decimals, _ in cells)} decimals"
+
+
+def _parse(body: bytes) -> Floats:
+    first_row = body[:100_000].lstrip().partition(b"\n")[0]
+    comma = b"." if _DECIMAL_COMMA.search(first_row[:200]) else b"\n"
+    if _EMPTY_CELL.search(first_row):  # in any other row, it shows as a row too short
+        raise ReadError(f"row 1 has an empty cell.\n{_EXPORT_AGAIN}")
+    if b'","' in first_row:
+        body = body.replace(b'",', b";").replace(b',"', b";")
+    to_column = np.frombuffer(bytes.maketrans(b' \t;\r",', b"\n\n\n\n\n" + comma), np.uint8)
+    marked = np.frombuffer(body.replace(b"\n", b"\n%d\n" % _END_OF_ROW), np.uint8)
+    column = cv2.LUT(marked[None], to_column).tobytes()  # bytes.translate, but vectorised
+    try:
+        numbers = pl.read_csv(column, has_header=False, schema={"": pl.Float32}, quote_char=None)
+    except pl.exceptions.PolarsError:
+        raise ReadError(_first_bad_value(column)) from None
+    values: Floats = numbers.to_series().drop_nulls().to_numpy()
+    if not np.isfinite(values).all():
+        raise ReadError(_first_bad_value(column))
+    return values
+
+
+def _first_bad_value(column: bytes) -> str:
+    rows = (row for row in column.split(b"%d" % _END_OF_ROW) if not row.isspace())
+    for number, row in enumerate(rows, start=1):
+        for cell in row.split():
+            if not _NUMBER.fullmatch(cell) or abs(float(cell)) > 1e30:
+                shown = cell[:20].decode(errors="replace")
+                return f"row {number} holds {shown!r}, which is no temperature.\n{_EXPORT_AGAIN}"
+    return f"it holds something other than numbers.\n{_EXPORT_AGAIN}"
+
+
+def _rows(column: Floats) -> Floats:
+    is_end = column == _END_OF_ROW
+    lengths = np.diff(is_end.nonzero()[0], prepend=-1, append=len(column)) - 1
+    _check_one_frame(lengths > 0)
+    lengths = lengths[lengths > 0]
+    if not len(lengths):
+        raise ReadError(f"one of its frames is empty. The file looks cut off. {_EXPORT_AGAIN}")
+    values: Floats = column[~is_end]
+    if len(lengths) > 1 and lengths[0] + 1 == lengths[1] and _counts(values[: lengths[0]]):
+        # Column numbers, and none for the index.
+        values, lengths = values[lengths[0] :], lengths[1:]
+    if len(odd := np.flatnonzero(lengths != lengths[0])):
+        row = odd[0]
+        cut_off = row == len(lengths) - 1 and lengths[row] < lengths[0]
+        raise ReadError(
+            f"row {row + 1} has {lengths[row]} values, but the rows before it have {lengths[0]}.\n"
+            f"The file looks {'cut off' if cut_off else 'damaged'}. {_EXPORT_AGAIN}"
+        )
+    return values.reshape(len(lengths), -1)
+
+
+def _check_one_frame(is_row: Mask) -> None:
+    """Empty lines may fall anywhere, but if they part equal blocks of rows, these are frames."""
+    starts, ends = np.flatnonzero(np.diff(is_row, prepend=False, append=False)).reshape(-1, 2).T
+    heights = set((ends - starts).tolist())
+    if len(starts) > 1 and len(heights) == 1 and min(heights) >= _LEAST_FRAME_ROWS:
+        raise ReadError(
+            f"empty lines part it into {len(starts)} blocks of {min(heights)} rows.\n"
+            "If these are frames, put a line such as 'Frame 1' above each. If not, remove the gaps."
+        )
+
+
+def _counts(values: Floats) -> bool:
+    """Whether these are 0, 1, 2, … or 1, 2, 3, …"""
+    return len(values) > 2 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+
+def _without_indices(values: Floats) -> Floats:
+    """pandas and R number the rows and the columns unless told not to."""
+    if (_counts(values[0]) or _counts(values[0, 1:])) and not _counts(values[-1]):
+        values = values[1:]
+    if len(values) < 2:
+        raise ReadError(f"it has only one row. The file looks cut off. {_EXPORT_AGAIN}")
+    return values[:, 1:] if _counts(values[:, 0]) else values

@@ -1,0 +1,166 @@
+"""Tables as people save them, and as spreadsheets can safely open them."""
+
+import csv
+import io
+import logging
+import re
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import fastexcel
+import polars as pl
+
+from mastotherm.core.errors import ReadError, decoding
+from mastotherm.io import files
+
+log = logging.getLogger(__name__)
+
+Grid = Sequence[Sequence[str]]
+
+LARGEST_TABLE = 64 * 2**20  # bytes
+
+_HEADER_WITHIN = 50  # rows
+_WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")  # .xlsx or .ods, and .xls
+_FORMULA = r"'*[=+\-@\t\r]"  # what a spreadsheet would run
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    #: By the columns' plain names.
+    cells: Mapping[str, str]
+
+    def __getitem__(self, column: str | None) -> str:
+        return self.cells.get(column or "", "")
+
+
+@dataclass(frozen=True)
+class Table:
+    #: The columns' names as written, by their plain names.
+    titles: Mapping[str, str]
+    rows: Sequence[Row]
+    repeated: frozenset[str]
+
+    def column(self, *spellings: str) -> str | None:
+        """The first of these plain names that the table has."""
+        found = next((name for name in spellings if name in self.titles), None)
+        if found in self.repeated:
+            raise ReadError(f"two columns are named {found!r}. Rename or remove one.")
+        return found
+
+
+def fold(text: str) -> str:
+    """Without letter case or accents."""
+    letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return "".join(letters).casefold()
+
+
+def plain(text: str) -> str:
+    """Without punctuation too: ``Diagnóstico:`` is ``diagnostico``."""
+    return " ".join(re.findall(r"[^\W_]+", fold(text)))
+
+
+def number(text: str) -> float | None:
+    """With a decimal point or a decimal comma, and thousands marked where decimals follow."""
+    text = unicodedata.normalize("NFKC", text)
+    if grouped := re.fullmatch(r"[-+]?\d{1,3}([., '])\d{3}(\1\d{3})*(?!\1)[.,]\d+", text):
+        text = text.replace(grouped[1], "")
+    is_number = re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d\d?)?", text)
+    return float(text.replace(",", ".")) if is_number else None
+
+
+def read_table(path: Path, is_header: Callable[[set[str]], bool], expected: str) -> Table:
+    """From CSV or a workbook, the rows below the first one whose plain names make a header."""
+    if path.stat().st_size > LARGEST_TABLE:
+        raise ReadError(f"it is larger than the limit of {LARGEST_TABLE >> 20} MB.")
+    data = path.read_bytes()
+    is_workbook = data.startswith(_WORKBOOKS)
+    with decoding("table"):
+        grids = _sheets(data) if is_workbook else _splits(files.decode(data))
+    headers = [
+        (name, line)
+        for name, grid in grids.items()
+        for line, cells in enumerate(grid[:_HEADER_WITHIN], start=1)
+        if is_header(set(map(plain, cells)))
+    ]
+    if not headers:
+        rows = (",".join(cells).strip(",") for grid in grids.values() for cells in grid)
+        first_row = next(filter(None, rows), "")[:80]
+        raise ReadError(f"no row names the columns (the first is {first_row!r}).\n{expected}")
+    name, line = headers[0]
+    if is_workbook and headers[-1][0] != name:
+        log.warning("%s: several sheets hold such a table. Only %r is read.", path, name)
+    return _table(grids[name][line - 1], grids[name][line:], line + 1)
+
+
+def _sheets(data: bytes) -> dict[str, Grid]:
+    workbook = fastexcel.read_excel(data)
+    sheets = (
+        workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+        for name in workbook.sheet_names
+    )
+    return {sheet.name: sheet.to_polars().fill_null("").rows() for sheet in sheets}
+
+
+def _splits(text: str) -> dict[str, Grid]:
+    """By each possible separator."""
+    return {
+        each: list(csv.reader(io.StringIO(text, newline=""), delimiter=each, skipinitialspace=True))
+        for each in ",;\t|"
+    }
+
+
+def _table(header: Sequence[str], grid: Grid, first_line: int) -> Table:
+    for line, cells in enumerate(grid, start=first_line):
+        if len(cells) > len(header) and cells[0] and cells[len(header)].strip():
+            raise ReadError(
+                f"line {line} has more cells than the header, so they may be in the wrong "
+                "columns.\nName every column, and put quotes around cells that hold the separator."
+            )
+    names = [plain(cell) for cell in header]
+    position = {name: names.index(name) for name in names if name}
+    rows = [
+        Row(line, {name: _cell(cells[i]) for name, i in position.items() if i < len(cells)})
+        for line, cells in enumerate(grid, start=first_line)
+        if cells != header
+    ]
+    return Table(
+        titles={name: _cell(header[i]) for name, i in position.items()},
+        rows=[row for row in rows if any(row.cells.values())],
+        repeated=frozenset(name for name in position if names.count(name) > 1),
+    )
+
+
+def _cell(text: str) -> str:
+    visible = re.sub("[\0\u200b\u200e\u200f\ufeff]", "", text).strip()
+    return unicodedata.normalize("NFC", re.sub(f"^'(?={_FORMULA})", "", visible))
+
+
+def write_table(
+    table: pl.DataFrame, path: files.PathLike, *, replace_only_its_like: bool = False
+) -> None:
+    """As Parquet if the name ends so, else as CSV with an apostrophe before formula-like text."""
+    if replace_only_its_like:
+        check_replaceable(Path(path), table.columns)
+    files.write(Path(path), table_content(table, path))
+
+
+def table_content(table: pl.DataFrame, path: files.PathLike) -> bytes:
+    """What `write_table` would write there."""
+    content = io.BytesIO()
+    if Path(path).suffix.lower() == ".parquet":
+        table.write_parquet(content)
+    else:
+        safe = table.with_columns(pl.col(pl.String).str.replace(f"^({_FORMULA})", "'$1"))
+        safe.write_csv(content)
+    return content.getvalue()
+
+
+def check_replaceable(path: Path, columns: Sequence[str]) -> None:
+    """Only an earlier export of the same kind is overwritten, never a user's table or image."""
+    if path.is_file() and path.stat().st_size and path.suffix.lower() != ".parquet":
+        with path.open("rb") as file:
+            if not file.readline(4096).startswith(",".join(columns[:8]).encode()):
+                raise files.kept(path)

@@ -1,0 +1,1 @@
+"""Classifiers, the steps around them, and the trained model."""

@@ -1,0 +1,107 @@
+"""Which images a model can score. A classifier alone gives a confident score to anything."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mastotherm.core.types import Side
+from mastotherm.features.base import FeatureSet
+from mastotherm.io.archive import Arrays
+from mastotherm.models.method import Method
+from mastotherm.models.patients import Frame, Patient, groups_of, is_paired, sides_in
+
+UNFAMILIAR = "it is unlike the model's training images"
+_MOST_STRANGE = 0.05  # of the features
+_MOST_FRAMES = 1000  # more would not move a percentile
+_CAMERA_MARGINS = np.array([0.05, 0.2, 1.0])  # as in `Frame.camera`
+_ANY = 1e20
+
+
+@dataclass(frozen=True, eq=False)
+class DistributionCheck:
+    """The ranges of the training images, by view group: the lowest row, then the highest."""
+
+    #: Of each of a breast's features.
+    features: Arrays
+    #: Of `Frame.camera`. Models of format 1 have none.
+    cameras: Arrays
+
+    @classmethod
+    def of(cls, patients: Sequence[Patient], feature_set: FeatureSet) -> Self:
+        """Learn the ranges. A comparison of the two breasts has none, as it may be the disease."""
+        features, cameras = {}, {}
+        for group in groups_of(patients):
+            frames = [f for patient in patients for f in patient.frames if f.group == group]
+            frames = frames[:: 1 + len(frames) // _MOST_FRAMES]
+            low, high = np.percentile(np.vstack([f.by_breast for f in frames]), (1, 99), axis=0)
+            # The fewer the patients, the less of the true range they show.
+            margin = (0.2 + 6 / len(patients)) * (high - low)
+            own = feature_set.breast_names(paired=is_paired(group))
+            margin[np.isin(own, feature_set.breast_names(paired=False), invert=True)] = _ANY
+            features[group] = np.array([low - margin, high + margin])
+            seen = np.array([frame.camera for frame in frames])
+            ends = np.fmin.reduce(seen) - _CAMERA_MARGINS, np.fmax.reduce(seen) + _CAMERA_MARGINS
+            cameras[group] = np.where(np.isnan(ends), [[-_ANY], [_ANY]], ends)
+        return cls(features, cameras)
+
+    def check_covers(self, method: Method) -> None:
+        """Raise ValueError unless there are ranges for just the method's groups and features."""
+        names = method.feature_set.breast_names
+        shapes = {group: (2, len(names(paired=is_paired(group)))) for group in method.learnt}
+        if not shapes or shapes != {group: own.shape for group, own in self.features.items()}:
+            raise ValueError("its parts do not cover the same views and features")
+        if any(own.shape != (2, len(_CAMERA_MARGINS)) for own in self.cameras.values()):
+            raise ValueError("the cameras' ranges have the wrong shape")
+
+    def review(self, patient: Patient) -> tuple[dict[int, str], dict[int, str]]:
+        """Return why frames are declined, and why others are unusual, by their position.
+
+        Disease is never a reason to decline. Features out of range are one only if both of her
+        breasts show them, and if the camera differs too in something that no tumour can move.
+        """
+        declined = unsuited(patient, self.features)
+        strange = {n: self._strange(f) for n, f in enumerate(patient.frames) if n not in declined}
+        sides = {s for own in strange.values() for s in own if own[s] > _MOST_STRANGE}
+        unusual = {}
+        for number, shares in strange.items():
+            if (share := min(shares.values())) <= _MOST_STRANGE:
+                continue
+            outside = f"{share:.0%} of its features lie far outside"
+            if sides == set(Side) and self._is_other_camera(patient.frames[number]):
+                declined[number] = (
+                    f"{UNFAMILIAR}: {outside} theirs. The camera, the resolution or the room differs."
+                )
+            else:
+                unusual[number] = f"{outside} those of the training images. Disease can do that."
+        if declined:  # what is left may show only one breast
+            declined = unsuited(patient, self.features, declined)
+        return declined, unusual
+
+    def _strange(self, frame: Frame) -> dict[Side, float]:
+        (low, high), breasts = self.features[frame.group], frame.by_breast
+        return dict(zip(frame.sides, ((breasts < low) | (breasts > high)).mean(1), strict=True))
+
+    def _is_other_camera(self, frame: Frame) -> bool:
+        ends = self.cameras.get(frame.group)
+        return ends is None or bool(((frame.camera < ends[0]) | (frame.camera > ends[1])).any())
+
+
+def unsuited(
+    patient: Patient, groups: Collection[str], declined: Mapping[int, str] | None = None
+) -> dict[int, str]:
+    """Add to ``declined`` the frames that classifiers for these view groups cannot score."""
+    why, frames = dict(declined or {}), dict(enumerate(patient.frames))
+    for number, frame in frames.items():
+        if frame.group not in groups:
+            known = ", ".join(sorted(groups))
+            why[number] = f"the model scores {known} images, and this is {frame.group}."
+        elif len(frame.sides) < len(sides_in(frame.group)):
+            (absent,) = set(Side).difference(frame.sides)
+            why[number] = f"her {absent} breast is declared absent, and the model judges both."
+    unseen = set(Side).difference(*(frames[n].sides for n in frames if n not in why))
+    if len(unseen) == 1 and any(map(is_paired, groups)):
+        half = f"no usable image shows her {min(unseen)} breast, and the model judges both."
+        return dict.fromkeys(frames, half) | why
+    return why

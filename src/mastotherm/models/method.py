@@ -1,0 +1,208 @@
+"""A method: features, a classifier for each view group, and the way to a patient's score."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, astuple, dataclass, field, replace
+from itertools import compress
+from statistics import median_low
+from typing import Any, Self
+
+import numpy as np
+
+from mastotherm.core.types import Doubles, Floats
+from mastotherm.features import FeatureSet
+from mastotherm.features.catalogue import feature_set_from, settings_of
+from mastotherm.io.archive import Arrays, nested, under
+from mastotherm.models.balancing import balancing_weights
+from mastotherm.models.calibration import Calibration
+from mastotherm.models.classifiers import classifier_named
+from mastotherm.models.classifiers.base import Classifier, Examples
+from mastotherm.models.pairing import NEAR, symmetric, symmetric_names
+from mastotherm.models.patients import (
+    Frame,
+    Patient,
+    Score,
+    groups_of,
+    is_paired,
+    labels_of,
+    sides_in,
+)
+from mastotherm.models.selection import select_features
+from mastotherm.models.voting import vote
+from mastotherm.statistics.folds import patient_folds
+
+INNER_FOLDS = 5
+MOST_COPIES = 50
+_SELECTED = "selected"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """Settings, and after `fit` also what was learnt. `make_method` makes one by name."""
+
+    name: str = "custom"
+    feature_set: FeatureSet
+    classifier: Classifier
+    #: Whether the classifier sees the breasts' mean and difference, and not left and right.
+    symmetric: bool = True
+    #: If not, a patient's images simply vote.
+    calibrated: bool = True
+    #: The threshold's target. None balances sensitivity and specificity.
+    sensitivity: float | None = None
+    #: Covariates, such as "date", that training must not profit from.
+    balance_on: Sequence[str] = ()
+    #: How many perturbed copies of each image join the training.
+    augment: int = 0
+    #: How many features to keep for the classifier, chosen on the training patients. None is all.
+    select: int | None = None
+    learnt: Mapping[str, Arrays] = field(default_factory=dict, repr=False, compare=False)
+    selected: Arrays = field(default_factory=dict, repr=False, compare=False)
+    calibration: Calibration | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.sensitivity is not None and not 0 < self.sensitivity < 1:
+            raise ValueError(f"sensitivity must be between 0 and 1, not {self.sensitivity!r}.")
+        if self.sensitivity and not self.calibrated:
+            raise ValueError(f"method {self.name} is a plain vote, with no threshold to aim.")
+        if isinstance(self.balance_on, str):
+            raise ValueError(f"balance_on must be a list of names, as in [{self.balance_on!r}].")
+        if self.augment not in range(MOST_COPIES + 1):
+            raise ValueError(f"augment must be from 0 to {MOST_COPIES}, not {self.augment!r}.")
+        if self.select is not None and not (isinstance(self.select, int) and self.select > 0):
+            raise ValueError(f"select must be a whole number from 1, not {self.select!r}.")
+        rearranged = self.feature_set.name != "pixels" or self.symmetric or self.select
+        if self.classifier.takes_pixels and rearranged:
+            raise ValueError(f"{self.classifier.name} takes the breasts' pixels, and no features.")
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """As JSON: all that `restore` needs besides the arrays."""
+        return {
+            "method": self.name,
+            "features": settings_of(self.feature_set),
+            "classifier": {"name": self.classifier.name, **asdict(self.classifier)},
+            "symmetric": self.symmetric,
+            "calibrated": self.calibrated,
+            "sensitivity": self.sensitivity,
+            "balance_on": list(self.balance_on),
+            "augment": self.augment,
+            "select": self.select,
+        }
+
+    def arrays(self) -> Arrays:
+        line = {"calibration": np.array(astuple(self.calibration))} if self.calibration else {}
+        return {**nested({**self.learnt, _SELECTED: self.selected}), **line}
+
+    @classmethod
+    def restore(cls, settings: Mapping[str, Any], arrays: Arrays) -> Self:
+        """Raises ValueError, LookupError or TypeError if they are not sound."""
+        plain = ("symmetric", "calibrated", "sensitivity", "balance_on", "augment")
+        groups = sorted({name.partition("/")[0] for name in arrays if "/" in name} - {_SELECTED})
+        method = cls(
+            name=str(settings["method"]),
+            feature_set=feature_set_from(settings["features"]),
+            classifier=classifier_named(**settings["classifier"]),
+            **{name: settings[name] for name in plain},
+            select=settings.get("select"),
+            selected=under(_SELECTED, arrays),
+            learnt={group: under(group, arrays) for group in groups},
+            calibration=Calibration(*arrays["calibration"]) if settings["calibrated"] else None,
+        )
+        for group, learnt in method.learnt.items():  # a trial, so that damage shows at once
+            whole = np.zeros((1, len(method._all_columns(group))), np.float32)
+            blank = whole.take(method.selected[group], 1) if method.selected else whole
+            method.classifier.contributions(learnt, blank)
+            if not 0 <= method.classifier.probabilities(learnt, blank).item() <= 1:
+                raise ValueError("its classifier gives no probability")
+        return method
+
+    def fit(self, patients: Sequence[Patient], *, seed: int) -> Self:
+        """A fitted copy."""
+        weights = balancing_weights(patients, self.balance_on)
+        fitted = self._fit(patients, weights, seed)
+        if not self.calibrated:
+            return fitted
+        labels, scores = labels_of(patients), np.empty(len(patients))
+        fold_of = patient_folds(labels, folds=min(INNER_FOLDS, *np.bincount(labels)), seed=seed)
+        draft = replace(self, classifier=self.classifier.draft())
+        for fold in np.unique(fold_of):
+            out = fold_of == fold
+            inner = draft._fit(list(compress(patients, ~out)), weights[~out], seed)
+            scores[out] = [each.probability for each in inner.score(list(compress(patients, out)))]
+        line = Calibration.fit(scores, labels, weights, self.sensitivity)
+        return replace(fitted, calibration=line)
+
+    def score(self, patients: Sequence[Patient]) -> list[Score]:
+        """Each patient must have frames, and only of groups that were fitted."""
+        probability: dict[Frame, float] = {}
+        for group, frames, rows in self._by_group(patients):
+            scores = self.classifier.probabilities(self.learnt[group], rows)
+            probability.update(zip(frames, scores.tolist(), strict=True))
+        votes = [vote(p, [probability[frame] for frame in p.frames]) for p in patients]
+        return list(map(self.calibration.apply, votes)) if self.calibration else votes
+
+    def explain(self, patients: Sequence[Patient]) -> Doubles:
+        """How far each feature, of both breasts together, moves each patient's raw score.
+
+        A row for each patient, and a column for each of ``feature_set.breast_names(paired=True)``.
+        """
+        column = {name: i for i, name in enumerate(self.feature_set.breast_names(paired=True))}
+        owner = {
+            frame: (row, share)
+            for row, patient in enumerate(patients)
+            for frame, share in zip(patient.frames, patient.shares, strict=True)
+        }
+        totals = np.zeros((len(patients), len(column)))
+        for group, frames, rows in self._by_group(patients):
+            own = [column[n] for n in self.feature_set.breast_names(paired=is_paired(group))]
+            moves = np.zeros((len(rows), len(frames[0].features)))
+            kept = self.selected.get(group, slice(None))
+            moves[:, kept] = self.classifier.contributions(self.learnt[group], rows)
+            for frame, move in zip(frames, moves, strict=True):
+                row, share = owner[frame]
+                totals[row, own] += share * move.reshape(-1, len(own)).sum(axis=0)
+        return totals
+
+    def columns(self, group: str) -> list[str]:
+        """Return the names of what a group's classifier sees."""
+        names = self._all_columns(group)
+        return [names[index] for index in self.selected.get(group, range(len(names)))]
+
+    def _all_columns(self, group: str) -> list[str]:
+        names = self.feature_set.breast_names(paired=is_paired(group))
+        if not is_paired(group):
+            return [f"{NEAR}_{name}" for name in names]
+        return symmetric_names(names) if self.symmetric else self.feature_set.names(sides_in(group))
+
+    def examples(self, patients: Sequence[Patient], weights: Doubles, group: str) -> Examples:
+        own = [
+            [row for f in p.frames if f.group == group for row in (f.features, *f.augmented)]
+            for p in patients
+        ]
+        sizes = np.array([len(rows) for rows in own])
+        shares = np.repeat(weights / np.maximum(sizes, 1), sizes)
+        return Examples(
+            features=self._arranged([row for rows in own for row in rows], group),
+            names=self._all_columns(group),
+            labels=np.repeat(labels_of(patients), sizes),
+            weights=shares * (np.count_nonzero(sizes) / shares.sum()),
+            usual_rows=median_low(filter(None, sizes.tolist())),
+        )
+
+    def _fit(self, patients: Sequence[Patient], weights: Doubles, seed: int) -> Self:
+        learnt, selected = {}, {}
+        for group in groups_of(patients):
+            examples = self.examples(patients, weights, group)
+            if self.select:
+                selected[group] = select_features(examples, self.select)
+                examples = examples.columns(selected[group])
+            learnt[group] = self.classifier.fit(examples, seed=seed)
+        return replace(self, learnt=learnt, selected=selected, calibration=None)
+
+    def _by_group(self, patients: Sequence[Patient]) -> Iterator[tuple[str, list[Frame], Floats]]:
+        for group in self.learnt:
+            if frames := [f for patient in patients for f in patient.frames if f.group == group]:
+                rows = self._arranged([frame.features for frame in frames], group)
+                yield group, frames, rows.take(self.selected[group], 1) if self.selected else rows
+
+    def _arranged(self, rows: Sequence[Floats], group: str) -> Floats:
+        return symmetric(np.array(rows)) if self.symmetric and is_paired(group) else np.array(rows)

@@ -1,0 +1,23 @@
+"""The two breasts' features, in a form that a mirror leaves as it is."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mastotherm.core.types import Floats
+
+MEAN, DIFFERENCE, NEAR = "mean", "difference", "near"
+
+
+def symmetric(features: Floats) -> Floats:
+    """From rows of (left, right) to rows of (mean, absolute difference).
+
+    >>> symmetric(np.array([[1, 5, 3, 4]], np.float32)).tolist()
+    [[2.0, 4.5, 2.0, 1.0]]
+    """
+    left, right = np.hsplit(features, 2)
+    return np.hstack([(left + right) / 2, abs(left - right)])
+
+
+def symmetric_names(breast_names: Sequence[str]) -> list[str]:
+    return [f"{kind}_{name}" for kind in (MEAN, DIFFERENCE) for name in breast_names]

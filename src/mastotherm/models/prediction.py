@@ -1,0 +1,117 @@
+"""What `Model.predict` returns."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from mastotherm.core.errors import count, name_some
+from mastotherm.core.exams import Exam, Image
+from mastotherm.models.method import Method
+from mastotherm.models.patients import Patient, Score, patient_of
+from mastotherm.pipeline.measuring import Measurement
+
+COLUMNS = {
+    **{"patient": str, "visit": str, "probability": float, "decision": int},
+    **{"reason": str, "warnings": str},
+}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ScoredExam:
+    """One exam, with its score or the reason why it has none."""
+
+    exam: Exam
+    #: One for each image. Those without a refusal gave the score, in this order.
+    measurements: Sequence[Measurement]
+    score: Score | None
+    method: Method = field(repr=False)
+    #: Its images that the model was trained on.
+    trained_on: Sequence[Image] = ()
+    model_warnings: Sequence[str] = ()
+
+    @cached_property
+    def patient(self) -> Patient:
+        """The patient as the classifier saw her."""
+        return patient_of(self.exam, self.measurements)
+
+    @property
+    def lacking(self) -> list[str]:
+        """The view groups that vote in the model, but of which no image was scored."""
+        return [group for group in self.method.learnt if group not in self.patient.groups]
+
+    @cached_property
+    def drivers(self) -> dict[str, float]:
+        """How far each feature pushed the score up or down, the strongest first."""
+        names = self.method.feature_set.breast_names(paired=True)
+        (moves,) = self.method.explain([self.patient])
+        order = np.argsort(-abs(moves), kind="stable")
+        return {names[index]: float(moves[index]) for index in order if moves[index]}
+
+    @property
+    def reason(self) -> str | None:
+        """Why there is no score, or why the score must not be trusted."""
+        if not self.score:
+            return reasons(self.measurements)
+        cautions = []
+        if known := [image.name for image in self.trained_on]:
+            cautions.append(
+                f"{count(len(known), 'image')} of this visit ({name_some(known, most=1)}) "
+                f"{'was' if len(known) == 1 else 'were'} in the training set, so the score "
+                "repeats a known diagnosis and tests nothing."
+            )
+        if self.lacking:
+            cautions.append(
+                f"The model was validated with {' and '.join(self.lacking)} images too, and none "
+                "was scored here, so this score is less certain."
+            )
+        return " ".join(cautions) or None
+
+    @property
+    def warnings(self) -> list[str]:
+        """All that was noticed about the images of a scored exam, those left out included."""
+        noticed = (
+            (each.image.name, message)
+            for each in self.measurements
+            for message in ([f"left out: {each.refusal}"] if each.refusal else each.warnings)
+        )
+        return [*_by_message(noticed), *self.model_warnings] if self.score else []
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Prediction:
+    """The scores of some exams, with the method and the validation of the model that gave them."""
+
+    exams: Sequence[ScoredExam]
+    method: Method
+    validation: Mapping[str, Any]
+    synthetic: bool
+
+    @property
+    def patients(self) -> pl.DataFrame:
+        """``patient, visit, probability, decision, reason, warnings``, a row for each visit."""
+        rows = [
+            (
+                *(each.exam.patient, each.exam.visit),
+                *(each.score and each.score.probability, each.score and each.score.decision),
+                *(each.reason, " ".join(each.warnings) or None),
+            )
+            for each in self.exams
+        ]
+        return pl.DataFrame(rows, schema=COLUMNS, orient="row")
+
+
+def reasons(measurements: Iterable[Measurement]) -> str:
+    """Say in one text why these images were refused."""
+    return " ".join(_by_message((m.image.name, m.refusal) for m in measurements if m.refusal))
+
+
+def _by_message(noticed: Iterable[tuple[str, str]]) -> list[str]:
+    images = defaultdict(list)
+    for image, message in noticed:
+        images[" ".join(message.split())].append(image)
+    return [f"{name_some(names, most=1)}: {message}" for message, names in images.items()]

@@ -1,0 +1,1 @@
+"""The steps from a file to its features: read, check, locate and extract."""

@@ -1,0 +1,230 @@
+"""Checking each image, locating its breasts and extracting their features, none of it twice."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
+from itertools import chain
+from typing import cast
+
+import cv2
+import numpy as np
+
+from mastotherm.core.cache import Cache, Entries
+from mastotherm.core.errors import RegionError, name_some
+from mastotherm.core.exams import Exam, Image
+from mastotherm.core.fingerprints import code_key, fingerprint, is_cacheable
+from mastotherm.core.parallel import batches, map_in_parallel
+from mastotherm.core.types import (
+    LOCATED,
+    BreastRegion,
+    Circle,
+    Circles,
+    Floats,
+    Regions,
+    Thermogram,
+    circles_of,
+)
+from mastotherm.features.base import FeatureSet
+from mastotherm.features.catalogue import join
+from mastotherm.pipeline.scanning import read_image
+from mastotherm.quality.policy import Checked
+from mastotherm.regions.augmentation import perturbed_patches
+from mastotherm.regions.locator import Locator
+from mastotherm.regions.patches import Patches, cut_patches
+
+log = logging.getLogger(__name__)
+
+#: A feature set, and which perturbed copy of the image it measures; 0 is the image itself.
+Piece = tuple[FeatureSet, int]
+_BATCH = 16  # images; they go to a worker, through a network and into the cache together
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Measurement:
+    """What became of one image."""
+
+    image: Image
+    regions: Regions
+    #: For the breasts that have a circle, in turn.
+    features: Floats | None = None
+    augmented: Sequence[Floats] = ()
+    #: What the checks noticed without setting it aside.
+    warnings: Sequence[str] = ()
+    #: Why it has no circles or no features.
+    refusal: str | None = None
+
+    @cached_property
+    def circles(self) -> Circles:
+        return circles_of(self.regions)
+
+    @property
+    def is_located(self) -> bool:
+        return len(self.regions) == len(self.image.view.sides)
+
+
+#: The measurements of each exam's images.
+Measured = Mapping[Exam, Sequence[Measurement]]
+
+
+def measure(
+    checked: Checked,
+    locator_of: Callable[[str], Locator],
+    feature_set: FeatureSet | None,
+    *,
+    cache: Cache,
+    jobs: int | None,
+    copies: int = 0,
+) -> Measured:
+    """Measure the images that passed the checks. Without a feature set, only locate them.
+
+    ``locator_of`` gives the locator for a patient. Each image also gets perturbed ``copies``.
+    """
+    parts = feature_set.parts if feature_set else ()
+    pieces = [(part, copy) for copy in range(1 + copies) for part in parts]
+    if not all(map(is_cacheable, parts)):
+        cache = {}
+    # The index stands for a user's set, which has a cache of its own and may hide its settings.
+    names = {p: _name(p) if is_cacheable(p) else str(n) for n, p in enumerate(parts)}
+    tasks = {
+        image: _Task(_unmeasured(image, exam, checked), locator_of(exam.patient), pieces, names)
+        for exam in checked.exams
+        for image in exam.images
+    }
+    recalled = {image: task.recall(cache) for image, task in tasks.items()}
+    for entries in map_in_parallel(
+        _compute,
+        batches([each for each in recalled.values() if isinstance(each, _Task)], _BATCH),
+        jobs=1 if any(part.needs_one_process for part in parts) else jobs,
+        description="Extracting features" if feature_set else "Locating breasts",
+        reads=lambda batch: dict.fromkeys(task.known.image.path for task in batch),
+    ):
+        cache.update(entries)
+
+    def result(image: Image) -> Measurement:
+        each = recalled[image]
+        return (
+            each if isinstance(each, Measurement) else cast(Measurement, tasks[image].recall(cache))
+        )
+
+    return {exam: list(map(result, exam.images)) for exam in checked.exams}
+
+
+def decline(measurements: Sequence[Measurement], why: Mapping[int, str]) -> list[Measurement]:
+    """Refuse some more images. ``why`` goes by their position among those not yet refused."""
+    positions = iter(range(len(measurements)))
+    return [m if m.refusal else replace(m, refusal=why.get(next(positions))) for m in measurements]
+
+
+def warn_of_refusals(measured: Measured) -> None:
+    """Log which images were left out, with one line for each reason."""
+    names = defaultdict(list)
+    for each in chain.from_iterable(measured.values()):
+        if each.refusal:
+            names[each.refusal].append(each.image.name)
+    for reason, images in names.items():
+        log.warning("Left out %s: %s", name_some(images, most=3), reason)
+
+
+def _name(part: FeatureSet) -> str:
+    libraries = cv2.__version__, np.__version__
+    return fingerprint(code_key("pipeline"), libraries, repr(part), part.key)
+
+
+def _unmeasured(image: Image, exam: Exam, checked: Checked) -> Measurement:
+    regions, warnings = exam.regions_of(image), checked.warnings.get(image, ())
+    refusal = checked.refused.get(image)
+    if len(regions) == len(image.view.sides) and not circles_of(regions):
+        refusal = refusal or "it shows only a breast that is declared absent."
+    return Measurement(image=image, regions=regions, warnings=warnings, refusal=refusal)
+
+
+@dataclass(frozen=True, eq=False)
+class _Task:
+    """The work on one image. A cache entry is numbers, or the reason why there are none."""
+
+    known: Measurement
+    locator: Locator
+    pieces: Sequence[Piece]
+    names: Mapping[FeatureSet, str]
+
+    def recall(self, cache: Cache) -> "Measurement | _Task":
+        """The measurement, if the cache has all of it. Otherwise, the work that is left."""
+        each, image = self.known, self.known.image
+        if not (each.is_located or each.refusal):
+            needs_pixels = self.locator.needs_pixels(image.view, image.scan.detection)
+            if not (located := cache.get(self.circles_key) if needs_pixels else self.locate(None)):
+                return self
+            each = self.with_circles(located)
+        if each.refusal or not self.pieces:
+            return each
+        values = {piece: cache.get(self.features_key(each, piece)) for piece in self.pieces}
+        if isinstance(refusal := values[self.pieces[0]], str):
+            return replace(each, refusal=refusal)
+        if lacking := [piece for piece, value in values.items() if value is None]:
+            return replace(self, known=each, pieces=lacking)
+        by_copy = defaultdict(list)
+        for (_, copy), value in values.items():
+            if isinstance(value, bytes):  # a perturbed circle may hold too little skin
+                by_copy[copy].append(np.frombuffer(value, "<f4"))
+        features, *augmented = (join(own, breasts=len(each.circles)) for own in by_copy.values())
+        return replace(each, features=features, augmented=augmented)
+
+    def locate(self, thermogram: Thermogram | None) -> bytes | str:
+        image = self.known.image
+        try:
+            located = self.locator.locate(thermogram, image.view, image.scan.detection)
+        except RegionError as refusal:
+            return str(refusal)
+        return np.array([(c.x, c.y, c.radius) for c in located.values()], "<f8").tobytes()
+
+    def with_circles(self, located: bytes | str) -> Measurement:
+        if isinstance(located, str):
+            return replace(self.known, refusal=located)
+        rows = np.frombuffer(located, "<f8").reshape(-1, 3).tolist()
+        regions = {
+            side: self.known.regions.get(side) or BreastRegion(side, Circle(*row), LOCATED)
+            for side, row in zip(self.known.image.view.sides, rows, strict=True)
+        }
+        return replace(self.known, regions=regions)
+
+    @property
+    def circles_key(self) -> str:
+        image = self.known.image
+        return fingerprint(code_key("pipeline"), image.scan.digest, image.view, self.locator.key)
+
+    def features_key(self, each: Measurement, piece: Piece) -> str:
+        return fingerprint(each.image.scan.digest, each.circles, self.names[piece[0]], piece[1])
+
+
+def _compute(batch: Sequence[_Task]) -> Entries:
+    """The cache entries that some images lack. This is all that a worker does."""
+    entries: dict[str, bytes | str] = {}
+    waiting: dict[FeatureSet, dict[str, Patches]] = defaultdict(dict)
+    for task in batch:
+        each, thermogram = task.known, read_image(task.known.image)
+        if not each.is_located:
+            entries[task.circles_key] = located = task.locate(thermogram)
+            if (each := task.with_circles(located)).refusal:
+                continue
+        cut = cache(partial(_patches, thermogram, each))
+        for part, copy in task.pieces:
+            if isinstance(patches := cut(copy), str):
+                entries[task.features_key(each, (part, copy))] = patches
+            else:
+                waiting[part][task.features_key(each, (part, copy))] = patches
+    for part, own in waiting.items():
+        rows = part.extract_batch(list(own.values()))
+        entries.update(zip(own, (row.astype("<f4").tobytes() for row in rows), strict=True))
+    return entries
+
+
+def _patches(thermogram: Thermogram, each: Measurement, copy: int) -> Patches | str:
+    try:
+        if not copy:
+            return cut_patches(thermogram, each.circles)
+        rng = np.random.default_rng([int(each.image.scan.digest, 16), copy])
+        return perturbed_patches(thermogram, each.circles, rng)
+    except RegionError as refusal:
+        return str(refusal)

@@ -1,0 +1,161 @@
+"""Reading files to learn what they hold. A bad file is a result here, and not an error."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+import xxhash
+
+from mastotherm.core.cache import Cache
+from mastotherm.core.errors import NotAnImageError, ReadError
+from mastotherm.core.exams import Image, Scan, Source
+from mastotherm.core.fingerprints import code_key, fingerprint
+from mastotherm.core.options import ImageOptions
+from mastotherm.core.parallel import batches, map_in_parallel
+from mastotherm.core.types import Thermogram
+from mastotherm.io.cohort.folder import is_named_as_image
+from mastotherm.io.images import open_frames, read_thermogram
+from mastotherm.io.images.common import LARGEST_FILE
+from mastotherm.quality.checks import MOVED
+from mastotherm.quality.duplicates import signature
+from mastotherm.quality.images import implausibility, pixel_noise, sharpness
+from mastotherm.regions.detector import shipped
+from mastotherm.regions.skin import digest, skin_and_room
+
+_NARROWEST = 12  # columns; text with fewer is a table of numbers, not a picture
+_BATCH = 16  # files
+_MANY = 500  # files, which are worth workers even if they are small
+
+
+class ChangedImageError(ReadError):
+    """A file no longer holds the pixels that were scanned."""
+
+    image: int
+
+
+def read_image(image: Image) -> Thermogram:
+    """Read the very pixels that were scanned, so that no result is cached under other pixels."""
+    if not image.path.exists():
+        raise ReadError(f"{image.path}: the file is gone.\n{MOVED}")
+    thermogram = read_thermogram(*image.source, frame=image.frame)
+    if digest(thermogram) != image.scan.digest:
+        error = ChangedImageError(
+            f"{image.path}: it has changed since it was read.\nRun the command again."
+        )
+        error.image = image.id
+        raise error
+    return thermogram
+
+
+def scan_files(
+    files: Mapping[Source, Sequence[Image]], cache: Cache, jobs: int | None
+) -> dict[Source, list[Scan]]:
+    """Return a scan of each frame of each file, and none for a file that is no image.
+
+    ``files`` has the images that each file held before. Only new and changed files are read.
+    """
+    # Stamps come first, so that an edit meanwhile shows next time, and by this machine's clock.
+    stamps = {file: stamp_of(*file) for file in files}
+    scans = {file: _known(file, stamps[file], files[file], cache) for file in files}
+    unread = [(file, stamps[file]) for file in files if not scans[file]]
+    for batch in map_in_parallel(
+        _scan_batch,
+        batches(unread, _BATCH),
+        jobs=jobs,
+        description="Reading images",
+        reads=lambda batch: [path for (path, _), _ in batch],
+        long=len(unread) >= _MANY,
+    ):
+        scans |= batch
+        read = (own for own in batch.values() if own and own[0].stamp)
+        cache.update({own[0].stamp: msgspec.json.encode(own, enc_hook=float) for own in read})
+    return scans
+
+
+def stamp_of(path: Path, options: ImageOptions) -> str:
+    """Return a hash that changes with a file, or nothing if the file is gone."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ""
+    times = status.st_mtime_ns, status.st_ctime_ns  # except on Windows, no edit can keep the second
+    return fingerprint(path, status.st_size, times, options, _scanner_key())
+
+
+def _checksum(path: Path, options: ImageOptions) -> str:
+    """Like a stamp, but of the bytes, so that a copy has the same."""
+    own = xxhash.xxh3_128()
+    with path.open("rb") as file:
+        while file.tell() <= LARGEST_FILE and (chunk := file.read(2**18)):
+            own.update(chunk)
+    return fingerprint(own.hexdigest(), options, _scanner_key())
+
+
+def _scanner_key() -> str:
+    return code_key("pipeline") + shipped().key
+
+
+def _known(file: Source, stamp: str, earlier: Sequence[Image], cache: Cache) -> list[Scan]:
+    scans = [image.scan for image in earlier]
+    if stamp and scans and scans[0].stamp == stamp:
+        return scans
+    if cached := cache.get(stamp):
+        return msgspec.json.decode(cached, type=list[Scan])
+    with suppress(OSError):
+        if scans and scans[0].checksum == _checksum(*file):  # it was only copied or touched
+            return [replace(scan, stamp=stamp) for scan in scans]
+    return []
+
+
+def _scan_batch(batch: Sequence[tuple[Source, str]]) -> dict[Source, list[Scan]]:
+    return {file: _scan(*file, stamp) for file, stamp in batch}
+
+
+def _scan(path: Path, options: ImageOptions, stamp: str) -> list[Scan]:
+    try:
+        file = Scan(stamp=stamp, checksum=_checksum(path, options))
+        with open_frames(path, options) as frames:
+            scans = [_scan_frame(frame, replace(file, frames=len(frames))) for frame in frames]
+        if scans[0].format == "text" and scans[0].columns < _NARROWEST:
+            raise NotAnImageError(f"it has only {scans[0].columns} columns.")
+    except NotAnImageError as error:
+        return [replace(file, unreadable=str(error))] if is_named_as_image(path) else []
+    except ReadError as error:
+        return [replace(file, unreadable=str(error))]
+    except OSError as error:
+        return [Scan(stamp="", unreadable=f"{error.strerror}.")]  # no stamp: try again next time
+    return scans
+
+
+def _scan_frame(decode: Callable[[], Thermogram], file: Scan) -> Scan:
+    try:
+        return scan_thermogram(decode(), file)
+    except ReadError as error:
+        return replace(file, unreadable=str(error))
+
+
+def scan_thermogram(thermogram: Thermogram, file: Scan) -> Scan:
+    """Add all that the pixels show to what is known of their file."""
+    rows, columns = thermogram.values.shape
+    skin, room = skin_and_room(thermogram)
+    return replace(
+        file,
+        digest=digest(thermogram),
+        signature=signature(thermogram),
+        rows=rows,
+        columns=columns,
+        unit=thermogram.unit,
+        format=thermogram.format,
+        dialect=thermogram.dialect,
+        camera=thermogram.camera,
+        date=thermogram.date,
+        time=thermogram.time,
+        implausible=implausibility(thermogram),
+        sharpness=sharpness(thermogram),
+        noise=pixel_noise(thermogram),
+        skin=skin,
+        room=room,
+        detection=shipped().detect(thermogram),
+    )

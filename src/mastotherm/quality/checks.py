@@ -1,0 +1,90 @@
+"""What can be noticed about an image. What is then set aside is for `policy` alone to say."""
+
+from collections.abc import Callable, Iterator
+
+from mastotherm.core.detection import NO_TORSO_MESSAGE
+from mastotherm.core.exams import Exam, Image
+from mastotherm.core.types import circles_of
+from mastotherm.quality.findings import Kind, QualityWarning
+from mastotherm.quality.images import BLURRED, SOFT
+
+RULED_OUT = 0.02  # the probability of the view that the name gives
+MOVED = "If the images have moved, say where with `mastotherm relink`."
+_INCOMPLETE = 0.5  # the detector's probability
+_LEAST_SKIN = 0.6  # of the middle of a circle
+_WIDEST_SENSOR = 0.72  # rows for each column
+# From a circle's centre to the edge, in radii. Where a picture's lower part is missing, the
+# detector draws the breasts smaller and higher than they are, so it needs more room there.
+_LEAST_ROOM, _LEAST_ROOM_IF_SHORT = 0.85, 1.35
+
+Check = Callable[[Image, Exam], Iterator[QualityWarning]]
+
+
+def check_file(image: Image, exam: Exam) -> Iterator[QualityWarning]:
+    """Notice a file that is gone or damaged, or that is no thermogram."""
+    if image.is_removed:
+        message = f"the file is gone. Import the folder again to forget it. {MOVED}"
+        yield QualityWarning(Kind.MISSING, message, serious=True)
+    elif image.scan.unreadable:
+        yield QualityWarning(Kind.UNREADABLE, " ".join(image.scan.unreadable.split()), serious=True)
+    elif image.scan.implausible:
+        yield QualityWarning(Kind.IMPLAUSIBLE, image.scan.implausible, serious=True)
+
+
+def check_focus(image: Image, exam: Exam) -> Iterator[QualityWarning]:
+    """Notice blur."""
+    if (sharpness := image.scan.sharpness) < SOFT:
+        how = "too blurred to use" if sharpness < BLURRED else "somewhat blurred"
+        message = f"it is {how} (sharpness {sharpness:.3f})."
+        yield QualityWarning(Kind.BLURRED, message, serious=sharpness < BLURRED)
+
+
+def check_rows(image: Image, exam: Exam) -> Iterator[QualityWarning]:
+    """Notice text that was cut off after a row, which reads as a whole but shorter picture."""
+    rows, columns = image.scan.shape
+    if image.scan.format == "text":
+        usual = max(other.scan.rows for other in exam.images if other.scan.columns == columns)
+        if rows < usual:
+            message = f"it has {rows} rows, and others of its width {usual}. It looks cut off."
+            yield QualityWarning(Kind.IMPLAUSIBLE, message, serious=True)
+        elif rows < _WIDEST_SENSOR * columns:
+            message = f"it has only {rows} rows for {columns} columns. It may be cut off."
+            yield QualityWarning(Kind.INCOMPLETE, message)
+
+
+def check_pose(image: Image, exam: Exam) -> Iterator[QualityWarning]:
+    """Notice that the detector sees no torso, another view, or a breast that is not whole."""
+    detection, view, circles = image.scan.detection, image.view, circles_of(exam.regions_of(image))
+    assert detection
+    # Whoever drew all of its circles has seen the torso and the view.
+    unseen = not exam.is_annotated(image)
+    if not detection.torso:
+        yield QualityWarning(Kind.NO_TORSO, NO_TORSO_MESSAGE, serious=unseen)
+    elif detection.contradicts(view):
+        # Between 45° and 90° of one side, the same breast is measured either way.
+        wrong = detection.probability(view) < RULED_OUT and detection.view.sides != view.sides
+        message = f"it is named {view}, but looks like {detection.view}."
+        yield QualityWarning(Kind.WRONG_VIEW, message, serious=wrong and unseen)
+    elif not exam.absent and (
+        detection.incomplete > _INCOMPLETE or detection.least_skin(view) < _LEAST_SKIN
+    ):
+        yield QualityWarning(Kind.INCOMPLETE, "a breast seems to be absent or covered.")
+    located = detection.circles(view) if detection.torso else {}
+    rows, columns = image.scan.shape
+    for side, circle in {**located, **circles}.items():
+        is_short = rows < _WIDEST_SENSOR * columns and side not in circles
+        below = (rows - circle.y) / (_LEAST_ROOM_IF_SHORT if is_short else _LEAST_ROOM)
+        around = min(circle.x, circle.y, columns - circle.x) / _LEAST_ROOM
+        if min(below, around) < circle.radius and side not in exam.absent:
+            message = f"the frame cuts off the {side} breast."
+            yield QualityWarning(Kind.INCOMPLETE, message, serious=True)
+
+
+def check_absence(image: Image, exam: Exam) -> Iterator[QualityWarning]:
+    """Notice that a breast in this view is declared absent."""
+    for side in exam.absent.keys() & set(image.view.sides):
+        yield QualityWarning(Kind.ABSENT, f"her {side} breast is declared absent.")
+
+
+#: They run in this order, until one sets the image aside.
+CHECKS: tuple[Check, ...] = (check_file, check_focus, check_rows, check_absence, check_pose)

@@ -1,0 +1,132 @@
+"""The one policy on what a finding sets aside. Every command and page goes through it.
+
+A serious warning sets the image aside, and any other travels with the score. An excluded patient
+is in no result at all. A doubt about her diagnosis or her identity keeps her out of training and
+evaluation only. `include` overrules all of this, unless there is nothing to use.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from mastotherm.core.cache import Cache
+from mastotherm.core.exams import Exam, Image, images_of, is_excluded
+from mastotherm.core.fingerprints import code_key, fingerprint
+from mastotherm.quality.checks import CHECKS, check_pose
+from mastotherm.quality.duplicates import similar_pairs
+from mastotherm.quality.findings import Finding, Kind, QualityWarning
+
+_FINAL = (Kind.UNREADABLE, Kind.MISSING, Kind.NO_TORSO)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Checked:
+    """The outcome of the checks."""
+
+    #: All exams except those of excluded patients.
+    exams: Sequence[Exam]
+    findings: list[Finding] = field(default_factory=list)
+    #: What was noticed about each image that does not set it aside.
+    warnings: dict[Image, list[str]] = field(default_factory=lambda: defaultdict(list))
+    #: Why an image is set aside.
+    refused: dict[Image, str] = field(default_factory=dict)
+    #: Why a patient takes no part in evaluation and training.
+    left_out: dict[str, str] = field(default_factory=dict)
+
+    def _add(
+        self, exam: Exam, image: Image | None, warning: QualityWarning, *, final: bool = False
+    ) -> None:
+        decision = (image and image.decision) or exam.decision
+        included = decision and not decision.excluded and not (final or warning.kind in _FINAL)
+        overruled = bool(warning.serious and included)
+        finding = Finding(
+            kind=warning.kind,
+            patient=exam.patient,
+            image=image.name if image else None,
+            related=warning.related,
+            message=warning.message + " Included on request." * overruled,
+            excluded=warning.serious and not overruled,
+        )
+        self.findings.append(finding)
+        if finding.excluded and (not image or finding.kind is Kind.DUPLICATE):
+            self.left_out.setdefault(exam.patient, finding.message)
+        elif finding.excluded and image:
+            self.refused.setdefault(image, finding.message)
+        if image and image not in self.refused:
+            self.warnings[image].append(finding.message)
+
+
+def check_exams(exams: Sequence[Exam], *, poses: bool = True) -> Checked:
+    """Check each image, and decide which are set aside. No patient's result depends on another's.
+
+    Without ``poses`` the detector has no say, as for pictures of a kind that it does not know.
+    """
+    checked = Checked(exams=[exam for exam in exams if not is_excluded(exam)])
+    checks = [check for check in CHECKS if poses or check is not check_pose]
+    by_patient = defaultdict(list)
+    for exam in exams:
+        by_patient[exam.patient].append(exam)
+        for image in exam.images:
+            if image.decision and image.decision.excluded:
+                checked._add(exam, image, QualityWarning(Kind.MANUAL, image.decision.reason, True))
+            for check in checks:
+                for warning in () if image in checked.refused else check(image, exam):
+                    checked._add(exam, image, warning)
+    for own in by_patient.values():
+        _check_copies(checked, own)
+    return checked
+
+
+def check_cohort(checked: Checked, exams: Sequence[Exam], cache: Cache) -> None:
+    """Add to what `check_exams` found the reasons why a patient takes no part in evaluations."""
+    for exam in {exam.patient: exam for exam in exams}.values():
+        _check_patient(checked, exam)
+    _check_duplicates(checked, exams, cache)
+
+
+def _check_patient(checked: Checked, exam: Exam) -> None:
+    diagnosis = exam.diagnosis
+    if exam.decision and exam.decision.excluded:
+        checked._add(exam, None, QualityWarning(Kind.MANUAL, exam.decision.reason, True))
+    if diagnosis.conflict or diagnosis.label is None:
+        kind = Kind.CONFLICT if diagnosis.conflict else Kind.NO_DIAGNOSIS
+        warning = QualityWarning(
+            kind, diagnosis.conflict or "she has images but no diagnosis.", True
+        )
+        checked._add(exam, None, warning, final=diagnosis.label is None)
+
+
+def _check_copies(checked: Checked, exams: Sequence[Exam]) -> None:
+    """Within a patient a copy cannot leak, but it would vote twice."""
+    # An image that a person excluded counts as the original, or a copy would bring it back.
+    first = {image.scan.digest: image for image in images_of(exams) if is_excluded(image)}
+    for exam in exams:
+        for image in (image for image in exam.images if image not in checked.refused):
+            if (original := first.setdefault(image.scan.digest, image)) is not image:
+                message = f"it is a copy of {original.name}."
+                checked._add(exam, image, QualityWarning(Kind.COPY, message, True, original.name))
+
+
+def _check_duplicates(checked: Checked, exams: Sequence[Exam], cache: Cache) -> None:
+    """Two IDs that share a picture are one woman, so the second is left out with all her images.
+
+    If their diagnoses differ, either could be the wrong one, and both are left out.
+    """
+    usable = [(e, image) for e in exams for image in e.images if image not in checked.refused]
+    owners, scans = [exam.patient for exam, _ in usable], [image.scan for _, image in usable]
+    key = fingerprint(code_key("quality"), owners, [scan.digest for scan in scans])
+    if not (pairs := cache.get(key)):
+        pairs = json.dumps(similar_pairs([scan.signature for scan in scans], owners))
+        cache.update({key: pairs})
+    already_out = set(checked.left_out)
+    for earlier, later in json.loads(pairs):
+        pair = usable[earlier], usable[later]
+        both_in = already_out.isdisjoint(exam.patient for exam, _ in pair)
+        differ = both_in and len({exam.diagnosis.label for exam, _ in pair}) > 1
+        for (owner, original), (exam, copy) in (pair, pair[::-1])[: 1 + differ]:
+            message = f"the same picture is {owner.patient}'s ({original.name})"
+            message += ", under the other diagnosis" * differ
+            message += ", so the patient is left out" * both_in
+            warning = QualityWarning(Kind.DUPLICATE, f"{message}.", both_in, original.name)
+            checked._add(exam, copy, warning)

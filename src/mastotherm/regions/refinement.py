@@ -1,0 +1,110 @@
+"""Teaching a study's locator without letting on who was marked.
+
+A cascade all but repeats the circles it learnt from, so those would keep the drawer's style, and
+who was drawn can follow the diagnosis. Each marked patient is therefore located by a copy that
+learnt from other patients only. That also shows how far to trust the cascade over the networks.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Self
+
+from mastotherm.core.detection import Detection
+from mastotherm.core.progress import track
+from mastotherm.core.types import Circle, Doubles, View
+from mastotherm.io.archive import nested, pack, under, unpack
+from mastotherm.regions.cascade import descend, learn_cascade
+from mastotherm.regions.descriptor import Thumbnail
+from mastotherm.regions.locator import Locator, blend
+
+FOLDS = 5
+_SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)
+
+
+@dataclass(frozen=True)
+class Example:
+    """One drawn circle."""
+
+    patient: str
+    view: View
+    thumbnail: Thumbnail
+    detection: Detection
+    circle: Circle
+
+
+@dataclass(frozen=True, eq=False)
+class StudyLocator:
+    whole: Locator
+    copies: Sequence[Locator]
+    copy_of: Mapping[str, int]
+    #: Mean agreement with the drawn circles of patients that were not learnt from, by view group.
+    dice: Mapping[str, float]
+
+    def for_patient(self, patient: str) -> Locator:
+        return self.copies[self.copy_of[patient]] if patient in self.copy_of else self.whole
+
+    @classmethod
+    def fit(cls, examples: Sequence[Example], *, foreign: bool = False) -> Self:
+        """``foreign``: the networks do not know this study's pictures, and get no say."""
+        # Otherwise, a picture that they reject is an oddity, and nothing to learn the rest from.
+        examples = [each for each in examples if foreign or each.detection.torso]
+        patients = sorted({example.patient for example in examples})
+        copy_of = {patient: number % FOLDS for number, patient in enumerate(patients)}
+        # The last is the whole, which leaves out no one.
+        cascades: list[dict[str, Doubles]] = [{} for _ in range(FOLDS + 1)]
+        shares, dice = {}, {}
+        for group in track(
+            sorted({str(each.view.group) for each in examples}), "Teaching the locator"
+        ):
+            own = [each for each in examples if each.view.group == group]
+            folds = [copy_of[each.patient] for each in own]
+            learnt = (
+                [_learn(own, folds, left_out) for left_out in range(FOLDS + 1)]
+                if len(set(folds)) >= (2 if foreign else FOLDS)
+                else []
+            )
+            share, dice[group] = _best_share(
+                own, [learnt[fold] for fold in folds if learnt], foreign
+            )
+            if share:
+                shares[group] = share
+                for of_fold, cascade in zip(cascades, learnt, strict=True):
+                    of_fold[group] = cascade
+        *copies, whole = (Locator(each, shares, foreign) for each in cascades)
+        return cls(whole, copies, copy_of, dice)
+
+    def to_bytes(self) -> bytes:
+        locators = enumerate([self.whole, *self.copies])
+        arrays = nested(
+            {str(number): each.arrays(with_networks=False) for number, each in locators}
+        )
+        return pack({"copy_of": self.copy_of, "dice": self.dice}, arrays)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        facts, arrays = unpack(data)
+        whole, *copies = (Locator.from_arrays(under(str(n), arrays)) for n in range(FOLDS + 1))
+        return cls(whole, copies, facts["copy_of"], facts["dice"])
+
+
+def _learn(examples: Sequence[Example], folds: Sequence[int], left_out: int) -> Doubles:
+    pairs = zip(examples, folds, strict=True)
+    return learn_cascade(
+        [(each.thumbnail, each.circle) for each, fold in pairs if fold != left_out]
+    )
+
+
+def _best_share(
+    examples: Sequence[Example], unaware: Sequence[Doubles], foreign: bool
+) -> tuple[float, float]:
+    """The cascade's share that agrees best with the drawn circles, and that agreement."""
+    seen = [each.detection.circles(each.view)[each.thumbnail.side] for each in examples]
+    found = [descend(c, each.thumbnail) for c, each in zip(unaware, examples, strict=False)] or seen
+    trials = list(zip(seen, found, examples, strict=True))
+    agreement = {
+        share: fmean(blend(a, b, share).dice(each.circle) for a, b, each in trials)
+        for share in _SHARES
+    }
+    best = 1.0 if foreign and unaware else max(agreement, key=lambda share: agreement[share])
+    return best, agreement[best]

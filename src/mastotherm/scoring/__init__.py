@@ -1,1 +1,0 @@
-"""The model file, and the scores it gives new patients."""

@@ -1,0 +1,85 @@
+"""From a store to the measured patients that a method is evaluated or trained on."""
+
+import logging
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from mastotherm.core.options import VisitRule
+from mastotherm.core.types import DRAWN, LOCATED
+from mastotherm.evaluation.dataset import Dataset
+from mastotherm.features.base import FeatureSet
+from mastotherm.models.method import Method
+from mastotherm.models.model import Model
+from mastotherm.models.prediction import Prediction
+from mastotherm.pipeline.measuring import Measured, measure, warn_of_refusals
+from mastotherm.quality.policy import Checked
+from mastotherm.regions.refinement import StudyLocator
+from mastotherm.study.loading import check_study, current_exams, undrawn
+from mastotherm.study.locator import study_locator
+from mastotherm.study.store.store import Store
+
+log = logging.getLogger(__name__)
+
+
+def measure_study(
+    store: Store,
+    checked: Checked,
+    feature_set: FeatureSet | None,
+    jobs: int | None,
+    copies: int = 0,
+) -> Measured:
+    """Measure checked exams. The study's locator finds each breast that has no drawn circle."""
+    locator = study_locator(store, jobs) if undrawn(checked) else StudyLocator.fit([])
+    return measure(checked, locator.for_patient, feature_set, cache=store, jobs=jobs, copies=copies)
+
+
+def circles_in_use(checked: Checked) -> str:
+    """Log and return which kind of circles the features come from."""
+    if undrawn(checked):
+        log.info("Using located circles for everyone, until every image has drawn ones.")
+        return LOCATED
+    log.info("Using drawn circles: every image has them.")
+    return DRAWN
+
+
+def build_datasets(
+    store: Store, methods: Sequence[Method], visits: str, jobs: int | None
+) -> list[Dataset]:
+    """Return the same patients for each method, with that method's features."""
+    VisitRule(visits)
+    checked = check_study(store, current_exams(store, jobs))
+    circles = circles_in_use(checked)
+    dice = study_locator(store, jobs).dice if circles == LOCATED else {}
+
+    @cache  # methods with the same features share them
+    def dataset(feature_set: FeatureSet, copies: int) -> Dataset:
+        measured = measure_study(store, checked, feature_set, jobs, copies)
+        if feature_set == methods[0].feature_set:
+            warn_of_refusals(measured)
+        return _dataset(store, checked, measured, visits, circles=circles, locator_dice=dice)
+
+    return [dataset(method.feature_set, method.augment) for method in methods]
+
+
+def predict_dataset(
+    store: Store, model: Model, visits: str, jobs: int | None
+) -> tuple[Prediction, Dataset]:
+    """Score a study with a model, and return the scored patients that it was not trained on."""
+    VisitRule(visits)
+    checked = check_study(store, current_exams(store, jobs))
+    circles = circles_in_use(checked)
+    prediction = model.predict(checked.exams, jobs=jobs, cache=store)
+    for scored in (scored for scored in prediction.exams if scored.trained_on):
+        checked.left_out.setdefault(scored.exam.patient, "the model was trained on her.")
+    measured = {scored.exam: scored.measurements for scored in prediction.exams}
+    warn_of_refusals(measured)
+    return prediction, _dataset(store, checked, measured, visits, circles=circles)
+
+
+def _dataset(
+    store: Store, checked: Checked, measured: Measured, visits: str, **facts: Any
+) -> Dataset:
+    drawn = {number for number, history in store.journal.marked().items() if history.circles()}
+    facts |= {"findings": checked.findings, "synthetic": store.is_synthetic()}
+    return Dataset.of(measured, checked.left_out, visits, drawn, **facts)

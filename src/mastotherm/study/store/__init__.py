@@ -1,0 +1,1 @@
+"""The SQLite file of a study. No other part of mastotherm holds SQL."""

@@ -1,0 +1,144 @@
+"""The part of the store that records who marked what, and takes it back."""
+
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, field
+
+from mastotherm.core.exams import Decision, Image
+from mastotherm.core.types import (
+    DRAWN,
+    BreastRegion,
+    Circle,
+    Circles,
+    Regions,
+    Side,
+    View,
+    circles_of,
+)
+from mastotherm.study.store.database import among, noticing_damage
+
+_UNDO_DEPTH = 200
+_TOUCHED = """WITH touched AS (SELECT image, edit FROM live_circles
+    UNION ALL SELECT image, edit FROM live_views
+    UNION ALL SELECT image, edit FROM live_decisions)"""
+
+
+@dataclass(frozen=True)
+class History:
+    """An image's view in force, and all regions that people gave it, oldest first."""
+
+    view: View
+    regions: list[BreastRegion] = field(default_factory=list)
+
+    def latest(self) -> Regions:
+        """Return the region in force for each side of the view."""
+        return {region.side: region for region in self.regions if region.side in self.view.sides}
+
+    def circles(self) -> Circles:
+        """Return the circles in force."""
+        return circles_of(self.latest())
+
+    def of(self, rater: str | None) -> "History":
+        """Return one rater's part of it. None stands for imported circles."""
+        return History(self.view, [region for region in self.regions if region.rater == rater])
+
+
+class Journal:
+    """The circles, views and exclusions that people gave. Rows are only ever added."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+
+    @noticing_damage()
+    def histories(self, images: Iterable[int] | None = None) -> dict[int, History]:
+        """By id, for these images or for all."""
+        chosen, parameters = among("image", images)
+        views = self._db.execute(
+            f"""SELECT id AS image, coalesce(
+                (SELECT view FROM live_views WHERE image = images.id ORDER BY id DESC),
+                json_extract(identity, '$.view')) FROM images WHERE {chosen}""",
+            parameters,
+        )
+        histories = {image: History(View(view)) for image, view in views}
+        regions = self._db.execute(
+            f"SELECT image, side, rater, x, y, radius FROM live_circles WHERE {chosen} ORDER BY id",
+            parameters,
+        )
+        for image, side, rater, *place in regions:
+            circle = None if None in place else Circle(*map(float, place))
+            histories[image].regions.append(BreastRegion(Side(side), circle, DRAWN, rater))
+        return histories
+
+    def marked(self) -> dict[int, History]:
+        """Those of the images on which anything was drawn."""
+        rows = self._db.execute("SELECT DISTINCT image FROM drawn_circles")
+        return self.histories(image for (image,) in rows)
+
+    @noticing_damage()
+    def views(self) -> dict[int, View]:
+        """Return the corrected views, by image id."""
+        rows = self._db.execute("SELECT image, view FROM live_views ORDER BY id")
+        return {image: View(view) for image, view in rows}
+
+    def correct_view(self, image: int, view: View, edit: int) -> None:
+        query = "INSERT INTO corrected_views (image, view, edit) VALUES (?, ?, ?)"
+        self._db.execute(query, (image, view, edit))
+
+    def draw(self, image: int, side: Side, circle: Circle | None, edit: int | None = None) -> None:
+        """Store a breast's circle. None declares the breast absent."""
+        query = (
+            "INSERT INTO drawn_circles (image, side, x, y, radius, edit) VALUES (?, ?, ?, ?, ?, ?)"
+        )
+        self._db.execute(query, (image, side, *(astuple(circle) if circle else [None] * 3), edit))
+
+    def decisions(self) -> dict[str | int, Decision]:
+        """Return decisions by image id or by patient. One on a patient ends those on her images."""
+        rows = self._db.execute(
+            """SELECT coalesce(image, patient), excluded, reason FROM live_decisions AS own
+            WHERE NOT EXISTS (SELECT 1 FROM decisions
+                WHERE id > own.id AND patient = own.patient AND image IS NULL) ORDER BY id"""
+        )
+        latest = {subject: (excluded, reason) for subject, excluded, reason in rows}
+        return {
+            subject: Decision(bool(excluded), str(reason))
+            for subject, (excluded, reason) in latest.items()
+            if excluded is not None
+        }
+
+    def decide(
+        self, patient: str, image: Image | None, decision: Decision | None, edit: int | None = None
+    ) -> None:
+        """Store a decision. None withdraws the earlier one, and leaves the matter to the checks."""
+        self._db.execute(
+            "INSERT INTO decisions (patient, image, excluded, reason, edit) VALUES (?, ?, ?, ?, ?)",
+            (patient, image and image.id, *(astuple(decision) if decision else [None] * 2), edit),
+        )
+
+    def begin(self, rater: str) -> int:
+        """A new edit, for the rows that are to be undone together."""
+        return self._db.execute("INSERT INTO edits (rater) VALUES (?)", (rater,)).lastrowid or 0
+
+    def undoable(self, rater: str) -> list[int]:
+        """The rater's last edits, oldest first."""
+        query = "SELECT id FROM edits WHERE rater = ? AND NOT undone ORDER BY id DESC LIMIT ?"
+        return sorted(edit for (edit,) in self._db.execute(query, (rater, _UNDO_DEPTH)))
+
+    def undo(self, edit: int, rater: str) -> list[int]:
+        """The images that it had touched; none if it is not the rater's, or not their last edit."""
+        rows = self._db.execute(
+            f"""{_TOUCHED} SELECT image, max(edit) FROM touched
+            WHERE image IN (SELECT image FROM touched WHERE edit = ?) GROUP BY image""",
+            (edit,),
+        ).fetchall()
+        if any(last != edit for _, last in rows):
+            return []
+        query = "UPDATE edits SET undone = 1 WHERE id = ? AND rater = ?"
+        is_own = self._db.execute(query, (edit, rater)).rowcount
+        return [image for image, _ in rows if is_own]
+
+    def bookmark(self, rater: str) -> int | None:
+        row = self._db.execute("SELECT image FROM bookmarks WHERE rater = ?", (rater,)).fetchone()
+        return row[0] if row else None
+
+    def put_bookmark(self, rater: str, image: int) -> None:
+        self._db.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)", (rater, image))

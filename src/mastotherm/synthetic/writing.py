@@ -1,0 +1,79 @@
+"""Saving a synthetic cohort as the files that a clinic would have."""
+
+import io
+from dataclasses import astuple
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from mastotherm.core.parallel import map_in_parallel
+from mastotherm.core.types import Thermogram
+from mastotherm.io import files
+from mastotherm.io.cohort.folder import SYNTHETIC_MARKER
+from mastotherm.io.cohort.names import DMR_VIEWS
+from mastotherm.io.files import PathLike
+from mastotherm.io.tables import write_table
+from mastotherm.synthetic import SyntheticCohort, SyntheticPatient
+
+_VIEW_NUMBERS = {view: number for number, view in DMR_VIEWS.items()}
+
+
+def write_cohort(
+    cohort: SyntheticCohort,
+    folder: PathLike,
+    *,
+    marked: int,
+    format: Literal["txt", "npy"] = "txt",
+    jobs: int | None = None,
+) -> None:
+    """Save ``images/``, ``diagnoses.csv`` and the first ``marked`` patients' ``circles.csv``.
+
+    ``npy`` is quicker to write and to read, but has no place for the camera's name.
+    """
+    if format not in _ENCODERS:
+        raise ValueError(f"format must be 'txt' or 'npy', not {format!r}")
+    folder, patients = Path(folder), list(cohort)
+    files.write(folder / SYNTHETIC_MARKER, "mastotherm invented these patients. None is real.\n")
+    write = partial(_write_patient, folder / "images", format)
+    circles = list(map_in_parallel(write, patients, jobs=jobs, description="Inventing patients"))
+    diagnoses = {
+        "patient": [patient.id for patient in patients],
+        "diagnosis": ["sick" if patient.sick else "healthy" for patient in patients],
+        "age": [patient.age for patient in patients],
+    }
+    write_table(pl.DataFrame(diagnoses), folder / "diagnoses.csv")
+    if marked:
+        write_table(pl.concat(circles[:marked]), folder / "circles.csv")
+
+
+def _write_patient(folder: Path, format: str, patient: SyntheticPatient) -> pl.DataFrame:
+    """Her images under DMR-IR names. Returns their true circles."""
+    rows = []
+    for image in patient.images():
+        view = _VIEW_NUMBERS[image.view]
+        name = f"{patient.id}/{patient.id}.1.{view}.S.{patient.date}.{image.frame:02}.{format}"
+        files.write(folder / name, _ENCODERS[format](image.thermogram))
+        rows += [(name, str(side), *astuple(circle)) for side, circle in image.circles.items()]
+    table = pl.DataFrame(rows, schema=["image", "side", "x", "y", "radius"], orient="row")
+    return table.with_columns(pl.col(pl.Float64).round(1))
+
+
+def _as_text(thermogram: Thermogram) -> bytes:
+    column = pl.Series(thermogram.values.ravel()).to_frame()
+    cells = column.write_csv(include_header=False, float_precision=2).split()
+    width = thermogram.values.shape[1]
+    header = [f"Camera: {thermogram.camera}"] if thermogram.camera else []
+    lines = (" ".join(cells[start : start + width]) for start in range(0, len(cells), width))
+    return "\n".join([*header, *lines, ""]).encode()
+
+
+def _as_npy(thermogram: Thermogram) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, thermogram.values)
+    return buffer.getvalue()
+
+
+_ENCODERS = {"txt": _as_text, "npy": _as_npy}

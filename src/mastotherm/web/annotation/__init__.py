@@ -1,0 +1,1 @@
+"""The page on which a person corrects the circles of a study."""

@@ -1,0 +1,81 @@
+"""All that passes between a study and the person who marks it.
+
+Paths, patients' IDs, dates and the wording of findings can tell a diagnosis, so none is here.
+"""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Self
+
+from mastotherm.core.errors import MastothermError
+from mastotherm.core.types import DRAWN, BreastRegion, Circle, Side, View
+
+
+class RefusedEditError(MastothermError):
+    """An edit cannot be stored. Unlike other errors' messages, this one names no file."""
+
+
+class StaleEditError(RefusedEditError):
+    """Someone else has changed the image since it was shown."""
+
+
+class Status(StrEnum):
+    OPEN = "open"
+    DRAWN = "drawn"
+    #: Every side was looked at, but a breast is absent.
+    LACKING = "lacking"
+    EXCLUDED = "excluded"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rater:
+    name: str
+    #: For a second opinion: others' circles are hidden, and count as not drawn.
+    alone: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShownBreast:
+    """Without a circle, it is absent if drawn, and else not found."""
+
+    circle: Circle | None
+    drawn: bool
+    rater: str | None = None
+
+    @classmethod
+    def of(cls, region: BreastRegion | None) -> Self:
+        """Show a region, or a breast that was not found."""
+        if not region:
+            return cls(circle=None, drawn=False)
+        return cls(circle=region.circle, drawn=region.source == DRAWN, rater=region.rater)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card:
+    number: int
+    #: Changes with every edit. An edit must quote the one that it was made on.
+    revision: str
+    status: Status
+    view: View
+    rows: int
+    columns: int
+    unit: str
+    confidence: float
+    #: What the locator finds odd, from the pixels and the view alone.
+    warnings: list[str]
+    marks: dict[Side, ShownBreast]
+    #: The patient's other images of this visit, view and size.
+    frames: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """What an edit does to one image. What is not given stays."""
+
+    number: int
+    revision: str
+    #: No circle declares the breast absent.
+    circles: dict[Side, Circle | None] = field(default_factory=dict)
+    view: View | None = None
+    excluded: bool | None = None
+    reason: str = ""

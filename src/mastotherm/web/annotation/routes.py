@@ -1,0 +1,87 @@
+"""The marking page's routes. Images go by number, and no path comes in or goes out."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Depends, HTTPException, Path, Query, Response
+
+from mastotherm.core.types import LEAST_RADIUS
+from mastotherm.features.filters import VERSIONS
+from mastotherm.web.annotation.agreement import Agreement
+from mastotherm.web.annotation.cards import Card, Change, Rater
+from mastotherm.web.annotation.retraining import Learning, Progress
+from mastotherm.web.annotation.session import AnnotationSession
+from mastotherm.web.pixels import as_pixels
+
+LONGEST_NAME = 60
+
+
+def annotation_routes(
+    session: AnnotationSession, *, first_rater: str, can_score: bool
+) -> APIRouter:
+    """``first_rater`` is the name that a new page starts with."""
+    api, learning = APIRouter(), Learning(session)
+
+    async def who(
+        rater: Annotated[str, Query(max_length=LONGEST_NAME)] = "", alone: bool = False
+    ) -> Rater:
+        return Rater(name=rater.strip() or first_rater, alone=alone)
+
+    async def known(number: int) -> int:
+        if number not in session.images:
+            raise HTTPException(404, f"There is no image {number}.")
+        return number
+
+    Who = Annotated[Rater, Depends(who)]  # noqa: N806
+    Number = Annotated[int, Depends(known)]  # noqa: N806
+
+    @api.get("/study")
+    def study(rater: Who) -> dict[str, Any]:
+        bookmark, undoable = session.resume(rater)
+        return {
+            "rater": rater.name,
+            "synthetic": session.synthetic,
+            "canScore": can_score,
+            "leastRadius": LEAST_RADIUS,
+            "queue": list(session.queue(rater).items()),
+            "bookmark": bookmark,
+            "undoable": undoable,
+        }
+
+    @api.get("/images/{number}")
+    def card(number: Number, rater: Who) -> Card:
+        return session.card(number, rater)
+
+    @api.get("/images/{number}/pixels")
+    def pixels(number: Number, layer: str = "original", small: bool = False) -> Response:
+        if layer not in VERSIONS:
+            raise HTTPException(404, "There is no such filter.")
+        return as_pixels(VERSIONS[layer](session.thermogram(number).values), small=small)
+
+    @api.post("/images/{number}/bookmark")
+    def bookmark(number: Number, rater: Who) -> None:
+        session.bookmark(number, rater)
+
+    @api.post("/edits")
+    def edit(changes: Annotated[list[Change], Body(min_length=1)], rater: Who) -> dict[str, Any]:
+        if any(change.number not in session.images for change in changes):
+            raise HTTPException(404, "There is no such image.")
+        edit = session.edit(changes, rater)
+        return {"edit": edit, "cards": [session.card(change.number, rater) for change in changes]}
+
+    @api.post("/edits/{edit}/undo")
+    def undo(edit: Annotated[int, Path(gt=0, lt=2**63)], rater: Who) -> list[Card]:
+        return [session.card(number, rater) for number in session.undo(edit, rater)]
+
+    @api.get("/agreement")
+    def agreement() -> list[Agreement]:
+        return session.agreement()
+
+    @api.get("/learning")
+    def learnt() -> Progress:
+        return learning.progress
+
+    @api.post("/learning")
+    def learn() -> Progress:
+        return learning.start()
+
+    return api

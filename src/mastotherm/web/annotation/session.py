@@ -1,0 +1,212 @@
+"""A study as a blind rater works on it: numbered images, proposed circles, and edits."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from mastotherm.core.errors import CohortError, ReadError, RegionError
+from mastotherm.core.exams import Decision, Exam, Image, images_of, is_excluded
+from mastotherm.core.fingerprints import fingerprint
+from mastotherm.core.types import LOCATED, BreastRegion, Regions, Thermogram, View
+from mastotherm.io.annotations.fitting import check_circles
+from mastotherm.pipeline.scanning import read_image
+from mastotherm.quality.checks import check_pose
+from mastotherm.quality.policy import check_exams
+from mastotherm.study.loading import current_exams
+from mastotherm.study.locator import refit, study_locator
+from mastotherm.study.store.journal import History, Journal
+from mastotherm.study.store.store import Store
+from mastotherm.web.annotation.agreement import Agreement, agreement
+from mastotherm.web.annotation.cards import (
+    Card,
+    Change,
+    Rater,
+    RefusedEditError,
+    ShownBreast,
+    StaleEditError,
+    Status,
+)
+
+_KEPT_IN_MEMORY = 64  # thermograms; a contact sheet and the next images of the queue
+
+
+class AnnotationSession:
+    """Safe to share between threads. Edits live in the store alone, so a crash loses none."""
+
+    def __init__(self, folder: Path, jobs: int | None = None) -> None:
+        self.folder, self.jobs = folder, jobs
+        with Store.open(folder) as store:
+            exams = current_exams(store, jobs)
+            if not (markable := _markable(exams)):
+                raise CohortError(f"{folder}: no image can be marked. See `mastotherm check`.")
+            self.synthetic = store.is_synthetic()
+            self._locator = study_locator(store, jobs)
+        # Ids follow the order of import, in which healthy/ comes before sick/.
+        shuffled = sorted(images_of(exams), key=lambda i: fingerprint(i.scan.digest, i.id))
+        self._numbers = {i.id: n for n, i in enumerate(shuffled, start=1) if i in markable}
+        queue = sorted(markable, key=lambda i: (_confidence(i, i.view), self._numbers[i.id]))
+        #: By number, the least confident first.
+        self.images = {self._numbers[image.id]: image for image in queue}
+        self._visits: dict[tuple[str, str], list[Image]] = defaultdict(list)
+        for image in queue:
+            self._visits[image.identity.patient, image.identity.visit].append(image)
+        self._read = lru_cache(_KEPT_IN_MEMORY)(read_image)
+        self._one_at_a_time = threading.Lock()  # readers are not made for threads
+
+    def thermogram(self, number: int) -> Thermogram:
+        """Return the pixels of an image."""
+        with self._one_at_a_time:
+            return self._read(self.images[number])
+
+    def queue(self, rater: Rater) -> dict[int, Status]:
+        """Return each image's status. A patient who was excluded meanwhile is not there."""
+        with Store.open(self.folder) as store:
+            histories, decisions = store.journal.histories(), store.journal.decisions()
+        seen: dict[int, History] = {}
+        for visit in self._visits.values():
+            seen |= _seen_by(rater, {image.id: histories[image.id] for image in visit})
+        return {
+            number: _status(seen[image.id], decisions.get(image.id))
+            for number, image in self.images.items()
+            if not ((hers := decisions.get(image.identity.patient)) and hers.excluded)
+        }
+
+    def card(self, number: int, rater: Rater) -> Card:
+        """Return what the page shows of an image. No circle is proposed for an absent breast."""
+        image = self.images[number]
+        visit = self._visits[image.identity.patient, image.identity.visit]
+        with Store.open(self.folder) as store:
+            histories = store.journal.histories(each.id for each in visit)
+            decision = store.journal.decisions().get(image.id)
+        history, seen = histories[image.id], _seen_by(rater, histories)
+        view, regions = history.view, seen[image.id].latest()
+        if len(regions) < len(view.sides):
+            regions = {**self._propose(number, view), **regions}
+        current = replace(image, identity=replace(image.identity, view=view), regions={})
+        alike = (i for i in visit if i.scan.shape == image.scan.shape and seen[i.id].view is view)
+        return Card(
+            number=number,
+            revision=_revision(history, decision),
+            status=_status(seen[image.id], decision),
+            view=view,
+            rows=image.scan.rows,
+            columns=image.scan.columns,
+            unit=image.scan.unit,
+            confidence=_confidence(image, view),
+            warnings=[each.message for each in check_pose(current, Exam(patient="", images=[]))],
+            marks={side: ShownBreast.of(regions.get(side)) for side in view.sides},
+            frames=sorted(self._numbers[other.id] for other in alike if other is not image),
+        )
+
+    def edit(self, changes: Sequence[Change], rater: Rater) -> int:
+        """Commit all of the changes or none. Return the edit's number, for `undo`."""
+        with Store.open(self.folder) as store, store.transaction():
+            edit, decisions = store.journal.begin(rater.name), store.journal.decisions()
+            for change in changes:
+                image = self.images[change.number]
+                history = store.journal.histories([image.id])[image.id]
+                if change.revision != _revision(history, decisions.get(image.id)):
+                    raise StaleEditError(f"Image {change.number} was changed elsewhere meanwhile.")
+                _check(change, image, history)
+                _apply(change, image, store.journal, edit)
+        return edit
+
+    def undo(self, edit: int, rater: Rater) -> list[int]:
+        """Take an edit back, and return the numbers of the images that this changes."""
+        with Store.open(self.folder) as store, store.transaction():
+            if not (images := store.journal.undo(edit, rater.name)):
+                raise StaleEditError("Its images were changed elsewhere since.")
+        return sorted(self._numbers[image] for image in images if image in self._numbers)
+
+    def resume(self, rater: Rater) -> tuple[int | None, list[int]]:
+        """Return the image that the rater had open last, and the edits that can be undone."""
+        with Store.open(self.folder) as store:
+            image = store.journal.bookmark(rater.name)
+            return self._numbers.get(image or 0), store.journal.undoable(rater.name)
+
+    def bookmark(self, number: int, rater: Rater) -> None:
+        """Remember which image the rater has open."""
+        with Store.open(self.folder) as store:
+            store.journal.put_bookmark(rater.name, self.images[number].id)
+
+    def agreement(self) -> list[Agreement]:
+        """Return how closely each pair of raters agrees."""
+        with Store.open(self.folder) as store:
+            return agreement(store.journal.histories(self._numbers).values())
+
+    def learn(self) -> tuple[Mapping[str, float], Mapping[str, float]]:
+        """Retrain the locator. Return held-out Dice by view group, before and after."""
+        with Store.open(self.folder) as store:
+            dice = refit(store, self.jobs)
+            self._locator = study_locator(store, self.jobs)
+        return dice
+
+    def _propose(self, number: int, view: View) -> Regions:
+        image = self.images[number]
+        locator = self._locator.for_patient(image.identity.patient)
+        with suppress(RegionError, ReadError):
+            circles = locator.locate(self.thermogram(number), view, image.scan.detection)
+            return {side: BreastRegion(side, circle, LOCATED) for side, circle in circles.items()}
+        return {}
+
+
+def _markable(exams: Sequence[Exam]) -> set[Image]:
+    """A wrong view is for a person to settle, and an image's exclusion can be taken back."""
+    excluded = {i: replace(i, decision=None) for i in images_of(exams) if is_excluded(i)}
+    restored = [replace(e, images=[excluded.get(i, i) for i in e.images]) for e in exams]
+    checked = check_exams(restored, poses=False)
+    usable = {image.id for image in images_of(checked.exams) if image not in checked.refused}
+    return {image for image in images_of(exams) if image.id in usable}
+
+
+def _confidence(image: Image, view: View) -> float:
+    return image.scan.detection.confidence(view) if image.scan.detection else 0
+
+
+def _seen_by(rater: Rater, visit: Mapping[int, History]) -> dict[int, History]:
+    """A breast that is declared absent on one image of a visit starts as absent on the others."""
+    own = {image: each.of(rater.name) if rater.alone else each for image, each in visit.items()}
+    absent = [r for history in own.values() for r in history.latest().values() if not r.present]
+    return {image: History(each.view, absent + each.regions) for image, each in own.items()}
+
+
+def _revision(history: History, decision: Decision | None) -> str:
+    return fingerprint(repr(history), decision and decision.excluded)
+
+
+def _status(history: History, decision: Decision | None) -> Status:
+    if decision and decision.excluded:
+        return Status.EXCLUDED
+    latest = history.latest().values()
+    if len(latest) < len(history.view.sides):
+        return Status.OPEN
+    return Status.DRAWN if all(region.present for region in latest) else Status.LACKING
+
+
+def _check(change: Change, image: Image, history: History) -> None:
+    """By the rules of imported circles, so that an export can always be imported again."""
+    view = change.view or history.view
+    if change.excluded and not change.reason.strip():
+        raise RefusedEditError("An exclusion needs a reason.")
+    if not change.circles.keys() <= set(view.sides):
+        raise RefusedEditError(f"A {view} view shows only the {view.sides[0]} breast.")
+    merged = {**History(view, history.regions).circles(), **change.circles}
+    circles = {side: circle for side, circle in merged.items() if circle and change.circles}
+    try:
+        check_circles(circles, view, *image.scan.shape)
+    except ReadError as error:
+        raise RefusedEditError(f"Image {change.number}: {error}") from None
+
+
+def _apply(change: Change, image: Image, journal: Journal, edit: int) -> None:
+    if change.view:
+        journal.correct_view(image.id, change.view, edit)
+    for side, circle in change.circles.items():
+        journal.draw(image.id, side, circle, edit)
+    if change.excluded is not None:
+        decision = Decision(True, change.reason.strip()) if change.excluded else None
+        journal.decide(image.identity.patient, image, decision, edit)
