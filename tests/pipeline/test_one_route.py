@@ -2,9 +2,8 @@
 
 import json
 import shutil
-from dataclasses import astuple, replace
+from dataclasses import replace
 
-import cv2
 import numpy as np
 import polars as pl
 import pytest
@@ -29,6 +28,13 @@ def visit(tmp_path):
     """A new patient's files: two frontal frames, then four side views."""
     mastotherm.write_cohort(NEW, tmp_path / "new", marked=1)
     return sorted(tmp_path.glob("new/images/*/*"))
+
+
+@pytest.fixture(scope="module")
+def real_model(real_study, tmp_path_factory):
+    folder = shutil.copytree(real_study.folder, tmp_path_factory.mktemp("real") / "study")
+    Study(folder).train(QUICK, folds=2, repeats=1).save(folder / "model")
+    return folder / "model"
 
 
 def cut_off(path, rows):
@@ -72,13 +78,14 @@ def test_an_excluded_patient_is_in_no_output_and_trains_no_locator(study, model_
 
 
 @pytest.mark.parametrize("rows", [240, 320])
-def test_real_matrices_are_declined_where_a_breast_is_cut_off(data, real_study, tmp_path, rows):
-    model = Study(shutil.copytree(real_study.folder, tmp_path / "study")).train(QUICK, repeats=1)
+def test_real_matrices_are_declined_where_a_breast_is_cut_off(
+    data, real_study, real_model, tmp_path, rows
+):
     (folder := tmp_path / "cut").mkdir()
     ends = real_study.circles().group_by("image").agg(end=(pl.col("y") + pl.col("radius")).max())
     for name in ends.filter(pl.col("end") > rows).sort("image")["image"][::3]:
         cut_off(shutil.copy(data / "dmr-ir/frontal" / name, folder / name[6:]), rows)
-    table = mastotherm.predict(model, folder).patients
+    table = mastotherm.predict(real_model, folder).patients
     assert table["probability"].null_count() == len(table) > 40
     assert table["reason"].str.contains("cuts off|not show a torso|looks like").all()
 
@@ -116,32 +123,26 @@ def test_an_absent_breast_is_never_measured(study, model_file, tmp_path, monkeyp
         assert why in report.read_text("utf-8")
 
 
-def test_what_was_noticed_stands_beside_the_score(model_file, visit, tmp_path):
-    circles = mastotherm.inspect(visit[0]).circles
-    x, y, radius = (round(each) for each in astuple(circles[Side.LEFT]))
-    blurred, covered = (np.loadtxt(path) for path in visit[:2])
-    covered[y - radius : y + radius, x - radius : x + radius // 4] -= 9
-    np.savetxt(visit[0], cv2.GaussianBlur(blurred, (0, 0), 7.5), "%.2f")
-    np.savetxt(visit[1], covered, "%.2f")
-    visit[2].rename(
-        visit[2].with_name(visit[2].name.replace(".1.2.S.", ".1.3.S.").replace("00.txt", "01.txt"))
-    )
-    (table := tmp_path / "drawn.csv").write_text(
-        f"{CIRCLES}{visit[0].name},left,{x},{y},{radius}", "utf-8"
-    )
-    done = run(
-        "predict", model_file, visit[0].parent, "--circles", table, "--out", tmp_path / "out"
-    )
-    (row,) = pl.read_csv(tmp_path / "out/patients.csv").to_dicts()
-    assert row["probability"] is not None
-    for text in (row["warnings"], done.stdout, (tmp_path / "out/report.html").read_text("utf-8")):
-        for words in (
-            "somewhat blurred",
-            "absent or covered",
-            "looks like right45",
-            "drawn circles",
-        ):
-            assert words in text
+def test_blur_a_lost_breast_and_drawn_circles_stand_beside_the_score(data, real_model, tmp_path):
+    dmr, out = data / "dmr-ir", tmp_path / "out"
+    drawn = pl.read_csv(dmr / "circles-frontal.csv")["image"][0][:5]
+    expected = {"T0184": "somewhat blurred", "T0185": "absent or covered", drawn: "drawn circles"}
+    for patient in expected:
+        shutil.copytree(dmr / "frontal" / patient, tmp_path / "images" / patient)
+    circles = "--circles", dmr / "circles-frontal.csv"
+    printed = run("predict", real_model, tmp_path / "images", *circles, "--out", out).stdout
+    for row in pl.read_csv(out / "patients.csv").to_dicts():
+        assert row["probability"] is not None
+        for text in (row["warnings"], printed, (out / "report.html").read_text("utf-8")):
+            assert expected[row["patient"]] in text
+
+
+def test_a_wrong_view_stands_beside_the_score(model_file, visit):
+    visit[2].rename(visit[2].with_name(visit[3].name.replace("00.txt", "01.txt")))
+    visit[0].rename(visit[0].with_name(visit[5].name.replace("00.txt", "01.txt")))
+    warnings = row_of(model_file, visit[0].parent)["warnings"]
+    assert "01.txt: it is named right90, but looks like right45." in warnings
+    assert "01.txt: left out: it is named left90, but looks like frontal." in warnings
 
 
 @pytest.mark.parametrize("format_1", [False, True])

@@ -37,7 +37,7 @@ def test_given_circles_are_used_and_a_visit_without_skin_gets_a_reason(
             min((cohort_folder / "images" / who).iterdir()), images / f"{who}.txt"
         ).name
     (circles := tmp_path / "circles.csv").write_text(
-        f"image,side,x,y,radius\n{name},right,3,110,9\n", "utf-8"
+        f"image,side,x,y,radius\n{name},right,9,110,9\n", "utf-8"
     )
     mastotherm.predict(model_file, images, circles=circles, out=tmp_path / "out")
     scored, refused = pl.read_csv(tmp_path / "out/patients.csv").to_dicts()

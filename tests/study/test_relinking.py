@@ -18,7 +18,7 @@ def moved(study, tmp_path):
 
 
 def test_all_is_kept_and_nothing_is_done_again(study, moved, work):
-    study.exclude("synthetic-002", reason="asked to leave")
+    study.exclude("synthetic-022", reason="asked to leave")
     circles, features, findings = study.circles(), study.features(), study.check()
     with pytest.raises(MastothermError, match="mastotherm relink"):
         study.features("moments")
@@ -29,7 +29,7 @@ def test_all_is_kept_and_nothing_is_done_again(study, moved, work):
     assert study.features().equals(features)
     assert study.check() == findings
     assert work() == {}
-    assert len(study.features("moments")) == 144
+    assert len(study.features("moments")) == 144 - 6
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from mastotherm.core.detection import NO_TORSO_MESSAGE
 from mastotherm.core.exams import Exam, Image
-from mastotherm.core.types import circles_of
+from mastotherm.core.types import Circles, Regions, Side
 from mastotherm.quality.findings import Kind, QualityWarning
 from mastotherm.quality.images import BLURRED, SOFT
 
@@ -54,8 +54,10 @@ def check_rows(image: Image, exam: Exam) -> Iterator[QualityWarning]:
 
 def check_pose(image: Image, exam: Exam) -> Iterator[QualityWarning]:
     """Notice that the detector sees no torso, another view, or a breast that is not whole."""
-    detection, view, circles = image.scan.detection, image.view, circles_of(exam.regions_of(image))
+    detection, view = image.scan.detection, image.view
     assert detection
+    located = detection.circles(view) if detection.torso else {}
+    cut_off = list(_cut_off(image, located, exam.regions_of(image)))
     # Whoever drew all of its circles has seen the torso and the view.
     unseen = not exam.is_annotated(image)
     if not detection.torso:
@@ -65,19 +67,26 @@ def check_pose(image: Image, exam: Exam) -> Iterator[QualityWarning]:
         wrong = detection.probability(view) < RULED_OUT and detection.view.sides != view.sides
         message = f"it is named {view}, but looks like {detection.view}."
         yield QualityWarning(Kind.WRONG_VIEW, message, serious=wrong and unseen)
-    elif not exam.absent and (
-        detection.incomplete > _INCOMPLETE or detection.least_skin(view) < _LEAST_SKIN
-    ):
-        yield QualityWarning(Kind.INCOMPLETE, "a breast seems to be absent or covered.")
-    located = detection.circles(view) if detection.torso else {}
+    elif not exam.absent and not cut_off:
+        if detection.incomplete > _INCOMPLETE or detection.least_skin(view) < _LEAST_SKIN:
+            yield QualityWarning(Kind.INCOMPLETE, "a breast seems to be absent or covered.")
+    for side in cut_off:
+        yield QualityWarning(
+            Kind.INCOMPLETE, f"the frame cuts off the {side} breast.", serious=True
+        )
+
+
+def _cut_off(image: Image, located: Circles, drawn: Regions) -> Iterator[Side]:
     rows, columns = image.scan.shape
-    for side, circle in {**located, **circles}.items():
-        is_short = rows < _WIDEST_SENSOR * columns and side not in circles
-        below = (rows - circle.y) / (_LEAST_ROOM_IF_SHORT if is_short else _LEAST_ROOM)
-        around = min(circle.x, circle.y, columns - circle.x) / _LEAST_ROOM
-        if min(below, around) < circle.radius and side not in exam.absent:
-            message = f"the frame cuts off the {side} breast."
-            yield QualityWarning(Kind.INCOMPLETE, message, serious=True)
+    for side in image.view.sides:
+        if circle := drawn[side].circle if side in drawn else located.get(side):
+            is_short = rows < _WIDEST_SENSOR * columns and side not in drawn
+            below = (rows - circle.y) / (_LEAST_ROOM_IF_SHORT if is_short else _LEAST_ROOM)
+            if (
+                min(below, min(circle.x, circle.y, columns - circle.x) / _LEAST_ROOM)
+                < circle.radius
+            ):
+                yield side
 
 
 def check_absence(image: Image, exam: Exam) -> Iterator[QualityWarning]:

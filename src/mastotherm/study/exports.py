@@ -9,6 +9,7 @@ import polars as pl
 from mastotherm.core.exams import Exam, is_excluded
 from mastotherm.io.annotations.table import COLUMNS
 from mastotherm.io.cohort.covariates import column_name, covariates_of
+from mastotherm.io.cohort.names import natural_order
 from mastotherm.io.cohort.patients import Record
 from mastotherm.pipeline.measuring import Measured
 
@@ -46,6 +47,9 @@ def image_table(exams: Sequence[Exam]) -> pl.DataFrame:
         for exam in exams
         for image in exam.images
     ]
+    rows.sort(
+        key=lambda row: (natural_order(str(row["patient"])), natural_order(str(row["image"])))
+    )
     return pl.DataFrame(rows, infer_schema_length=None)
 
 
