@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from mastotherm import View
 from mastotherm.core.types import Floats
-from mastotherm.regions.network import COLUMNS, NO_TORSO, ROWS, prepare
+from mastotherm.regions.detector import COLUMNS, NO_TORSO, ROWS, prepare
 from training.examples import SIZE, Example
 
 Sample = tuple[Floats, int, Floats, float]  # frame, class, marks, whether a breast is amiss

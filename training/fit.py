@@ -1,4 +1,4 @@
-"""Training one network with PyTorch. `mastotherm.regions.network` runs the result without it."""
+"""Training one network with PyTorch. `mastotherm.regions.detector` runs the result without it."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from mastotherm import View
 from mastotherm.io.archive import Arrays
-from mastotherm.regions.network import CELL, CELL_CENTRES, INCOMPLETE, LAYERS, USUAL_RADIUS
+from mastotherm.regions.detector import CELL, CELL_CENTRES, INCOMPLETE, LAYERS, USUAL_RADIUS
 from training.augment import no_torso, vary
 from training.examples import TARGETS, Example
 

@@ -4,8 +4,7 @@ import pytest
 
 from mastotherm import MastothermError, TableOptions, View
 from mastotherm.core.exams import Identity
-from mastotherm.io.cohort.ambiguity import check_patients
-from mastotherm.io.cohort.names import Layout
+from mastotherm.io.cohort.names import Layout, check_patients
 
 DAY = datetime.date(2012, 10, 8)
 

@@ -9,7 +9,7 @@ import pytest
 
 from mastotherm import MastothermError, Study, TableOptions
 from mastotherm.io.cohort.dates import parse_dates
-from mastotherm.io.cohort.labels import folder_label
+from mastotherm.io.cohort.diagnoses import folder_label
 from mastotherm.io.cohort.lookup import match_patients
 
 PATIENTS = ["0012", "José", "P10"]

@@ -11,7 +11,7 @@ import pytest
 from benchmarks.locator import scores
 from mastotherm import Circle, Side, Thermogram, View, read_thermogram
 from mastotherm.core.errors import RegionError
-from mastotherm.regions.descriptor import Thumbnail
+from mastotherm.regions.cascade import Thumbnail
 from mastotherm.regions.detector import shipped
 from mastotherm.regions.locator import Locator
 from mastotherm.regions.refinement import Example, StudyLocator

@@ -30,9 +30,8 @@ from mastotherm.features.base import FeatureSet
 from mastotherm.features.catalogue import join
 from mastotherm.pipeline.scanning import read_image
 from mastotherm.quality.policy import Checked
-from mastotherm.regions.augmentation import perturbed_patches
 from mastotherm.regions.locator import Locator
-from mastotherm.regions.patches import Patches, cut_patches
+from mastotherm.regions.patches import Patches, cut_patches, perturbed_patches
 
 log = logging.getLogger(__name__)
 

@@ -12,10 +12,9 @@ from mastotherm.core.errors import ReadError, concerning, name_some
 from mastotherm.core.exams import Exam, Identity, Image, Root, Scan
 from mastotherm.core.options import ImageOptions, TableOptions
 from mastotherm.io.annotations import read_annotations
-from mastotherm.io.cohort.ambiguity import check_patients
+from mastotherm.io.cohort.diagnoses import folder_label
 from mastotherm.io.cohort.folder import is_synthetic, list_files
-from mastotherm.io.cohort.labels import folder_label
-from mastotherm.io.cohort.names import Layout, natural_order
+from mastotherm.io.cohort.names import Layout, check_patients, natural_order
 from mastotherm.io.cohort.patients import Record
 from mastotherm.io.files import PathLike
 from mastotherm.pipeline.annotations import annotate

@@ -1,4 +1,4 @@
-"""The shipped networks, and how they look at a picture together."""
+"""The shipped convolutional networks, which detect the view and the breasts. They run on NumPy."""
 
 import math
 from collections.abc import Sequence
@@ -6,24 +6,28 @@ from dataclasses import astuple, dataclass, replace
 from functools import cache, cached_property
 from importlib.resources import files
 from statistics import fmean
-from typing import Any, Self
+from typing import Any, Self, cast
 
+import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from mastotherm.core.detection import Detection
 from mastotherm.core.fingerprints import fingerprint
 from mastotherm.core.types import Circle, Floats, Thermogram, View
 from mastotherm.io.archive import Arrays, nested, under, unpack
-from mastotherm.regions.network import (
-    COLUMNS,
-    INCOMPLETE,
-    NO_TORSO,
-    ROWS,
-    forward,
-    prepare,
-    softmax,
-)
 from mastotherm.regions.skin import hundredths, skin_threshold
+
+ROWS, COLUMNS = 72, 96
+#: Each 3 × 3 convolution's channels, stride and dilation.
+LAYERS = ((16, 2, 1), (32, 2, 1), (32, 1, 1), (64, 2, 1), (64, 1, 1), (64, 1, 2), (64, 1, 1))
+CELL = 8  # pixels that one cell of the last layer stands for
+USUAL_RADIUS = 14  # pixels
+#: The whole picture's outputs: each view, then these two.
+NO_TORSO, INCOMPLETE = len(View), len(View) + 1
+
+_ROW, _COLUMN = np.indices((ROWS // CELL, COLUMNS // CELL), np.float32)
+CELL_CENTRES = (np.stack([_COLUMN, _ROW], axis=-1).reshape(-1, 2) + 0.5) * CELL - 0.5
 
 Window = tuple[slice, slice]
 
@@ -36,6 +40,63 @@ _LARGEST_LOG_RADIUS = 8  # far beyond any picture, but it keeps the arithmetic f
 _MIRRORED = [*(list(View).index(view.mirrored) for view in View), NO_TORSO]
 
 
+def prepare(values: Floats) -> tuple[Floats, float]:
+    """The picture centred on the network's frame, and how many of its pixels make one there.
+
+    One channel is its warmth from 0 to 1, and one its fine detail, so no unit or range matters.
+    """
+    scale = max(values.shape[0] / ROWS, values.shape[1] / COLUMNS)
+    top, left = (
+        min(round((whole - own / scale) / 2), whole // 2 - 1)
+        for own, whole in zip(values.shape, (ROWS, COLUMNS), strict=True)
+    )
+    size = (COLUMNS - 2 * left, ROWS - 2 * top)
+    small = cast(Floats, cv2.resize(values, size, interpolation=cv2.INTER_AREA))
+    ordered = np.sort(small, axis=None)
+    cold, warm = ordered[ordered.size // 50], ordered[-1 - ordered.size // 100]
+    warmth = np.clip((small - cold) / max(warm - cold, np.float32(1e-6)), 0, 1.2)
+    detail = warmth - cv2.GaussianBlur(warmth, (0, 0), 2)
+    usual = np.median(abs(detail[warmth >= warmth.mean()])) + np.float32(0.002)
+    frame = np.zeros((ROWS, COLUMNS, 2), np.float32)
+    channels = [warmth, np.tanh(detail / (4 * usual))]
+    frame[top : ROWS - top, left : COLUMNS - left] = np.dstack(channels)
+    return frame, scale
+
+
+def forward(weights: Arrays, frames: Floats) -> tuple[Floats, Floats]:
+    """For each frame, its logits, and the left and the right breast as (x, y, log radius)."""
+    maps = frames
+    for number, (_, stride, dilation) in enumerate(LAYERS):
+        filtered = _convolve(maps, weights[f"kernel{number}"], stride, dilation)
+        filtered += weights[f"bias{number}"]
+        np.maximum(filtered, 0, out=filtered)
+        maps = maps + filtered if maps.shape == filtered.shape else filtered
+    cells = maps.reshape(len(frames), -1, maps.shape[-1])
+    pooled = np.concatenate([cells.mean(axis=1), cells.max(axis=1)], axis=1)
+    # Every cell proposes a circle for each breast, and says how much it should count.
+    votes = (cells @ weights["votes"] + weights["votes_bias"]).reshape(*cells.shape[:2], 2, 4)
+    centres = CELL_CENTRES[:, None] + CELL * votes[..., 1:3]
+    proposals = np.concatenate([centres, votes[..., 3:] + np.log(USUAL_RADIUS)], axis=-1)
+    circles = (_softmax(votes[..., :1], axis=1) * proposals).sum(axis=1)
+    return pooled @ weights["logits"] + weights["logits_bias"], circles
+
+
+def _softmax(logits: Floats, axis: int) -> Floats:
+    shares: Floats = np.exp(logits - logits.max(axis=axis, keepdims=True))
+    shares /= shares.sum(axis=axis, keepdims=True)
+    return shares
+
+
+def _convolve(maps: Floats, kernel: Floats, stride: int, dilation: int) -> Floats:
+    """As one matrix product; the kernel's rows run over (row, column, channel)."""
+    frames, rows, columns, channels = maps.shape
+    padded = np.zeros((frames, rows + 2 * dilation, columns + 2 * dilation, channels), np.float32)
+    padded[:, dilation:-dilation, dilation:-dilation] = maps
+    windows = sliding_window_view(padded, (2 * dilation + 1, 2 * dilation + 1, channels), (1, 2, 3))
+    taken = windows[:, ::stride, ::stride, 0, ::dilation, ::dilation]
+    return cast(Floats, (taken.reshape(-1, len(kernel)) @ kernel).reshape(*taken.shape[:3], -1))
+
+
 @dataclass(frozen=True, eq=False)
 class Detector:
     """Small networks that find the view and the breasts. Their answers are averaged."""
@@ -46,9 +107,8 @@ class Detector:
     def from_arrays(cls, arrays: Arrays) -> Self:
         """Rebuild a detector from its `arrays`. Those of format 1 also hold hashes, unused."""
         weights = {name: arrays[name].astype(np.float32) for name in arrays if "unseen" not in name}
-        return cls(
-            [under(name, weights) for name in sorted({n.partition("/")[0] for n in weights})]
-        )
+        members = sorted({name.partition("/")[0] for name in weights})
+        return cls([under(member, weights) for member in members])
 
     @classmethod
     def restore(cls, arrays: Arrays) -> "Detector":
@@ -91,18 +151,15 @@ class Detector:
         """Each member looks at the window and at its mirror image."""
         frame, scale = prepare(values[window])
         frames = np.array([frame, frame[:, ::-1]])
-        logits, circles = map(
-            np.array, zip(*(forward(m, frames) for m in self.members), strict=True)
-        )
-        classes = softmax(logits[..., :INCOMPLETE], axis=-1)
+        outputs = [forward(member, frames) for member in self.members]
+        logits, circles = map(np.array, zip(*outputs, strict=True))
+        classes = _softmax(logits[..., :INCOMPLETE], axis=-1)
         classes[:, 1] = classes[:, 1][:, _MIRRORED]
         circles[..., :2] -= (np.array([COLUMNS, ROWS]) - 1) / 2
         circles[:, 1] = circles[:, 1, ::-1] * (-1, 1, 1)
         circles[..., 2] = np.exp(circles[..., 2].clip(0, _LARGEST_LOG_RADIUS))
-        y, x = (
-            part.start + (size - 1) / 2
-            for part, size in zip(window, values[window].shape, strict=True)
-        )
+        rows, columns = values[window].shape
+        x, y = window[1].start + (columns - 1) / 2, window[0].start + (rows - 1) / 2
         looks = (circles.reshape(-1, 2, 3).astype(float) * scale + (x, y, 0)).transpose(1, 0, 2)
         breasts = [Circle(*each.mean(axis=0).round(1).tolist()) for each in looks]
         return Detection(

@@ -12,8 +12,7 @@ from mastotherm.core.errors import RegionError
 from mastotherm.core.fingerprints import fingerprint
 from mastotherm.core.types import Circle, Circles, Doubles, Thermogram, View
 from mastotherm.io.archive import Arrays, nested, under
-from mastotherm.regions.cascade import check_cascade, descend
-from mastotherm.regions.descriptor import Thumbnail
+from mastotherm.regions.cascade import CASCADE_SHAPE, Thumbnail, descend
 from mastotherm.regions.detector import Detector, shipped
 
 
@@ -30,7 +29,9 @@ class Locator:
 
     def __post_init__(self) -> None:
         for group, share in self.shares.items():
-            check_cascade(self.cascades[group])
+            cascade = self.cascades[group]
+            if cascade.shape != CASCADE_SHAPE or not np.isfinite(cascade).all():
+                raise ValueError(f"a cascade must be finite and of shape {CASCADE_SHAPE}")
             if not 0 <= share <= 1:
                 raise ValueError(f"a cascade's share must be from 0 to 1, not {share}")
 
@@ -57,10 +58,9 @@ class Locator:
 
     @cached_property
     def key(self) -> str:
-        taught = (
-            part for g in sorted(self.shares) for part in (g, self.shares[g], self.cascades[g])
-        )
-        return fingerprint(self.detector.key, self.foreign, *taught)
+        groups = sorted(self.shares)
+        fitted = (part for g in groups for part in (g, self.shares[g], self.cascades[g]))
+        return fingerprint(self.detector.key, self.foreign, *fitted)
 
     def needs_pixels(self, view: View, detection: Detection | None) -> bool:
         return not self._is_own(detection) or bool(self.shares.get(view.group))

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 
 from mastotherm.core.errors import RegionError
 from mastotherm.core.types import (
@@ -30,6 +31,14 @@ _FROM_CENTRE = np.arange(2 * RADIUS) - (RADIUS - 0.5)
 _DISC = np.hypot(_FROM_CENTRE, _FROM_CENTRE[:, None]) <= RADIUS - 3
 _RIM_SHAPE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * RIM + 1, 2 * RIM + 1))
 
+# Augmentation: what another picture of the same patient might have shown.
+JITTER = 0.05  # standard deviation of a circle's centre and radius, in radii
+TURN = 4.0  # standard deviation, in degrees
+OFFSET = 0.75  # standard deviation, in °C
+MOST_NOISE = 0.05  # °C
+
+_PER_DEGREE = {Unit.CELSIUS: 1, Unit.GREY: 10}
+
 
 @dataclass(frozen=True, eq=False)
 class Patch:
@@ -49,11 +58,8 @@ def cut_patches(thermogram: Thermogram, circles: Circles, *, turn: float = 0) ->
     ``turn`` rotates each circle's content by so many degrees.
     """
     threshold = skin_threshold(thermogram.values, thermogram.unit)
-    return {
-        side: _cut(thermogram, circles[side], side, threshold, turn)
-        for side in Side
-        if side in circles
-    }
+    sides = [side for side in Side if side in circles]
+    return {side: _cut(thermogram, circles[side], side, threshold, turn) for side in sides}
 
 
 def _cut(
@@ -108,3 +114,22 @@ def _fill(patch: Floats, mask: Mask) -> Floats:
     )
     filled: Floats = patch[mask].take(nearest.astype(np.intp) - 1)
     return filled
+
+
+def perturbed_patches(thermogram: Thermogram, circles: Circles, rng: Generator) -> Patches:
+    """With jittered circles, a small rotation, an offset and noise; half the time mirrored."""
+    noise = rng.standard_normal(thermogram.values.shape, np.float32) * rng.uniform(0, MOST_NOISE)
+    change = (noise + rng.normal(0, OFFSET)) * _PER_DEGREE[thermogram.unit]
+    patches = cut_patches(
+        replace(thermogram, values=thermogram.values + change),
+        {side: _jittered(circles[side], rng) for side in sorted(circles)},
+        turn=rng.normal(0, TURN),
+    )
+    # Patches have one orientation, so a mirror only swaps them.
+    order = list(patches.values())[:: rng.choice((1, -1))]
+    return dict(zip(patches, order, strict=True))
+
+
+def _jittered(circle: Circle, rng: Generator) -> Circle:
+    across, down, outwards = rng.normal(0, JITTER * circle.radius, 3).tolist()
+    return Circle(circle.x + across, circle.y + down, circle.radius + outwards)

@@ -14,8 +14,7 @@ from mastotherm.core.detection import Detection
 from mastotherm.core.progress import track
 from mastotherm.core.types import Circle, Doubles, View
 from mastotherm.io.archive import nested, pack, under, unpack
-from mastotherm.regions.cascade import descend, learn_cascade
-from mastotherm.regions.descriptor import Thumbnail
+from mastotherm.regions.cascade import Thumbnail, descend, learn_cascade
 from mastotherm.regions.locator import Locator, blend
 
 FOLDS = 5
@@ -54,31 +53,27 @@ class StudyLocator:
         # The last is the whole, which leaves out no one.
         cascades: list[dict[str, Doubles]] = [{} for _ in range(FOLDS + 1)]
         shares, dice = {}, {}
-        for group in track(
-            sorted({str(each.view.group) for each in examples}), "Teaching the locator"
-        ):
+        groups = sorted({str(each.view.group) for each in examples})
+        for group in track(groups, "Teaching the locator"):
             own = [each for each in examples if each.view.group == group]
             folds = [copy_of[each.patient] for each in own]
-            learnt = (
-                [_learn(own, folds, left_out) for left_out in range(FOLDS + 1)]
-                if len(set(folds)) >= (2 if foreign else FOLDS)
-                else []
-            )
-            share, dice[group] = _best_share(
-                own, [learnt[fold] for fold in folds if learnt], foreign
-            )
+            fitted = []
+            if len(set(folds)) >= (2 if foreign else FOLDS):
+                for left_out in range(FOLDS + 1):
+                    others = [each for each in own if copy_of[each.patient] != left_out]
+                    fitted.append(learn_cascade([(each.thumbnail, each.circle) for each in others]))
+            held_out = [fitted[fold] for fold in folds if fitted]
+            share, dice[group] = _best_share(own, held_out, foreign)
             if share:
                 shares[group] = share
-                for of_fold, cascade in zip(cascades, learnt, strict=True):
+                for of_fold, cascade in zip(cascades, fitted, strict=True):
                     of_fold[group] = cascade
         *copies, whole = (Locator(each, shares, foreign) for each in cascades)
         return cls(whole, copies, copy_of, dice)
 
     def to_bytes(self) -> bytes:
         locators = enumerate([self.whole, *self.copies])
-        arrays = nested(
-            {str(number): each.arrays(with_networks=False) for number, each in locators}
-        )
+        arrays = nested({str(n): each.arrays(with_networks=False) for n, each in locators})
         return pack({"copy_of": self.copy_of, "dice": self.dice}, arrays)
 
     @classmethod
@@ -86,13 +81,6 @@ class StudyLocator:
         facts, arrays = unpack(data)
         whole, *copies = (Locator.from_arrays(under(str(n), arrays)) for n in range(FOLDS + 1))
         return cls(whole, copies, facts["copy_of"], facts["dice"])
-
-
-def _learn(examples: Sequence[Example], folds: Sequence[int], left_out: int) -> Doubles:
-    pairs = zip(examples, folds, strict=True)
-    return learn_cascade(
-        [(each.thumbnail, each.circle) for each, fold in pairs if fold != left_out]
-    )
 
 
 def _best_share(

@@ -101,16 +101,12 @@ def basic_metrics(
     metrics = {}
     if 0 < sick.sum() < len(sick):
         metrics["auc"] = auc(labels, scores, weights, reused=reused)
-    for name, among in {
-        "accuracy": sick | ~sick,
-        "sensitivity": sick,
-        "specificity": ~sick,
-    }.items():
+    groups = {"accuracy": sick | ~sick, "sensitivity": sick, "specificity": ~sick}
+    for name, among in groups.items():
         if among.any():
             share = float(np.average(right[among], weights=shares[among]))
-            metrics[name] = wilson(
-                share, float(shares[among].sum()) / (1 + REUSE_IN_SHARES * reused)
-            )
+            trials = float(shares[among].sum()) / (1 + REUSE_IN_SHARES * reused)
+            metrics[name] = wilson(share, trials)
     return metrics
 
 

@@ -13,10 +13,9 @@ from mastotherm.core.exams import BY_ROW, Identity, Image, Root, Scan, by_file
 from mastotherm.core.options import ImageOptions, TableOptions
 from mastotherm.io.annotations import read_annotations
 from mastotherm.io.annotations.annotation import Annotation
-from mastotherm.io.cohort.ambiguity import check_patients
 from mastotherm.io.cohort.diagnoses import Entry, read_entries
 from mastotherm.io.cohort.lookup import PathIndex
-from mastotherm.io.cohort.names import Layout
+from mastotherm.io.cohort.names import Layout, check_patients
 from mastotherm.io.cohort.patients import Record, apply_table, merge
 from mastotherm.pipeline.annotations import annotate
 from mastotherm.pipeline.reading import identify, list_root, scan_root

@@ -13,7 +13,7 @@ from mastotherm.core.types import circles_of
 from mastotherm.pipeline.measuring import measure
 from mastotherm.pipeline.scanning import read_image
 from mastotherm.quality.policy import Checked
-from mastotherm.regions.descriptor import Thumbnail
+from mastotherm.regions.cascade import Thumbnail
 from mastotherm.regions.refinement import Example, StudyLocator
 from mastotherm.study.loading import current_exams, is_foreign
 from mastotherm.study.store.store import Store

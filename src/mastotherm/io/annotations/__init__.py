@@ -1,30 +1,21 @@
 """Files of drawn circles, our own and other tools'. A format is recognised by content."""
 
 import codecs
-import json
 import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from mastotherm.core.errors import NotAnImageError, ReadError, concerning, decoding, name_some
-from mastotherm.io import files
-from mastotherm.io.annotations import cvat, labelme, masks, table, via
+from mastotherm.core.errors import NotAnImageError, ReadError, concerning, name_some
+from mastotherm.io.annotations import masks, table, tools
 from mastotherm.io.annotations.annotation import Annotation
-from mastotherm.io.annotations.fitting import check_circles
 from mastotherm.io.annotations.labelme_export import write_labelme
 from mastotherm.io.cohort.folder import list_files
-from mastotherm.io.images.common import read_within_limit
 
-__all__ = ["Annotation", "check_circles", "read_annotations", "write_labelme"]
+__all__ = ["Annotation", "read_annotations", "write_labelme"]
 
 log = logging.getLogger(__name__)
 
 Reader = Callable[[Path], list[Annotation]]
-
-_NONE = (
-    "it holds no circles.\nGive a table of image, side, x, y and radius; circles, ellipses or "
-    "polygons from labelme, VIA or CVAT; or mask images."
-)
 
 
 def read_annotations(path: Path) -> list[Annotation]:
@@ -35,7 +26,10 @@ def read_annotations(path: Path) -> list[Annotation]:
         with concerning(path):
             marks = _reader(path)(path)
     if not marks:
-        raise ReadError(f"{path}: {_NONE}")
+        raise ReadError(
+            f"{path}: it holds no circles.\nGive a table of image, side, x, y and radius; "
+            "circles, ellipses or polygons from labelme, VIA or CVAT; or mask images."
+        )
     return marks
 
 
@@ -63,16 +57,9 @@ def _reader(path: Path) -> Reader:
         start = file.read(4096)
     if start.startswith(masks.SIGNATURES) and b"\0" in start:
         return masks.read
-    if cvat.is_download(path):
-        return cvat.read_download
+    if tools.is_cvat_download(path):
+        return tools.read_cvat
     # Without its marks of order and its zeros, UTF-16 starts as UTF-8 does.
     text = start.replace(b"\0", b"").lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16 + b" \t\r\n")
-    by_first: dict[bytes, Reader] = {b"{": _read_json, b"<": cvat.read}
+    by_first: dict[bytes, Reader] = {b"{": tools.read_json, b"<": tools.read_cvat}
     return by_first.get(text[:1], table.read)
-
-
-def _read_json(path: Path) -> list[Annotation]:
-    text = files.decode(read_within_limit(path))
-    with decoding("JSON"):
-        document = json.loads(text)
-        return labelme.marks(document, path) if "shapes" in document else via.marks(document, path)

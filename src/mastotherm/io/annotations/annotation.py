@@ -1,12 +1,7 @@
 """What every format is read into."""
 
-import math
 import re
 from dataclasses import dataclass
-from typing import Any
-
-import cv2
-import numpy as np
 
 from mastotherm.core.types import DRAWN, Circle, Side
 from mastotherm.io.tables import plain
@@ -49,21 +44,3 @@ class Annotation:
     @property
     def is_breast(self) -> bool:
         return not _NO_BREAST.search(plain(self.label))
-
-
-def stated_shape(height: Any, width: Any) -> tuple[int, int] | None:
-    shape = int(float(height or 0)), int(float(width or 0))
-    return shape if min(shape) > 0 else None
-
-
-def from_ellipse(x: Any, y: Any, across: Any, down: Any) -> Circle:
-    """The circle of equal area, from a drawing tool's centre and half-axes."""
-    return Circle(float(x) - CORNER, float(y) - CORNER, math.sqrt(float(across) * float(down)))
-
-
-def from_polygon(points: Any) -> Circle | None:
-    """The circle of equal area and centroid, unless a stray click made a polygon without area."""
-    moments = cv2.moments(np.array(points, np.float32).reshape(-1, 1, 2) - np.float32(CORNER))
-    if not (area := moments["m00"]):
-        return None
-    return Circle(moments["m10"] / area, moments["m01"] / area, math.sqrt(area / math.pi))

@@ -16,7 +16,7 @@ from mastotherm.core.options import ImageOptions, StoredUnit
 from mastotherm.core.parallel import map_in_parallel
 from mastotherm.io import files
 from mastotherm.io.annotations.annotation import CORNER
-from mastotherm.io.annotations.labelme import ACCEPTED, NOTE
+from mastotherm.io.annotations.tools import ACCEPTED, NOTE
 from mastotherm.io.images import read_thermogram
 
 _LABELME_VERSION = "5.5.0"  # whose layout this is
@@ -74,13 +74,11 @@ def write_labelme(
 
 
 def _check_replaceable(sheet: _Sheet) -> None:
-    if sheet.annotation.exists():
-        if not _is_unedited_export(sheet.annotation):
-            raise StorageError(
-                f"{sheet.annotation} holds someone's own work, so it is kept. "
-                "Choose another folder."
-            )
-    elif sheet.picture.exists():
+    if sheet.annotation.exists() and not _is_unedited_export(sheet.annotation):
+        raise StorageError(
+            f"{sheet.annotation} holds someone's own work, so it is kept. Choose another folder."
+        )
+    if sheet.picture.exists() and not sheet.annotation.exists():
         raise files.kept(sheet.picture)
 
 

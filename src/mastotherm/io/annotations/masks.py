@@ -34,12 +34,9 @@ def read(path: Path) -> list[Annotation]:
         background = np.sort(border)[len(border) // 2]
         parts = (part for value in present - {background} for part in _parts(values == value))
         circles = [("", _circle(part)) for part in parts]
-    image = path.resolve().parent / (_AFFIX.sub("", path.stem) + path.suffix)
-    rows, columns = values.shape
+    image = str(path.resolve().parent / (_AFFIX.sub("", path.stem) + path.suffix))
     return [
-        Annotation(
-            where=path.name, image=str(image), circle=circle, label=label, shape=(rows, columns)
-        )
+        Annotation(where=path.name, image=image, circle=circle, label=label, shape=values.shape)
         for label, circle in circles
     ]
 

@@ -18,29 +18,29 @@ def read(path: Path) -> list[Annotation]:
         lambda names: all(map(names.intersection, _NEEDED)),
         "It needs a header row with image, side, x, y and radius.",
     )
-    side, (image, x, y, radius) = table.column("side"), (table.column(*each) for each in _NEEDED)
+    side = table.column("side")
+    image, x, y, radius = (table.column(*each) for each in _NEEDED)
     # A row with neither a side nor a position is a note, or an image without circles.
     rows = [row for row in table.rows if row[side] or row[x] or row[y]]
-    return [_mark(row, image, side, x, y, radius) for row in rows]
+    return [_annotation(row, row[image], row[side], x, y, radius) for row in rows]
 
 
-def _mark(row: Row, image: str | None, side: str | None, *circle: str | None) -> Annotation:
+def _annotation(row: Row, image: str, label: str, *circle: str | None) -> Annotation:
     with concerning(where := f"line {row.line}"):
-        absent = plain(row["source"]) == ABSENT
-        mark = Annotation(
+        source = plain(row["source"])
+        x, y, radius = (0 if source == ABSENT else _number(row, column) for column in circle)
+        annotation = Annotation(
             where=where,
-            image=row[image],
-            circle=Circle(0, 0, 0)
-            if absent
-            else Circle(*(_number(row, column) for column in circle)),
-            label=row[side],
+            image=image,
+            circle=Circle(x, y, radius),
+            label=label,
             root=row["root"],
-            source=plain(row["source"]),
+            source=source,
             foreign=False,
         )
-        if (mark.label or absent) and not mark.side:
-            raise ReadError(f"side is {mark.label!r}. Write left or right, as the patient would.")
-    return mark
+        if (label or source == ABSENT) and not annotation.side:
+            raise ReadError(f"side is {label!r}. Write left or right, as the patient would.")
+    return annotation
 
 
 def _number(row: Row, column: str | None) -> float:

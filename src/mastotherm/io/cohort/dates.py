@@ -26,9 +26,8 @@ def parse_dates(texts: Iterable[str], order: str | None) -> dict[str, datetime.d
         misfits = [next(text for text in readings if not readings[text][each]) for each in orders]
         claims = (f"{text!r} is not {each}" for text, each in zip(misfits, orders, strict=True))
         raise ReadError(f"{', and '.join(claims)}.\nWrite the dates as 2020-12-31.")
-    if doubtful := [
-        text for text in readings if len({readings[text][each] for each in fitting}) > 1
-    ]:
+    doubtful = [text for text in readings if len({readings[text][each] for each in fitting}) > 1]
+    if doubtful:
         raise ReadError(
             f"{name_some(map(repr, doubtful), most=3)} could be day first or month first.\n"
             "Say which with --dates day-first or --dates month-first."

@@ -2,22 +2,20 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from itertools import takewhile
 from pathlib import PurePosixPath
 
-from mastotherm.core.errors import ReadError
+from mastotherm.core.errors import ReadError, name_some
 from mastotherm.core.exams import BY_FILE, BY_FOLDER, Identity
 from mastotherm.core.options import TableOptions
 from mastotherm.core.types import ImagingProtocol, View
 from mastotherm.io.cohort.dates import parse_dates
-from mastotherm.io.cohort.labels import folder_label, label_of
+from mastotherm.io.cohort.diagnoses import folder_label, label_of
 from mastotherm.io.cohort.lookup import loosely
 
-DMR_VIEWS = dict(
-    enumerate((View.FRONTAL, View.RIGHT45, View.RIGHT90, View.LEFT45, View.LEFT90), start=1)
-)
-
+DMR_VIEWS = {1: View.FRONTAL, 2: View.RIGHT45, 3: View.RIGHT90, 4: View.LEFT45, 5: View.LEFT90}
 
 _FIELDS = ("patient", "visit", "view", "date", "diagnosis")
 _VIEW_WORDS = {
@@ -27,12 +25,8 @@ _VIEW_WORDS = {
     View.LEFT90: "left[ _-]?90|left[ _-]?lateral",
     View.RIGHT90: "right[ _-]?90|right[ _-]?lateral",
 }
-_VIEW = re.compile(
-    r"(?<![a-z])(?:"
-    + "|".join(f"(?P<{view}>{words})" for view, words in _VIEW_WORDS.items())
-    + ")(?![a-z])",
-    re.IGNORECASE,
-)
+_ANY_VIEW = "|".join(f"(?P<{view}>{words})" for view, words in _VIEW_WORDS.items())
+_VIEW = re.compile(f"(?<![a-z])(?:{_ANY_VIEW})(?![a-z])", re.IGNORECASE)
 _KNOWN_NAMES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -44,6 +38,10 @@ _KNOWN_NAMES = [
 ]
 _FRAME = re.compile(r"[ _-]frame[ _-]?\d+$", re.IGNORECASE)
 _DATE = re.compile(r"(?<!\d)(19|20)\d\d-[01]\d-[0-3]\d(?!\d)")
+_NUMBERED = re.compile(r"(.+?)[ _.-]+\(?(\d+|[a-zA-Z])\)?")
+_VISIT = re.compile(
+    r"visit|exam|session|baseline|follow|static|dynamic|v\d|(19|20)\d\d", re.IGNORECASE
+)
 
 
 class Layout:
@@ -87,17 +85,14 @@ class Layout:
         folders = [part for part in below if not self._names_a_group(part)][::-1]
         stem = _FRAME.sub("", _DATE.sub("", path.stem).strip(" _-.") or path.stem)
         stem = _VIEW.split(stem)[0].strip(" _-.") or _VIEW.sub("", stem).strip(" _-.") or stem
-        starts = [
-            stem,
-            *(stem[: gap.start()] for gap in reversed(list(re.finditer("[ _.-]", stem)))),
-        ]
+        gaps = [gap.start() for gap in re.finditer("[ _.-]", stem)]
+        starts = [stem, *(stem[:gap] for gap in reversed(gaps))]
         listed = next((start for start in starts if loosely(start) in self._patients), None)
         # In a folder, a bare number is a frame's, even if some patient has that number too.
         if folders and (listed is None or listed.isdecimal()):
             return self._in_folder(path, folders)
-        return self._identity(
-            path, {"patient": listed or stem}, "file names and the table" if listed else BY_FILE
-        )
+        source = "file names and the table" if listed else BY_FILE
+        return self._identity(path, {"patient": listed or stem}, source)
 
     def _names_a_group(self, folder: str) -> bool:
         return folder_label(folder, self._options) is not None or bool(_VIEW.fullmatch(folder))
@@ -163,7 +158,32 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
 
 def natural_order(name: str) -> list[str]:
     """A sort key that puts ``visit 2`` before ``visit 10``."""
-    return [
-        *(part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", name)),
-        name,
-    ]
+    parts = re.split(r"(\d+)", name)
+    return [*(part.zfill(20) if part.isdecimal() else part for part in parts), name]
+
+
+def check_patients(
+    identities: Collection[Identity], listed: Collection[str], options: TableOptions
+) -> None:
+    """``listed`` are the patients that a table names, and so are beyond doubt."""
+    guessed = [identity for identity in identities if identity.patient not in listed]
+    by_file = dict.fromkeys(each.patient for each in guessed if each.source == BY_FILE)
+    # ana_1, ana_2, bea_1, bea_2 or P1_a, P1_b may be frames, but case_1, case_2 are patients.
+    series = defaultdict(list)
+    for match in filter(None, map(_NUMBERED.fullmatch, by_file)):
+        if folder_label(match[1], options) is None:
+            series[match[1]].append(match[0])
+    repeated = [start for start, names in series.items() if len(names) > 1]
+    if len(repeated) > 1 or any(start[-1].isdecimal() for start in repeated):
+        raise ReadError(
+            f"cannot tell whether {name_some(series[repeated[0]], most=2)} are one patient or "
+            'several.\nSay so with --pattern "{patient}_*" for one, or "{patient}" for several.'
+        )
+    # A single top folder may be a patient with visits, or hold the patients.
+    folders = dict.fromkeys(each.visit for each in guessed if each.source == BY_FOLDER)
+    visits = [folder for folder in folders if not _VISIT.match(folder)]
+    if len(visits) > 1 and len({identity.patient for identity in identities}) == 1:
+        raise ReadError(
+            f"cannot tell whether the folders {name_some(visits, most=2)} are visits or patients.\n"
+            'Say so with --pattern "{patient}/{visit}/*" or --pattern "{patient}/*".'
+        )

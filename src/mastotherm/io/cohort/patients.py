@@ -12,8 +12,7 @@ from mastotherm.core.exams import BY_ROW, HEALTHY, SICK, Diagnosis, Identity
 from mastotherm.core.options import TableOptions
 from mastotherm.core.types import Side
 from mastotherm.io.cohort.dates import parse_dates
-from mastotherm.io.cohort.diagnoses import Entry
-from mastotherm.io.cohort.labels import label_of
+from mastotherm.io.cohort.diagnoses import Entry, label_of
 from mastotherm.io.cohort.lookup import match_patients
 from mastotherm.io.cohort.names import view_named
 from mastotherm.io.tables import fold
@@ -113,9 +112,16 @@ def apply_table(
     spelling = {fold(entry.patient): entry.patient for entry in reversed(entries)}
     for entry, path in zip(entries, files, strict=True):
         if path:
+            old = identities[path]
             with concerning(f"line {entry.line}"):
-                respelled = replace(entry, patient=spelling[fold(entry.patient)])
-                identities[path] = _corrected(identities[path], respelled)
+                identities[path] = replace(
+                    old,
+                    patient=spelling[fold(entry.patient)] or old.patient,
+                    visit=entry.visit or old.visit,
+                    view=view_named(entry.view) if entry.view else old.view,
+                    view_given=old.view_given or bool(entry.view),
+                    source=BY_ROW,
+                )
     pictured = {identity.patient for identity in identities.values()}
     written = [
         identities[path].patient if path else e.patient or e.image
@@ -135,17 +141,6 @@ def apply_table(
             visit = entry.visit or (identities[path].visit if identities[path].date else str(date))
             identities[path] = replace(identities[path], date=date, visit=visit)
     return {patient: _record(own, dates, options) for patient, own in rows.items()}
-
-
-def _corrected(identity: Identity, entry: Entry) -> Identity:
-    return replace(
-        identity,
-        patient=entry.patient or identity.patient,
-        visit=entry.visit or identity.visit,
-        view=view_named(entry.view) if entry.view else identity.view,
-        view_given=identity.view_given or bool(entry.view),
-        source=BY_ROW,
-    )
 
 
 def _check_words(entries: Sequence[Entry], options: TableOptions) -> None:
@@ -173,9 +168,7 @@ def _record(
         table=sorted(labels),
         sides={side: SICK if SICK in own else HEALTHY for side, own in by_side.items() if own},
         date=min((dates[entry.date] for entry in entries if entry.date in dates), default=None),
-        covariates={
-            name: value for entry in reversed(entries) for name, value in entry.covariates.items()
-        },
+        covariates={name: text for e in reversed(entries) for name, text in e.covariates.items()},
         visits=[
             VisitRow(visit=entry.visit, date=dates.get(entry.date), covariates=entry.covariates)
             for entry in entries

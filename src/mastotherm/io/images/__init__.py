@@ -10,7 +10,7 @@ from mastotherm.core.errors import NotAnImageError, ReadError, concerning
 from mastotherm.core.options import ImageOptions
 from mastotherm.core.types import Thermogram
 from mastotherm.io.files import PathLike
-from mastotherm.io.images import flir, matrix, npy, pictures, tiff
+from mastotherm.io.images import flir, matrix, npy, pictures
 from mastotherm.io.images.common import LARGEST_FILE, Data, Frames, check_size
 
 Reader = Callable[[Data, ImageOptions], Frames]
@@ -19,7 +19,7 @@ _WORTH_MAPPING = 8 * 2**20  # bytes; so that one frame of a long sequence costs 
 _SIGNATURES: dict[tuple[bytes, ...], Reader] = {
     (flir.SIGNATURE,): flir.read_sequence,
     (b"\xff\xd8\xff", b"\x89PNG", b"BM"): pictures.read,
-    (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"): tiff.read,
+    (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"): pictures.read_tiff,
     (b"\x93NUMPY",): npy.read,
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): matrix.read,
 }

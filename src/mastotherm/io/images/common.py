@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from mastotherm.core.errors import ReadError
 from mastotherm.core.options import ImageOptions, StoredUnit
 from mastotherm.core.types import Thermogram, Unit
+from mastotherm.io.tables import plain
 
 Data = bytes | mmap.mmap
 Frames = Sequence[Callable[[], Thermogram]]
@@ -19,6 +20,12 @@ LARGEST_FILE = 512 * 2**20  # bytes
 MOST_PIXELS = 4096 * 4096  # in a frame
 MOST_FRAMES = 1000
 KELVIN = 273.15
+
+_UNITS = {
+    **dict.fromkeys(("c", "degc", "celsius", "centigrade"), StoredUnit.CELSIUS),
+    **dict.fromkeys(("k", "kelvin"), StoredUnit.KELVIN),
+    **dict.fromkeys(("f", "degf", "fahrenheit"), StoredUnit.FAHRENHEIT),
+}
 
 # glibc returns freed megabytes to the system, and each file would fault them in again, until it
 # has seen a larger block freed. This is that block; it is never touched, so it costs nothing.
@@ -75,3 +82,9 @@ def from_numbers(
     elif unit == StoredUnit.FAHRENHEIT:
         values = (values - np.float32(32)) / np.float32(1.8)
     return Thermogram(values, format=format)
+
+
+def unit_named(text: str) -> StoredUnit | None:
+    """``Temperature (°C)`` names Celsius."""
+    words = plain(text.replace("º", "°")).split()
+    return next((_UNITS[word] for word in words if word in _UNITS), None)

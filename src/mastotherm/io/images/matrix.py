@@ -6,16 +6,17 @@ break, and every line break a marker from which the rows are found again.
 
 import io
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
+from typing import Self
 
 import cv2
 import numpy as np
 import polars as pl
 
 from mastotherm.core.errors import NotAnImageError, ReadError
-from mastotherm.core.options import ImageOptions
+from mastotherm.core.options import ImageOptions, StoredUnit
 from mastotherm.core.types import Floats, Mask, Thermogram
 from mastotherm.io.files import decode
 from mastotherm.io.images.common import (
@@ -26,10 +27,17 @@ from mastotherm.io.images.common import (
     check_frames,
     check_size,
     from_numbers,
+    unit_named,
 )
-from mastotherm.io.images.header import Header
+from mastotherm.io.tables import plain
 
 LARGEST_TEXT = 64 * 2**20  # bytes
+
+_UNIT_KEY = re.compile(r"(temp(erature)? ?)?units?")
+_TITLE = re.compile(r"(all )?temperatures?( are)?( in)?( degrees)? \w+")  # "Temperature [°F]"
+_PAIR = re.compile(r'\s*"?([^=:;,\t"]*)[=:;,\t"\s]*(.*?)[;,\t"\s]*')
+_SIZE_KEYS = ("resolution", "ir resolution", "image size")
+_SIZE_LINE = re.compile(r"\W*(\d{1,9})[\s,;x×]+(\d{1,9})\W*")
 
 _NUMBER = re.compile(rb"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _CELL = re.compile(rb'[^\s;,"]+')
@@ -46,6 +54,35 @@ _END_OF_ROW = -(2**30)
 _EXPORT_AGAIN = "Export it again, or remove it from the folder."
 
 
+@dataclass(frozen=True, kw_only=True)
+class Header:
+    unit: StoredUnit | None
+    #: The two lengths, in either order.
+    size: tuple[int, ...]
+    camera: str | None
+
+    @classmethod
+    def parse(cls, lines: list[str]) -> Self:
+        """From ``key = value``, ``key;value`` or ``key: value`` lines, and a size line."""
+        pairs = (_PAIR.fullmatch(line[:300].strip()) for line in lines)
+        said = {plain(pair[1]): pair[2] for pair in pairs if pair}
+        stated = next((said[key] for key in said if _UNIT_KEY.fullmatch(key) and said[key]), None)
+        if plain(said.get("content", "")) in ("amplitude", "phase", "radiance", "counts"):
+            raise ReadError(f"it holds {said['content'].lower()} in {stated}, not temperatures.")
+        if stated and not unit_named(stated):
+            raise ReadError(f"its header gives the unit {stated!r}, so these are not temperatures.")
+        title = next((line for line in lines if _TITLE.fullmatch(plain(line[:100]))), "")
+        lengths = [said.get(f"image{key}", said.get(key, "")) for key in ("width", "height")]
+        sizes = [*lines, *(said.get(key, "") for key in _SIZE_KEYS)]
+        for line in filter(None, (_SIZE_LINE.fullmatch(size[:100]) for size in sizes)):
+            lengths = list(line.groups())
+        return cls(
+            unit=unit_named(stated or title),
+            size=tuple(map(int, lengths)) if all(map(str.isdecimal, lengths)) else (),
+            camera=said.get("camera") or said.get("camera model"),
+        )
+
+
 def read(data: Data, options: ImageOptions) -> Frames:
     check_size(len(data), LARGEST_TEXT)
     text = bytes(data)
@@ -57,11 +94,7 @@ def read(data: Data, options: ImageOptions) -> Frames:
     header = Header.parse(lines)
     body = text[start:]
     has_frames = _FRAME_CELL.match(body) or any(_FRAME_CELL.match(line.encode()) for line in lines)
-    frames = (
-        [frame for frame in _FRAME_CELL.split(body, MOST_FRAMES + 1) if frame]
-        if has_frames
-        else [body]
-    )
+    frames = list(filter(None, _FRAME_CELL.split(body, MOST_FRAMES + 1))) if has_frames else [body]
     check_frames(len(frames))
     return [partial(_frame, frame, header, options) for frame in frames]
 

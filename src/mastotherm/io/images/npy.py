@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.lib.format import read_array_header_1_0, read_array_header_2_0, read_magic
 
 from mastotherm.core.errors import ReadError, decoding
 from mastotherm.core.options import ImageOptions
@@ -19,35 +20,26 @@ _LONGEST_HEADER = 10_000  # bytes, as NumPy's own limit
 def read(data: Data, options: ImageOptions) -> Frames:
     header = io.BytesIO(data[:_LONGEST_HEADER])
     with decoding(".npy header"):
-        first_version = np.lib.format.read_magic(header) == (1, 0)
-        parse = (
-            np.lib.format.read_array_header_1_0
-            if first_version
-            else np.lib.format.read_array_header_2_0
-        )
+        parse = read_array_header_1_0 if read_magic(header) == (1, 0) else read_array_header_2_0
         shape, fortran_order, dtype = parse(header)
     sizes = tuple(size for size in shape if size != 1)
     is_colour = dtype == np.uint8 and len(sizes) == 3 and sizes[2] in (3, 4)
-    if (
-        dtype.kind not in "uif"
-        or len(sizes) not in (2, 3)
-        or (len(sizes) == 3 and sizes[2] < 5 and not is_colour)
-    ):
+    is_stack = len(sizes) == 3 and sizes[2] >= 5
+    if dtype.kind not in "uif" or not (len(sizes) == 2 or is_colour or is_stack):
         raise ReadError(
             f"it holds {dtype} of shape {shape}, and not "
             "numbers of shape (rows, columns) or (frames, rows, columns)."
         )
-    frames, *frame_shape = (1, *sizes) if is_colour or len(sizes) == 2 else sizes
+    frames, *frame_shape = sizes if is_stack else (1, *sizes)
     check_shape(frame_shape[0], frame_shape[1], frames)
     if header.tell() + math.prod(shape) * dtype.itemsize > len(data):
         raise ReadError(f"it is too short for its shape {shape}. The file looks cut off.")
 
     def frame(number: int) -> Thermogram:
         order: Any = "F" if fortran_order else "C"
+        shape = (frames, *frame_shape)
         # Copied at once: the file cannot be closed while an array still points into it.
-        numbers = np.ndarray((frames, *frame_shape), dtype, data, header.tell(), order=order)[
-            number
-        ].copy()
+        numbers = np.ndarray(shape, dtype, data, header.tell(), order=order)[number].copy()
         if dtype == np.uint8:
             return Thermogram(grey_levels(numbers), Unit.GREY, format="npy")
         return from_numbers(numbers, options, format="npy")
