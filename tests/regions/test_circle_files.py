@@ -93,8 +93,8 @@ def encoded(pixels, format="PNG"):
 
 
 @pytest.fixture(scope="module")
-def unmarked(cohort_folder, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("unmarked")
+def unannotated(cohort_folder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unannotated")
     for patient, source in zip(("P1", "P2"), sorted(cohort_folder.glob("images/*")), strict=False):
         (folder / "images" / patient).mkdir(parents=True)
         shutil.copy(min(source.iterdir()), folder / "images" / patient / "a.txt")
@@ -105,8 +105,8 @@ def unmarked(cohort_folder, tmp_path_factory):
 
 
 @pytest.fixture
-def small(unmarked, tmp_path):
-    return Study(shutil.copytree(unmarked, tmp_path / "study"), jobs=1)
+def small(unannotated, tmp_path):
+    return Study(shutil.copytree(unannotated, tmp_path / "study"), jobs=1)
 
 
 def drawn_after(study, circles):
@@ -124,13 +124,13 @@ def drawn_after(study, circles):
 def imported(small, tmp_path):
     """One file's content, or a folder's as a dict."""
 
-    def import_marks(content):
+    def import_annotations(content):
         for name, each in content.items() if isinstance(content, dict) else [("", content)]:
-            (path := tmp_path / "marks" / name).parent.mkdir(parents=True, exist_ok=True)
+            (path := tmp_path / "annotations" / name).parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(each.encode() if isinstance(each, str) else each)
-        return drawn_after(small, tmp_path / "marks")
+        return drawn_after(small, tmp_path / "annotations")
 
-    return import_marks
+    return import_annotations
 
 
 def near(circles, within=1e-3, image="P1/a.txt"):
@@ -190,7 +190,7 @@ def test_each_kind_of_mask_gives_the_same_circles(imported, caplog, mask):
     assert "what is no mask: a.png" in caplog.text
 
 
-def test_a_mask_among_the_images_marks_its_namesake(small):
+def test_a_mask_among_the_images_annotates_the_image_of_its_name(small):
     (small.folder / "images/P1/a.png").write_bytes(MASKS["1 and 2"])
     assert drawn_after(small, small.folder / "images") == near(BOTH, within=0.15)
 
@@ -199,10 +199,12 @@ def test_the_reference_masks_give_the_reference_circles(data):
     reference = read_annotations(data / "dmr-ir/circles-frontal.csv")
     masks = read_annotations(data / "dmr-ir/masks")
     assert len(masks) == len(reference)
-    for mark in reference:
-        name = mark.image.split("/")[-1].replace(".txt", ".png")
+    for annotation in reference:
+        name = annotation.image.split("/")[-1].replace(".txt", ".png")
         circles, remark = fit([m for m in masks if m.where == name], View.FRONTAL, 480, 640)
-        assert astuple(circles[mark.side]) == pytest.approx(astuple(mark.circle), abs=0.06)
+        assert astuple(circles[annotation.side]) == pytest.approx(
+            astuple(annotation.circle), abs=0.06
+        )
         assert remark is None
 
 
@@ -247,7 +249,7 @@ def test_a_table_without_sides(imported, caplog):
         (labelme(imageWidth=200), "P1/a.txt: it is 160 × 120 .* 200 × 120, which has another"),
         (labelme(picture="P9/a.png"), "none of its images"),
         (CVAT.replace("P1/", ""), "a.jpg could show any of"),
-        (labelme()[:-9], "marks: the JSON is damaged"),
+        (labelme()[:-9], "annotations: the JSON is damaged"),
         (labelme().replace("points", "dots"), "the JSON is damaged"),
         (CVAT[:-9], "the XML is damaged"),
         (CVAT.replace('cx="50.5"', 'cx="-50"'), "does not suit"),
@@ -285,12 +287,12 @@ def edit(path, change):
 
 
 def test_located_circles_come_back_only_once_moved_or_accepted(small, tmp_path):
-    first, unmarked, located = export(small, folder := tmp_path / "export")
+    first, unannotated, located = export(small, folder := tmp_path / "export")
     document = json.loads(first.read_text("utf-8"))
     assert document["shapes"][0]["points"][0] == pytest.approx([50.6, 70.8])
     with Image.open(first.parent / document["imagePath"]) as picture:
         assert picture.size == (document["imageWidth"], document["imageHeight"]) == (160, 120)
-    assert json.loads(unmarked.read_text("utf-8"))["shapes"] == []
+    assert json.loads(unannotated.read_text("utf-8"))["shapes"] == []
 
     exact = {"right": (50.1, 70.3, 20.7), "left": (110.1, 72.3, 18.7)}
     assert drawn_after(small, folder) == {"P1/a.txt": exact}
@@ -300,7 +302,7 @@ def test_located_circles_come_back_only_once_moved_or_accepted(small, tmp_path):
     assert drawn_after(small, folder)["P2/a.txt"] == {**exact, "left": LEFT}
 
 
-def test_an_export_replaces_only_its_unedited_like(small, tmp_path):
+def test_an_export_replaces_only_an_unedited_export(small, tmp_path):
     first, _, last = export(small, folder := tmp_path / "export")
     export(small, folder)
     edit(last, lambda document: document["shapes"].pop())

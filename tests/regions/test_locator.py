@@ -124,7 +124,7 @@ def test_other_cameras(data):
     assert [path.name for path in others if shipped().detect(read_thermogram(path)).torso] == []
 
 
-def teach(redraw, images=IMAGES, **options):
+def fit(redraw, images=IMAGES, **options):
     return StudyLocator.fit(
         [
             Example(
@@ -146,11 +146,11 @@ def larger(patient, circle):
 
 
 @pytest.fixture(scope="module")
-def taught():
-    return teach(larger)
+def fitted():
+    return fit(larger)
 
 
-def test_a_study_teaches_its_own_style(taught):
+def test_a_fitted_locator_follows_the_studys_style(fitted):
     def agreement(locator):
         located = ((locator.locate(i.thermogram, i.view), i.circles) for i in UNSEEN)
         return fmean(
@@ -158,23 +158,23 @@ def test_a_study_teaches_its_own_style(taught):
         )
 
     assert agreement(Locator()) < 0.75
-    assert agreement(taught.whole) > 0.92
-    assert taught.dice["frontal"] == pytest.approx(agreement(taught.whole), abs=0.03)
+    assert agreement(fitted.whole) > 0.92
+    assert fitted.dice["frontal"] == pytest.approx(agreement(fitted.whole), abs=0.03)
 
 
-def test_a_patients_own_drawn_circles_do_not_move_her_located_ones(taught):
+def test_a_patients_own_drawn_circles_do_not_move_her_located_ones(fitted):
     her, image = next(iter(IMAGES.items()))
-    misled = teach(lambda patient, c: replace(larger(patient, c), y=c.y - 30 * (patient == her)))
+    misled = fit(lambda patient, c: replace(larger(patient, c), y=c.y - 30 * (patient == her)))
 
     def located(locator):
         return locator.locate(image.thermogram, image.view)
 
-    assert located(misled.for_patient(her)) == located(taught.for_patient(her))
-    assert located(misled.whole) != located(taught.whole)
+    assert located(misled.for_patient(her)) == located(fitted.for_patient(her))
+    assert located(misled.whole) != located(fitted.whole)
 
 
-def test_one_marked_patient_cannot_be_checked_and_so_teaches_nothing():
-    assert teach(larger, dict([next(iter(IMAGES.items()))])).whole.key == Locator().key
+def test_one_annotated_patient_cannot_be_checked_and_so_nothing_is_fitted():
+    assert fit(larger, dict([next(iter(IMAGES.items()))])).whole.key == Locator().key
 
 
 def test_pictures_that_the_networks_do_not_know_are_learnt_from_the_study_alone():
@@ -185,8 +185,8 @@ def test_pictures_that_the_networks_do_not_know_are_learnt_from_the_study_alone(
         )
 
     turned = {patient: on_its_side(image) for patient, image in IMAGES.items()}
-    assert teach(lambda _, c: c, turned).whole.key == Locator().key
-    locator = teach(lambda _, c: c, turned, foreign=True).whole
+    assert fit(lambda _, c: c, turned).whole.key == Locator().key
+    locator = fit(lambda _, c: c, turned, foreign=True).whole
     image = on_its_side(UNSEEN[0])
     assert (
         locator.locate(image.thermogram, image.view)[Side.LEFT].dice(image.circles[Side.LEFT])
@@ -194,9 +194,9 @@ def test_pictures_that_the_networks_do_not_know_are_learnt_from_the_study_alone(
     )
 
 
-def test_survives_storage(taught):
-    restored = StudyLocator.from_bytes(taught.to_bytes())
-    assert restored.dice == taught.dice
+def test_survives_storage(fitted):
+    restored = StudyLocator.from_bytes(fitted.to_bytes())
+    assert restored.dice == fitted.dice
     for patient in (*IMAGES, "someone else"):
-        assert restored.for_patient(patient).key == taught.for_patient(patient).key
-    assert Locator.from_arrays(taught.whole.arrays(with_networks=True)).key == taught.whole.key
+        assert restored.for_patient(patient).key == fitted.for_patient(patient).key
+    assert Locator.from_arrays(fitted.whole.arrays(with_networks=True)).key == fitted.whole.key

@@ -27,6 +27,7 @@ _MOST_SHRINKING, _HARMLESS = 30, 64 * 2**20
 
 
 def pack(facts: Mapping[str, Any], arrays: Arrays) -> bytes:
+    """Return an archive of the arrays, with the facts as JSON."""
     text = np.frombuffer(json.dumps(facts).encode(), np.uint8)
     file = io.BytesIO()
     np.savez_compressed(file, allow_pickle=False, **{_FACTS: text, **arrays})
@@ -34,6 +35,7 @@ def pack(facts: Mapping[str, Any], arrays: Arrays) -> bytes:
 
 
 def unpack(data: bytes | Path) -> tuple[dict[str, Any], Arrays]:
+    """Return an archive's facts and arrays. A bad one raises one of `UNSOUND`."""
     with (
         io.BytesIO(data) if isinstance(data, bytes) else data.open("rb") as file,
         zipfile.ZipFile(file) as archive,
@@ -57,11 +59,11 @@ def _array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
 
 
 def nested(parts: Mapping[str, Arrays]) -> Arrays:
-    """Several parts' arrays, each under ``part/name``."""
+    """Return the arrays of several parts, each named ``part/name``."""
     return {f"{part}/{name}": array for part in parts for name, array in parts[part].items()}
 
 
 def under(part: str, arrays: Arrays) -> Arrays:
-    """One part's arrays again."""
+    """Return the arrays of one part, without the prefix that `nested` gave them."""
     prefix = f"{part}/"
     return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}

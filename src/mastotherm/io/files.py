@@ -18,7 +18,7 @@ PathLike = str | os.PathLike[str]
 
 
 def decode(data: bytes) -> str:
-    """Text in the encodings that Windows, spreadsheets and cameras save."""
+    """Return the text of bytes in the encodings that Windows, spreadsheets and cameras save."""
     match = charset_normalizer.from_bytes(
         data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
     ).best()
@@ -28,13 +28,13 @@ def decode(data: bytes) -> str:
 
 
 def kept(path: Path) -> StorageError:
-    """The refusal to let a slip in ``--out`` cost the user a file."""
+    """Return the error that refuses to overwrite a user's file, as after a slip in ``--out``."""
     return StorageError(f"{path} holds something else, so it is kept. Choose another name.")
 
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """One process at a time gets past this for a path. A killed one holds up no other."""
+    """Hold a path's lock, so that one process writes at a time. A killed one blocks no other."""
     is_new = not path.parent.exists()
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(_beside(path, "lock"))
@@ -55,12 +55,13 @@ def locked(path: Path) -> Iterator[None]:
 
 
 def write(path: Path, content: bytes | str) -> None:
+    """Write one file under its lock, and replace any old one in a single step."""
     with locked(path):
         write_together({path: content})
 
 
 def write_together(contents: Mapping[Path, bytes | str], *, obsolete: Iterable[Path] = ()) -> None:
-    """Old and new files are never there at once, and the last one vouches for all the others.
+    """Write files so that old and new ones never mix. If the last exists, all are complete.
 
     Nothing changes until all are safely on disk. The caller holds a lock that covers them.
     """
@@ -82,7 +83,7 @@ def write_together(contents: Mapping[Path, bytes | str], *, obsolete: Iterable[P
 
 
 def _beside(path: Path, kind: str) -> Path:
-    """Always the same hidden name, so that the next run takes over what a killed one left."""
+    """Return a fixed hidden name, so that the next run takes over what a killed one left."""
     return path.with_name(f".{xxhash.xxh64_hexdigest(os.fsencode(path.name))}.{kind}")
 
 

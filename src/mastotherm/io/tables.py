@@ -28,6 +28,8 @@ _FORMULA = r"'*[=+\-@\t\r]"  # what a spreadsheet would run
 
 @dataclass(frozen=True)
 class Row:
+    """One row of a table. A cell that it lacks reads as empty."""
+
     line: int
     #: By the columns' plain names.
     cells: Mapping[str, str]
@@ -38,13 +40,15 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
+    """The rows of a table as text, with the names of its columns."""
+
     #: The columns' names as written, by their plain names.
     titles: Mapping[str, str]
     rows: Sequence[Row]
     repeated: frozenset[str]
 
     def column(self, *spellings: str) -> str | None:
-        """The first of these plain names that the table has."""
+        """Return the first of these plain names that the table has."""
         found = next((name for name in spellings if name in self.titles), None)
         if found in self.repeated:
             raise ReadError(f"two columns are named {found!r}. Rename or remove one.")
@@ -52,18 +56,18 @@ class Table:
 
 
 def fold(text: str) -> str:
-    """Without letter case or accents."""
+    """Return the text without letter case or accents."""
     letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     return "".join(letters).casefold()
 
 
 def plain(text: str) -> str:
-    """Without punctuation too: ``Diagnóstico:`` is ``diagnostico``."""
+    """Return the text without case, accents or punctuation: ``Diagnóstico:`` is ``diagnostico``."""
     return " ".join(re.findall(r"[^\W_]+", fold(text)))
 
 
 def number(text: str) -> float | None:
-    """With a decimal point or a decimal comma, and thousands marked where decimals follow."""
+    """Parse a number with a decimal point or comma. Thousands may be grouped if decimals follow."""
     text = unicodedata.normalize("NFKC", text)
     if grouped := re.fullmatch(r"[-+]?\d{1,3}([., '])\d{3}(\1\d{3})*(?!\1)[.,]\d+", text):
         text = text.replace(grouped[1], "")
@@ -72,7 +76,7 @@ def number(text: str) -> float | None:
 
 
 def read_table(path: Path, is_header: Callable[[set[str]], bool], expected: str) -> Table:
-    """From CSV or a workbook, the rows below the first one whose plain names make a header."""
+    """Read the rows of a CSV file or a workbook, below the first row that `is_header` accepts."""
     if path.stat().st_size > LARGEST_TABLE:
         raise ReadError(f"it is larger than the limit of {LARGEST_TABLE >> 20} MB.")
     data = path.read_bytes()
@@ -105,7 +109,7 @@ def _sheets(data: bytes) -> dict[str, Grid]:
 
 
 def _splits(text: str) -> dict[str, Grid]:
-    """By each possible separator."""
+    """Split the text into cells by each possible separator."""
     return {
         each: list(csv.reader(io.StringIO(text, newline=""), delimiter=each, skipinitialspace=True))
         for each in ",;\t|"
@@ -141,14 +145,23 @@ def _cell(text: str) -> str:
 def write_table(
     table: pl.DataFrame, path: files.PathLike, *, replace_only_its_like: bool = False
 ) -> None:
-    """As Parquet if the name ends so, else as CSV with an apostrophe before formula-like text."""
+    """Write a table as CSV or Parquet. In CSV, text like a formula gets an apostrophe before it.
+
+    Args:
+        table: What to write.
+        path: The file. It is Parquet if its name ends in ``.parquet``, and CSV otherwise.
+        replace_only_its_like: Refuse to replace a CSV file whose first columns are different.
+
+    Returns:
+        Nothing. The file is either written whole or left as it was.
+    """
     if replace_only_its_like:
         check_replaceable(Path(path), table.columns)
     files.write(Path(path), table_content(table, path))
 
 
 def table_content(table: pl.DataFrame, path: files.PathLike) -> bytes:
-    """What `write_table` would write there."""
+    """Return the bytes that `write_table` would write to that path."""
     content = io.BytesIO()
     if Path(path).suffix.lower() == ".parquet":
         table.write_parquet(content)
@@ -159,7 +172,7 @@ def table_content(table: pl.DataFrame, path: files.PathLike) -> bytes:
 
 
 def check_replaceable(path: Path, columns: Sequence[str]) -> None:
-    """Only an earlier export of the same kind is overwritten, never a user's table or image."""
+    """Refuse to overwrite a user's table or image. An earlier export of the same kind may go."""
     if path.is_file() and path.stat().st_size and path.suffix.lower() != ".parquet":
         with path.open("rb") as file:
             if not file.readline(4096).startswith(",".join(columns[:8]).encode()):

@@ -1,7 +1,7 @@
 """A cascade of ridge regressions that learns a study's own circles in a second or so.
 
-Each stage looks around the current guess and moves it (Xiong and De la Torre's supervised descent).
-A cascade knows the left breast only, and finds the right one in the mirror image.
+Each stage takes gradient histograms around a guess and moves it (Xiong and De la Torre's supervised
+descent). A cascade knows the left breast only, and finds the right one in the mirror image.
 """
 
 import math
@@ -25,7 +25,7 @@ DESCRIPTOR_LENGTH = len(_REACHES) * _CELLS**2 * (_DIRECTIONS + 1)
 
 STAGES = 4
 _RIDGE = 0.01  # for each training sample
-_SAMPLES = 3000  # guesses that a stage learns from
+_SAMPLES = 3000  # guesses that a stage is fitted on
 _MOST_SAMPLES_EACH = 40
 _SPREAD = np.array([0.25, 0.25, 0.12])  # of the first guesses: x and y in radii, and log radius
 _LONGEST_MOVE = np.array([2.0, 2.0, 0.7])  # keeps a picture of something else from running away
@@ -47,6 +47,7 @@ class Thumbnail:
 
     @classmethod
     def of(cls, thermogram: Thermogram, side: Side) -> Self:
+        """Make the thumbnail in which to find one breast."""
         rows, columns = shape = thermogram.values.shape
         size = (max(2, round(_ROWS * columns / rows)), _ROWS)
         facing = thermogram.values if side is Side.LEFT else cv2.flip(thermogram.values, 1)
@@ -55,16 +56,17 @@ class Thumbnail:
         ordered = np.sort(small, axis=None)
         warm = ordered[ordered.size * 99 // 100]
         cold = max(ordered[0], np.float32(skin_threshold(small, thermogram.unit)))
-        warmth = np.clip((small - cold) / max(warm - cold, np.float32(0.01)), 0, 1.2)
+        warmth: Floats = np.clip((small - cold) / max(warm - cold, np.float32(0.01)), 0, 1.2)
         return cls(warmth, shape, side)
 
     def torso(self) -> Doubles:
-        """A circle with the skin's centre and area, from which guesses start at any framing."""
+        """Return a circle with the skin's centre and area, where guesses start at any framing."""
         moments = cv2.moments((self.values > 0).view(np.uint8))
         area = max(moments["m00"], 1)
         return np.array([moments["m10"] / area, moments["m01"] / area, np.log(area / np.pi) / 2])
 
     def from_image(self, circle: Circle) -> Doubles:
+        """Convert a circle in the thermogram to one in the thumbnail."""
         if self.side is Side.RIGHT:
             circle = circle.mirrored(self.shape[1])
         across, down = self._scales
@@ -72,6 +74,7 @@ class Thumbnail:
         return np.array([x, y, np.log(circle.radius / down)])
 
     def to_image(self, guess: Doubles) -> Circle:
+        """Convert a circle in the thumbnail to one in the thermogram."""
         across, down = self._scales
         x, y = (guess[0] + 0.5) * across - 0.5, (guess[1] + 0.5) * down - 0.5
         circle = Circle(round(float(x), 1), round(float(y), 1), float(np.exp(guess[2]) * down))
@@ -85,7 +88,7 @@ class Thumbnail:
 
 
 def describe(thumbnail: Thumbnail, guesses: Doubles) -> Floats:
-    """One row of `DESCRIPTOR_LENGTH` numbers for each guessed circle."""
+    """Return a row of `DESCRIPTOR_LENGTH` numbers for each guessed circle."""
     windows = np.empty((len(guesses), len(_REACHES), _WINDOW + 2, _WINDOW + 2), np.float32)
     for (x, y, log_radius), around in zip(guesses, windows, strict=True):
         for reach, window in zip(_REACHES, around, strict=True):
@@ -124,6 +127,7 @@ def _histograms(windows: Floats, cells: Floats) -> None:
 
 
 def descend(cascade: Doubles, thumbnail: Thumbnail) -> Circle:
+    """Return the breast's circle that a cascade finds in a thumbnail."""
     first, *stages = cascade
     guesses = _moved(_moved(thumbnail.torso(), first[-1]), _STARTS)
     for stage in stages:
@@ -131,8 +135,8 @@ def descend(cascade: Doubles, thumbnail: Thumbnail) -> Circle:
     return thumbnail.to_image(guesses.mean(axis=0))
 
 
-def learn_cascade(examples: Sequence[tuple[Thumbnail, Circle]]) -> Doubles:
-    """A stack of linear maps from a descriptor to a move.
+def fit_cascade(examples: Sequence[tuple[Thumbnail, Circle]]) -> Doubles:
+    """Fit a stack of linear maps from a descriptor to a move.
 
     The first has only its constant term: the usual way from the torso to the breast.
     """
@@ -146,24 +150,24 @@ def learn_cascade(examples: Sequence[tuple[Thumbnail, Circle]]) -> Doubles:
     each = min(_MOST_SAMPLES_EACH, math.ceil(_SAMPLES / len(examples)))
     jitters = rng.normal(size=(STAGES, len(examples), each, 3)) * _SPREAD
     for number, (stage, jitter) in enumerate(zip(cascade[1:], jitters, strict=True)):
-        # Fresh jitter at each stage, for unseen patients are missed by more than those learnt.
+        # Fresh jitter at each stage, because errors are larger on unseen patients.
         guesses = _moved(guesses, jitter / (1 + number))
-        seen = np.array([describe(*pair) for pair in zip(thumbnails, guesses, strict=True)])
-        stage[:] = _ridge(seen.reshape(-1, DESCRIPTOR_LENGTH), _move_between(guesses, truths))
-        guesses = _moved(guesses, seen @ stage[:-1] + stage[-1])
+        descriptors = np.array(list(map(describe, thumbnails, guesses)))
+        stage[:] = _ridge(descriptors, _move_between(guesses, truths))
+        guesses = _moved(guesses, descriptors @ stage[:-1] + stage[-1])
     return cascade
 
 
 def _ridge(descriptors: Floats, moves: Doubles) -> Doubles:
     from sklearn.linear_model import Ridge  # slow to import, and scoring does not need it
 
-    ridge = Ridge(alpha=_RIDGE * len(descriptors))
-    ridge.fit(descriptors.astype(np.float64), moves.reshape(-1, 3))
+    samples = descriptors.reshape(-1, DESCRIPTOR_LENGTH).astype(np.float64)
+    ridge = Ridge(alpha=_RIDGE * len(samples)).fit(samples, moves.reshape(-1, 3))
     return np.vstack([ridge.coef_.T, ridge.intercept_])
 
 
 def _units(circles: Doubles) -> Doubles:
-    """Moves are in radii along x and y, so they mean the same at any size."""
+    """Return the units of a move: radii along x and y, so that it means the same at any size."""
     return np.exp(circles[..., 2:] * (1, 1, 0))
 
 

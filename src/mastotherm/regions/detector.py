@@ -41,7 +41,7 @@ _MIRRORED = [*(list(View).index(view.mirrored) for view in View), NO_TORSO]
 
 
 def prepare(values: Floats) -> tuple[Floats, float]:
-    """The picture centred on the network's frame, and how many of its pixels make one there.
+    """Return the picture centred on the network's frame, and its pixels per frame pixel.
 
     One channel is its warmth from 0 to 1, and one its fine detail, so no unit or range matters.
     """
@@ -64,7 +64,7 @@ def prepare(values: Floats) -> tuple[Floats, float]:
 
 
 def forward(weights: Arrays, frames: Floats) -> tuple[Floats, Floats]:
-    """For each frame, its logits, and the left and the right breast as (x, y, log radius)."""
+    """Return each frame's logits, and its left and right breast as (x, y, log radius)."""
     maps = frames
     for number, (_, stride, dilation) in enumerate(LAYERS):
         filtered = _convolve(maps, weights[f"kernel{number}"], stride, dilation)
@@ -88,7 +88,7 @@ def _softmax(logits: Floats, axis: int) -> Floats:
 
 
 def _convolve(maps: Floats, kernel: Floats, stride: int, dilation: int) -> Floats:
-    """As one matrix product; the kernel's rows run over (row, column, channel)."""
+    """Convolve as one matrix product. The kernel's rows run over (row, column, channel)."""
     frames, rows, columns, channels = maps.shape
     padded = np.zeros((frames, rows + 2 * dilation, columns + 2 * dilation, channels), np.float32)
     padded[:, dilation:-dilation, dilation:-dilation] = maps
@@ -112,7 +112,7 @@ class Detector:
 
     @classmethod
     def restore(cls, arrays: Arrays) -> "Detector":
-        """From a file that may be unsound. The shipped one itself, if they are the same."""
+        """Rebuild and check a detector from a file. Return the shipped one if they are equal."""
         own, usual = cls.from_arrays(arrays), shipped().members[0]
         for member in own.members:
             if {name: member[name].shape for name in member} != {n: usual[n].shape for n in usual}:
@@ -122,7 +122,7 @@ class Detector:
         return shipped() if own.key == shipped().key else own
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Workers have the shipped one already, and need not be sent its megabytes."""
+        """Pickle the shipped one by name: workers have it, and need not get its megabytes."""
         return (shipped, ()) if self.key == shipped().key else (Detector, (self.members,))
 
     def arrays(self) -> Arrays:
@@ -132,23 +132,24 @@ class Detector:
 
     @cached_property
     def key(self) -> str:
+        """A hash of the weights."""
         return fingerprint(*(member[name] for member in self.members for name in sorted(member)))
 
     def detect(self, thermogram: Thermogram) -> Detection:
-        """Find the view and the breasts. If the torso is small, look again at that part."""
+        """Find the view and the breasts. If the torso is small, run again on that part."""
         values = hundredths(thermogram.values)
         threshold = skin_threshold(values, thermogram.unit)
         whole = self._detect_in(values, threshold, np.s_[0:, 0:])
-        window, share = _closer(whole, values.shape)
+        window, share = _zoom_window(whole, values.shape)
         if not (whole.torso and share):
             return whole
         closer = self._detect_in(values, threshold, window)
-        # The second look takes over gradually, so that no small change makes a circle jump.
+        # The second pass takes over gradually, so that no small change makes a circle jump.
         breasts = np.average([whole.breasts, closer.breasts], 0, (1 - share, share)).round(1)
         return replace(closer, breasts=breasts.tolist()) if closer.torso else whole
 
     def _detect_in(self, values: Floats, threshold: float, window: Window) -> Detection:
-        """Each member looks at the window and at its mirror image."""
+        """Run each member on the window and on its mirror image, and average the results."""
         frame, scale = prepare(values[window])
         frames = np.array([frame, frame[:, ::-1]])
         outputs = [forward(member, frames) for member in self.members]
@@ -160,23 +161,23 @@ class Detector:
         circles[..., 2] = np.exp(circles[..., 2].clip(0, _LARGEST_LOG_RADIUS))
         rows, columns = values[window].shape
         x, y = window[1].start + (columns - 1) / 2, window[0].start + (rows - 1) / 2
-        looks = (circles.reshape(-1, 2, 3).astype(float) * scale + (x, y, 0)).transpose(1, 0, 2)
-        breasts = [Circle(*each.mean(axis=0).round(1).tolist()) for each in looks]
+        guesses = (circles.reshape(-1, 2, 3).astype(float) * scale + (x, y, 0)).transpose(1, 0, 2)
+        breasts = [Circle(*each.mean(axis=0).round(1).tolist()) for each in guesses]
         return Detection(
             key=self.key,
             probabilities=classes.mean(axis=(0, 1), dtype=float).round(4).tolist(),
             incomplete=round(float((1 + np.tanh(logits[..., INCOMPLETE].mean() / 2)) / 2), 4),
             breasts=[astuple(circle) for circle in breasts],
             agreement=[
-                round(fmean(circle.dice(Circle(*look)) for look in each.tolist()), 4)
-                for circle, each in zip(breasts, looks, strict=True)
+                round(fmean(circle.dice(Circle(*guess)) for guess in each.tolist()), 4)
+                for circle, each in zip(breasts, guesses, strict=True)
             ],
             skin=[_skin_share(values, threshold, circle) for circle in breasts],
         )
 
 
-def _closer(detection: Detection, shape: tuple[int, ...]) -> tuple[Window, float]:
-    """A window that shows the breasts at a usual size, and how much a look at it should count."""
+def _zoom_window(detection: Detection, shape: tuple[int, ...]) -> tuple[Window, float]:
+    """Return a window that shows the breasts at a usual size, and the weight of its detection."""
     x, y, radius = np.mean([astuple(c) for c in detection.circles(detection.view).values()], axis=0)
     rows = min(shape[0], math.ceil(radius * ROWS / _SMALL_RADIUS))
     columns = min(shape[1], math.ceil(rows * COLUMNS / ROWS))
@@ -188,7 +189,7 @@ def _closer(detection: Detection, shape: tuple[int, ...]) -> tuple[Window, float
 
 
 def _skin_share(values: Floats, threshold: float, circle: Circle) -> float:
-    """In the middle of a circle, where the room never reaches."""
+    """Return the share of skin in the middle of a circle, where the room never reaches."""
     top, bottom, left, right = (
         max(0, round(centre + half * circle.radius))
         for centre in (circle.y, circle.x)
@@ -200,4 +201,5 @@ def _skin_share(values: Floats, threshold: float, circle: Circle) -> float:
 
 @cache
 def shipped() -> Detector:
+    """Return the detector that comes with the package."""
     return Detector.from_arrays(unpack(files(__package__).joinpath(WEIGHTS_FILE).read_bytes())[1])

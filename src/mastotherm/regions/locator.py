@@ -1,4 +1,4 @@
-"""Finding the breasts: the shipped networks, refined by what a study's own circles teach."""
+"""Finding the breasts: the shipped networks, refined by cascades fitted on a study's circles."""
 
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field
@@ -18,7 +18,7 @@ from mastotherm.regions.detector import Detector, shipped
 
 @dataclass(frozen=True, eq=False)
 class Locator:
-    """Without arguments, the shipped one."""
+    """Finds a circle for each breast. Without arguments, it is the shipped locator."""
 
     #: By view group, a cascade from a study's circles, and its share in the result.
     cascades: Mapping[str, Doubles] = field(default_factory=dict)
@@ -37,7 +37,7 @@ class Locator:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        """With the shipped networks, unless the arrays hold their own."""
+        """Rebuild a locator from its `arrays`, with the shipped networks unless they hold any."""
         networks = under("networks", arrays)
         return cls(
             under("cascades", arrays),
@@ -47,6 +47,7 @@ class Locator:
         )
 
     def arrays(self, *, with_networks: bool) -> Arrays:
+        """Return what `from_arrays` needs, with or without the networks' weights."""
         return nested(
             {
                 "cascades": self.cascades,
@@ -58,17 +59,19 @@ class Locator:
 
     @cached_property
     def key(self) -> str:
+        """A hash of all that decides its circles."""
         groups = sorted(self.shares)
         fitted = (part for g in groups for part in (g, self.shares[g], self.cascades[g]))
         return fingerprint(self.detector.key, self.foreign, *fitted)
 
     def needs_pixels(self, view: View, detection: Detection | None) -> bool:
+        """Tell whether `locate` needs the thermogram, and not only this detection."""
         return not self._is_own(detection) or bool(self.shares.get(view.group))
 
     def locate(
         self, thermogram: Thermogram | None, view: View, detection: Detection | None = None
     ) -> Circles:
-        """``detection`` saves the networks a second look, if it is theirs."""
+        """Return the circles. A ``detection`` by the same networks saves running them again."""
         if not (detection and self._is_own(detection)):
             assert thermogram
             detection = self.detector.detect(thermogram)
@@ -89,7 +92,7 @@ class Locator:
 
 
 def blend(one: Circle, other: Circle, share: float) -> Circle:
-    """So far from ``one`` towards ``other``."""
+    """Return the circle that lies ``share`` of the way from ``one`` to ``other``."""
     # The step is rounded, and not its end, so that a mirror image takes the same one.
     ends = zip(astuple(one), astuple(other), strict=True)
     return Circle(*(round(a + round(share * round(b - a, 1), 1), 1) for a, b in ends))

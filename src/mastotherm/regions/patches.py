@@ -53,9 +53,15 @@ Patches = Mapping[Side, Patch]
 
 
 def cut_patches(thermogram: Thermogram, circles: Circles, *, turn: float = 0) -> Patches:
-    """A patch for each circle, the left breast first. The right one is mirrored to match it.
+    """Cut the skin inside each circle to a patch of 200 × 200 pixels.
 
-    ``turn`` rotates each circle's content by so many degrees.
+    Args:
+        thermogram: The image.
+        circles: A circle for each breast, in the image's pixels.
+        turn: By how many degrees to rotate each circle's content.
+
+    Returns:
+        A patch for each side, the left breast first. The right one is mirrored to match it.
     """
     threshold = skin_threshold(thermogram.values, thermogram.unit)
     sides = [side for side in Side if side in circles]
@@ -81,7 +87,7 @@ def _cut(
 
 
 def _skin_around(values: Floats, circle: Circle, threshold: float) -> tuple[Floats, Circle]:
-    """A box around the circle with NaN for the room, and the circle within that box."""
+    """Return a box around the circle with NaN for the room, and the circle within that box."""
     x, y = round(circle.x, 6), circle.y  # so that mirroring twice gives the same x
     reach = 1.05 * circle.radius + 2
     top = min(max(0, math.floor(y - reach)), values.shape[0] - 1)
@@ -93,7 +99,7 @@ def _skin_around(values: Floats, circle: Circle, threshold: float) -> tuple[Floa
 
 
 def _resample(box: Floats, circle: Circle, turn: float) -> Floats:
-    """NaN spreads to every patch pixel that it touches, so nothing but skin is mixed in."""
+    """Resample to a patch. NaN spreads to every pixel that it touches, so only skin is mixed."""
     scale = circle.radius / RADIUS
     if scale > 1:  # a patch pixel covers several of the image's, so average them
         sigma = math.sqrt(scale**2 - 1) / 3
@@ -117,7 +123,7 @@ def _fill(patch: Floats, mask: Mask) -> Floats:
 
 
 def perturbed_patches(thermogram: Thermogram, circles: Circles, rng: Generator) -> Patches:
-    """With jittered circles, a small rotation, an offset and noise; half the time mirrored."""
+    """Cut patches with jitter, a small rotation, an offset and noise; half the time mirrored."""
     noise = rng.standard_normal(thermogram.values.shape, np.float32) * rng.uniform(0, MOST_NOISE)
     change = (noise + rng.normal(0, OFFSET)) * _PER_DEGREE[thermogram.unit]
     patches = cut_patches(

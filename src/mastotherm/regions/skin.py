@@ -22,13 +22,13 @@ def hundredths(values: Floats) -> Floats:
 
 
 def digest(thermogram: Thermogram) -> str:
-    """Equal for equal pixels, whatever file they came from."""
+    """Return a hash that is equal for equal pixels, whatever file they came from."""
     values = np.ascontiguousarray(hundredths(thermogram.values))
     return fingerprint(xxhash.xxh3_128_hexdigest(values.data), values.shape, thermogram.unit)
 
 
 def skin_threshold(values: Floats, unit: Unit) -> float:
-    """The value above which a pixel is skin (Otsu's); −∞ if the picture shows no room."""
+    """Return the value above which a pixel is skin (Otsu's), or −∞ if no room is in view."""
     # Whole rows, so that a mirror image has the same sample.
     sample = hundredths(values[:: max(1, len(values) // _SAMPLED_ROWS)])
     low, high, _, _ = cv2.minMaxLoc(sample)
@@ -42,7 +42,7 @@ def skin_threshold(values: Floats, unit: Unit) -> float:
 
 
 def skin_and_room(thermogram: Thermogram) -> tuple[float | None, float | None]:
-    """Their median temperatures, where the picture has them."""
+    """Return the median temperatures of the skin and of the room, where the picture has them."""
     if thermogram.unit is not Unit.CELSIUS:
         return None, None
     sample = hundredths(thermogram.values[::8, ::8])

@@ -7,7 +7,7 @@ from mastotherm.statistics.intervals import Estimate
 
 
 class Verdict(StrEnum):
-    """The worst first."""
+    """Whether a covariate explains the model's result. The worst verdict comes first."""
 
     EXPLAINED = "explained_by_confounder"
     CANNOT_TELL = "cannot_tell"

@@ -16,6 +16,7 @@ _THRESHOLDS = np.arange(1, 20) / 20
 
 
 def roc_curve(labels: NDArray[np.int_], probabilities: Doubles) -> pl.DataFrame:
+    """Return the sensitivity and the specificity at each threshold."""
     from sklearn import metrics  # slow to import
 
     false_alarms, hits, thresholds = metrics.roc_curve(labels, probabilities)
@@ -25,7 +26,7 @@ def roc_curve(labels: NDArray[np.int_], probabilities: Doubles) -> pl.DataFrame:
 
 
 def calibration_curve(labels: NDArray[np.int_], probabilities: Doubles) -> pl.DataFrame:
-    """The share of sick patients against the mean probability, in bins of about equal counts."""
+    """Return the share of sick patients against the mean probability, in bins of similar size."""
     bins = int(np.clip(len(labels) // _PATIENTS_PER_BIN, 2, _MOST_BINS))
     edges = np.quantile(probabilities, np.arange(1, bins) / bins)
     bin_of = np.searchsorted(edges, probabilities)
@@ -35,7 +36,7 @@ def calibration_curve(labels: NDArray[np.int_], probabilities: Doubles) -> pl.Da
 
 
 def decision_curve(labels: NDArray[np.int_], probabilities: Doubles) -> pl.DataFrame:
-    """Vickers and Elkin's net benefit of referring at each threshold, and of referring all."""
+    """Return Vickers and Elkin's net benefit of referring at each threshold, and referring all."""
     worth = np.where(labels[:, None] == 1, 1, -_THRESHOLDS / (1 - _THRESHOLDS))
     benefit = worth * (probabilities[:, None] >= _THRESHOLDS)
     mean, reach = benefit.mean(axis=0), Z * benefit.std(axis=0, ddof=1) / np.sqrt(len(labels))

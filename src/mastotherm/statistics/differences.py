@@ -10,7 +10,7 @@ from mastotherm.statistics.intervals import REUSE, REUSE_IN_SHARES, Estimate, Z
 def auc_difference(
     labels: NDArray[np.int_], scores: Doubles, baseline: Doubles, *, reused: float = 0
 ) -> Estimate:
-    """DeLong's paired interval. Scores have a row for each repeat, and are averaged over them."""
+    """Return the gain in AUC with DeLong's paired interval, averaged over rows of repeats."""
     gains = np.mean([_placements(labels, each) for each in scores], axis=0)
     gains -= np.mean([_placements(labels, each) for each in baseline], axis=0)
     classes = [gains[labels == label] for label in (0, 1)]
@@ -25,13 +25,14 @@ def accuracy_difference(
     *,
     reused: float = 0,
 ) -> Estimate:
+    """Return the gain in accuracy with a paired interval, averaged over rows of repeats."""
     gains = (decisions == labels).mean(axis=0) - (baseline == labels).mean(axis=0)
     variance = (gains.var(ddof=1) + 1 / len(gains)) / len(gains)  # as if one more had disagreed
     return _normal(gains.mean(), variance * (1 + REUSE_IN_SHARES * reused))
 
 
 def _placements(labels: NDArray[np.int_], scores: Doubles) -> Doubles:
-    """For each patient, the share of the other class that she is rightly ranked against."""
+    """Return for each patient the share of the other class that she is rightly ranked against."""
     placements = np.empty(len(labels))
     for label, sign in ((0, -1), (1, 1)):
         own, others = sign * scores[labels == label], np.sort(sign * scores[labels != label])

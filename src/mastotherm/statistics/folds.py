@@ -9,7 +9,7 @@ FEWEST = 5  # patients of each class
 
 
 def patient_folds(labels: NDArray[np.int_], *, folds: int, seed: int) -> NDArray[np.int_]:
-    """A fold from 1 to ``folds`` for each patient, with both classes dealt out evenly."""
+    """Return a fold from 1 to ``folds`` for each patient, with both classes spread evenly."""
     from sklearn.model_selection import StratifiedKFold  # slow to import
 
     splitter = StratifiedKFold(folds, shuffle=True, random_state=seed)
@@ -20,6 +20,7 @@ def patient_folds(labels: NDArray[np.int_], *, folds: int, seed: int) -> NDArray
 
 
 def check_classes(labels: NDArray[np.int_], folds: int = FEWEST) -> None:
+    """Refuse a cohort with too few patients of a class for an evaluation with these folds."""
     healthy, sick = np.bincount(labels, minlength=2)
     if (fewest := min(healthy, sick)) < FEWEST:
         raise CohortError(

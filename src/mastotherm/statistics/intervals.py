@@ -21,23 +21,26 @@ REUSE_IN_SHARES = 0.25
 
 @dataclass(frozen=True)
 class Estimate:
+    """A value and its 95 % interval."""
+
     value: float
     low: float
     high: float
 
 
 def as_columns(name: str, estimate: Estimate | None) -> dict[str, float | None]:
+    """Return an estimate as the columns ``name``, ``name_low`` and ``name_high``."""
     columns = {name: "value", f"{name}_low": "low", f"{name}_high": "high"}
     return {column: getattr(estimate, end, None) for column, end in columns.items()}
 
 
 def average(estimates: Iterable[Estimate]) -> Estimate:
-    """Over repeats. They share their patients, so the interval does not narrow."""
+    """Average over repeats. They share their patients, so the interval does not narrow."""
     return Estimate(*np.mean([astuple(each) for each in estimates], axis=0).tolist())
 
 
 def wilson(share: float, trials: float) -> Estimate:
-    """Wilson's score interval. Unlike SciPy's, it takes fractions of a trial."""
+    """Return Wilson's score interval. Unlike SciPy's, it takes fractions of a trial."""
     pull = Z**2 / trials
     centre, reach = share + pull / 2, math.sqrt(pull * (share * (1 - share) + pull / 4))
     low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
@@ -45,7 +48,7 @@ def wilson(share: float, trials: float) -> Estimate:
 
 
 def bounded_mean(values: Doubles) -> Estimate:
-    """Of values from 0 to 1: Wilson's interval, for as many trials as give their variance."""
+    """Return the mean of values from 0 to 1, with Wilson's interval matched to their variance."""
     mean, variance = float(np.mean(values)), float(np.var(values))
     # As if one patient had been as extreme as can be, since such values are skewed.
     trials = np.size(values)
@@ -55,7 +58,7 @@ def bounded_mean(values: Doubles) -> Estimate:
 
 
 def newcombe(area: float, *, pairs: float, overlaps: float, reused: float) -> Estimate:
-    """Newcombe's score interval for an AUC, extended to any set of sick–healthy pairs.
+    """Return Newcombe's score interval for an AUC, extended to any set of sick–healthy pairs.
 
     ``overlaps`` counts the ordered twos of pairs that share a patient, and so vary together.
     ``reused`` is the share of the classifiers' training patients who are among those scored.
@@ -63,7 +66,7 @@ def newcombe(area: float, *, pairs: float, overlaps: float, reused: float) -> Es
     from scipy.optimize import brentq  # slow to import
 
     def excess(true: float) -> float:
-        """How much further ``area`` lies from a true AUC than chance allows."""
+        """Return how much further ``area`` lies from a true AUC than chance allows."""
         correlation = ((1 - true) / (2 - true) + true / (1 + true)) / 2
         variance = true * (1 - true) * (pairs + overlaps * correlation) / pairs**2
         variance *= 1 + REUSE * reused * 4 * true * (1 - true)  # it fades as the signal grows
@@ -75,5 +78,6 @@ def newcombe(area: float, *, pairs: float, overlaps: float, reused: float) -> Es
 
 
 def from_draws(value: float, draws: ArrayLike) -> Estimate:
+    """Return the value with the middle 95 % of the draws, widened if need be to include it."""
     low, high = np.percentile(np.asarray(draws), (2.5, 97.5)).tolist()
     return Estimate(value, min(low, value), max(high, value))

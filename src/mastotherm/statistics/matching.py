@@ -18,6 +18,8 @@ _MOST_HALVINGS = 12
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
+    """The sick–healthy pairs of patients who are alike in a variable."""
+
     labels: NDArray[np.int_]
     #: A row for each sick patient, and a column for each healthy one.
     alike: Mask
@@ -26,7 +28,7 @@ class Pairs:
 
     @classmethod
     def on(cls, variable: Variable, labels: NDArray[np.int_]) -> Self:
-        """Patients for whom it is unknown pair with each other only."""
+        """Match on a variable. Patients for whom it is unknown pair with each other only."""
         if variable.numbers is None:
             return cls(labels, _gaps(variable.levels().astype(float), labels) == 0)
         gaps = abs(_gaps(variable.numbers, labels))
@@ -52,7 +54,7 @@ class Pairs:
         return int(self.alike.any(axis=0).sum()), int(self.alike.any(axis=1).sum())
 
     def auc(self, scores: Doubles, *, reused: float = 0) -> Estimate:
-        """The share of the pairs in which the sick patient scores higher. A tie is half."""
+        """Return the share of the pairs in which the sick patient scores higher. A tie is half."""
         area = (1 + np.sign(_gaps(scores, self.labels)[self.alike]).mean(dtype=float)) / 2
         partners = np.r_[self.alike.sum(axis=0), self.alike.sum(axis=1)]
         return newcombe(

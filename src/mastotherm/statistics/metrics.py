@@ -21,13 +21,14 @@ SPECIFICITY = 0.9
 
 
 def proportion(hits: ArrayLike) -> Estimate:
+    """Return the share of true values, with Wilson's interval."""
     return wilson(float(np.count_nonzero(hits) / np.size(hits)), np.size(hits))
 
 
 def auc(
     labels: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None, *, reused: float = 0
 ) -> Estimate:
-    """The area under the ROC curve. With ``weights``, an entry is that share of a patient."""
+    """Return the area under the ROC curve. With ``weights``, an entry is that much of a patient."""
     from sklearn.metrics import roc_auc_score  # slow to import
 
     healthy, sick = np.bincount(np.asarray(labels), weights, minlength=2).tolist()
@@ -37,7 +38,7 @@ def auc(
 
 
 def auc_either_way(labels: ArrayLike, values: ArrayLike) -> Estimate:
-    """The AUC of a number that may rise or fall with the diagnosis."""
+    """Return the AUC of a number that may rise or fall with the diagnosis."""
     rising = auc(labels, values)
     if rising.value >= 0.5:
         return rising
@@ -45,7 +46,7 @@ def auc_either_way(labels: ArrayLike, values: ArrayLike) -> Estimate:
 
 
 def sensitivity_at_specificity(labels: ArrayLike, scores: ArrayLike) -> Estimate:
-    """The best sensitivity at a specificity of 90 % or more.
+    """Return the best sensitivity at a specificity of 90 % or more.
 
     The interval allows for the threshold's uncertainty too: how many healthy scores lie below the
     true 90th percentile is binomial.
@@ -60,6 +61,7 @@ def sensitivity_at_specificity(labels: ArrayLike, scores: ArrayLike) -> Estimate
 
 
 def check_prevalence(prevalence: float) -> None:
+    """Raise ValueError unless the prevalence is between 0 and 1."""
     if not 0 < prevalence < 1:
         raise ValueError(f"prevalence must be between 0 and 1, as in 0.01, not {prevalence!r}.")
 
@@ -67,7 +69,7 @@ def check_prevalence(prevalence: float) -> None:
 def predictive_values(
     labels: ArrayLike, decisions: ArrayLike, prevalence: float
 ) -> dict[str, Estimate]:
-    """By Bayes' rule, with intervals from Jeffreys' posteriors of sensitivity and specificity."""
+    """Return PPV and NPV by Bayes' rule, with intervals from the two rates' Jeffreys posteriors."""
     rng, rates = np.random.default_rng(0), []
     for label in (1, 0):
         right = np.asarray(decisions)[np.asarray(labels) == label] == label
@@ -75,7 +77,7 @@ def predictive_values(
     sensitivity, specificity = rates
 
     def share(right: Doubles, wrong: Doubles, prior: float) -> Estimate:
-        """An answer that is never given leaves the prior as it was."""
+        """Return the share of right answers, or the prior if that answer is never given."""
         hits, all_calls = prior * right, prior * right + (1 - prior) * wrong
         shares = np.divide(hits, all_calls, out=np.full_like(hits, prior), where=all_calls > 0)
         return from_draws(float(shares[0]), shares[1:])
@@ -94,7 +96,7 @@ def basic_metrics(
     *,
     reused: float = 0,
 ) -> dict[str, Estimate]:
-    """AUC, accuracy, sensitivity and specificity; those that the classes at hand allow."""
+    """Return AUC, accuracy, sensitivity and specificity, as far as the classes at hand allow."""
     sick = np.asarray(labels) == 1
     right = np.asarray(decisions) == sick
     shares = np.ones(len(sick)) if weights is None else np.asarray(weights)
@@ -118,6 +120,7 @@ def all_metrics(
     prevalence: float,
     reused: float = 0,
 ) -> dict[str, Estimate]:
+    """Return the basic metrics, sensitivity at 90 % specificity, PPV, NPV and the Brier score."""
     return {
         **basic_metrics(labels, probabilities, decisions, reused=reused),
         "sensitivity_at_90_specificity": sensitivity_at_specificity(labels, probabilities),

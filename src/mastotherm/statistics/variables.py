@@ -19,9 +19,12 @@ _SHUFFLES = 19_999
 
 @dataclass(frozen=True, eq=False)
 class Variable:
+    """A number, date or category for each patient, and None where it is unknown."""
+
     values: Sequence[Value | None]
 
     def take(self, chosen: Sequence[int]) -> Self:
+        """Return the variable for the patients at these positions."""
         return type(self)([self.values[index] for index in chosen])
 
     @cached_property
@@ -34,14 +37,14 @@ class Variable:
 
     @cached_property
     def numbers(self) -> Doubles | None:
-        """Days for dates, and NaN where unknown. None if the values are categories."""
+        """The values as numbers: days for dates, NaN where unknown. None for categories."""
         if any(isinstance(value, str) for value in self.values) or not self.known.any():
             return None
         days = (v.toordinal() if isinstance(v, datetime.date) else v for v in self.values)
         return np.array(list(days), float)
 
     def levels(self, bands: int = _BANDS) -> NDArray[np.intp]:
-        """Categories as 0, 1, …; numbers in bands of about equal counts. Unknown is one more."""
+        """Number the categories, or bands of about equal counts, from 0. Unknown is one more."""
         if self.numbers is None:
             codes = np.unique([str(value) for value in self.values], return_inverse=True)[1]
         else:
@@ -52,7 +55,7 @@ class Variable:
         return np.unique(np.where(self.known, codes, codes.max() + 1), return_inverse=True)[1]
 
     def p_value(self, labels: NDArray[np.int_]) -> float:
-        """How often chance alone would tie it so closely to the diagnosis.
+        """Return how often chance alone would tie it so closely to the diagnosis.
 
         A chi-squared test of its levels sees batches and gaps. For numbers, a rank test sees a
         trend sooner, and the smaller p is doubled.
@@ -78,7 +81,7 @@ def _shuffled_p(table: tuple[tuple[int, ...], ...]) -> float:
 
 
 def holm(p_values: Sequence[float]) -> Doubles:
-    """Holm's adjustment, which holds the chance of any false finding among them all.
+    """Return p-values by Holm's adjustment, which limits the chance of any false finding.
 
     >>> holm([0.01, 0.04, 0.03]).tolist()
     [0.03, 0.06, 0.06]
@@ -90,7 +93,7 @@ def holm(p_values: Sequence[float]) -> Doubles:
 
 
 def propensity(variables: Sequence[Variable], labels: NDArray[np.int_]) -> Doubles:
-    """Each patient's probability of being sick, from these alone, by logistic regression.
+    """Return each patient's probability of being sick, by logistic regression on these alone.
 
     Numbers enter as a spline of their ranks, so the effect need not be a trend.
     """

@@ -19,37 +19,37 @@ Reader = Callable[[Path], list[Annotation]]
 
 
 def read_annotations(path: Path) -> list[Annotation]:
-    """From one file, or from a folder of annotation files or of masks."""
+    """Read the annotations in one file, or in a folder of annotation files or of masks."""
     if path.is_dir():
-        marks = _read_folder(path)
+        annotations = _read_folder(path)
     else:
         with concerning(path):
-            marks = _reader(path)(path)
-    if not marks:
+            annotations = _reader(path)(path)
+    if not annotations:
         raise ReadError(
             f"{path}: it holds no circles.\nGive a table of image, side, x, y and radius; "
             "circles, ellipses or polygons from labelme, VIA or CVAT; or mask images."
         )
-    return marks
+    return annotations
 
 
 def _read_folder(folder: Path) -> list[Annotation]:
-    """Pictures beside annotation files are what was drawn on. Other text is passed over."""
+    """Read the annotation files, or else the masks. Other text is passed over."""
     readers = {}
     for path in (folder / name for name in list_files(folder)[1]):
         with concerning(path):
             readers[path] = _reader(path)
     drawings = [path for path, read in readers.items() if read not in (masks.read, table.read)]
-    marks, strays = [], []
+    annotations, strays = [], []
     for path in drawings or [path for path, read in readers.items() if read is masks.read]:
         try:
             with concerning(path):
-                marks += readers[path](path)
+                annotations += readers[path](path)
         except NotAnImageError:
             strays.append(path.name)
     if strays:
         log.warning("Passed over what is no mask: %s", name_some(strays))
-    return marks
+    return annotations
 
 
 def _reader(path: Path) -> Reader:
@@ -59,7 +59,7 @@ def _reader(path: Path) -> Reader:
         return masks.read
     if tools.is_cvat_download(path):
         return tools.read_cvat
-    # Without its marks of order and its zeros, UTF-16 starts as UTF-8 does.
+    # Without its byte order mark and its zeros, UTF-16 starts as UTF-8 does.
     text = start.replace(b"\0", b"").lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16 + b" \t\r\n")
     by_first: dict[bytes, Reader] = {b"{": tools.read_json, b"<": tools.read_cvat}
     return by_first.get(text[:1], table.read)

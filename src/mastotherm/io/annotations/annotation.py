@@ -1,4 +1,4 @@
-"""What every format is read into."""
+"""The annotation, which every format is read into."""
 
 import re
 from dataclasses import dataclass
@@ -37,10 +37,11 @@ class Annotation:
 
     @property
     def side(self) -> Side | None:
-        """What its label claims, if that is one side."""
+        """The side that its label names, if it names exactly one."""
         named = [side for side, words in _SIDE_WORDS.items() if words.search(plain(self.label))]
         return named[0] if len(named) == 1 else None
 
     @property
     def is_breast(self) -> bool:
+        """Whether it may be a breast: its label names no nipple, lesion or the like."""
         return not _NO_BREAST.search(plain(self.label))

@@ -1,4 +1,4 @@
-"""From the marks on one image to a circle for each of its breasts."""
+"""From the annotations on one image to a circle for each of its breasts."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,61 +25,62 @@ class Remark(StrEnum):
 
 
 def fit(
-    marks: Sequence[Annotation], view: View, rows: int, columns: int
+    annotations: Sequence[Annotation], view: View, rows: int, columns: int
 ) -> tuple[Circles, Remark | None]:
-    """Our own files' sides are taken at their word. Other tools' yield to the position."""
-    marks = [replace(mark, circle=_scaled(mark, rows, columns)) for mark in marks]
-    if all(mark.side and not mark.foreign for mark in marks):
-        return _as_labelled(marks), None
-    marks = list({mark.circle: mark for mark in marks}.values())
-    labelled = [mark for mark in marks if mark.side]
-    if {mark.side for mark in labelled} == set(Side):
-        marks = labelled  # the rest are something else
-    if len(marks) == 1:
-        (mark,) = marks
-        if not (side := _side_of_lone(mark, view, columns)):
+    """Return a circle for each breast. Our files' sides are trusted; others' yield to position."""
+    annotations = [replace(each, circle=_scaled(each, rows, columns)) for each in annotations]
+    if all(each.side and not each.foreign for each in annotations):
+        return _as_labelled(annotations), None
+    annotations = list({each.circle: each for each in annotations}.values())
+    labelled = [each for each in annotations if each.side]
+    if {each.side for each in labelled} == set(Side):
+        annotations = labelled  # the rest are something else
+    if len(annotations) == 1:
+        (annotation,) = annotations
+        if not (side := _side_of_lone(annotation, view, columns)):
             return {}, Remark.CENTRAL
-        placed = {side: mark}
-    elif len(marks) == 2 and marks[0].circle.dice(marks[1].circle) < _ONE_BREAST:
+        placed = {side: annotation}
+    elif len(annotations) == 2 and annotations[0].circle.dice(annotations[1].circle) < _ONE_BREAST:
         # Turning to either side does not change the order of the breasts in the picture.
-        in_order = sorted(marks, key=lambda mark: mark.circle.x)
+        in_order = sorted(annotations, key=lambda each: each.circle.x)
         placed = dict(zip((Side.RIGHT, Side.LEFT), in_order, strict=True))
     else:
         return {}, Remark.CROWDED
-    circles = {side: mark.circle for side, mark in placed.items() if side in view.sides}
-    if any(mark.side not in (side, None) for side, mark in placed.items()):
+    circles = {side: each.circle for side, each in placed.items() if side in view.sides}
+    if any(each.side not in (side, None) for side, each in placed.items()):
         return circles, Remark.OVERRULED
-    return circles, None if all(mark.side for mark in marks) else Remark.UNLABELLED
+    return circles, None if all(each.side for each in annotations) else Remark.UNLABELLED
 
 
-def _scaled(mark: Annotation, rows: int, columns: int) -> Circle:
-    if mark.shape is None or mark.shape == (rows, columns):
-        return mark.circle
-    down, across = rows / mark.shape[0], columns / mark.shape[1]
+def _scaled(annotation: Annotation, rows: int, columns: int) -> Circle:
+    shape, circle = annotation.shape, annotation.circle
+    if shape is None or shape == (rows, columns):
+        return circle
+    down, across = rows / shape[0], columns / shape[1]
     if abs(down / across - 1) > _ASPECT_WITHIN:
         raise ReadError(
             f"it is {columns} × {rows} pixels, but its circles were drawn on a picture of "
-            f"{mark.shape[1]} × {mark.shape[0]}, which has another shape.\n"
+            f"{shape[1]} × {shape[0]}, which has another shape.\n"
             "Draw on one that is not cropped, turned or framed, such as a labelme export's."
         )
-    x, y, radius = mark.circle.x, mark.circle.y, mark.circle.radius
+    x, y, radius = circle.x, circle.y, circle.radius
     return Circle((x + CORNER) * across - CORNER, (y + CORNER) * down - CORNER, radius * across)
 
 
-def _as_labelled(marks: Sequence[Annotation]) -> Circles:
+def _as_labelled(annotations: Sequence[Annotation]) -> Circles:
     circles: dict[Side, Circle] = {}
-    for mark in marks:
-        if mark.side and circles.setdefault(mark.side, mark.circle) != mark.circle:
-            raise ReadError(f"{mark.where} gives it a second {mark.side} circle.")
+    for each in annotations:
+        if each.side and circles.setdefault(each.side, each.circle) != each.circle:
+            raise ReadError(f"{each.where} gives it a second {each.side} circle.")
     return circles
 
 
-def _side_of_lone(mark: Annotation, view: View, columns: int) -> Side | None:
+def _side_of_lone(annotation: Annotation, view: View, columns: int) -> Side | None:
     if view is not View.FRONTAL:
         return view.sides[0]
-    from_middle = mark.circle.x - (columns - 1) / 2
-    if abs(from_middle) < mark.circle.radius / 2:
-        return mark.side
+    from_middle = annotation.circle.x - (columns - 1) / 2
+    if abs(from_middle) < annotation.circle.radius / 2:
+        return annotation.side
     return Side.LEFT if from_middle > 0 else Side.RIGHT
 
 

@@ -23,7 +23,7 @@ _LABELME_VERSION = "5.5.0"  # whose layout this is
 
 
 @dataclass(frozen=True)
-class _Sheet:
+class _Export:
     """One image's pair of files."""
 
     root: str
@@ -33,7 +33,7 @@ class _Sheet:
     picture: Path
 
     @property
-    def annotation(self) -> Path:
+    def json_file(self) -> Path:
         return self.picture.with_suffix(".json")
 
     @property
@@ -48,9 +48,18 @@ class _Sheet:
 def write_labelme(
     circles: pl.DataFrame, images: pl.DataFrame, folder: files.PathLike, *, jobs: int | None = None
 ) -> list[Path]:
-    """From `Study.circles` and `Study.images`. Returns the JSON files, one a readable image.
+    """Write a grey picture and a labelme file of circles for each image.
 
     Nothing is written if that would replace anything but an earlier export that no one has edited.
+
+    Args:
+        circles: The table from `Study.circles`.
+        images: The table from `Study.images`.
+        folder: Where to write. It must be outside the study's image folders.
+        jobs: The number of processes, by default one for each core.
+
+    Returns:
+        The JSON files, one for each readable image that is not excluded.
     """
     folder, roots = Path(folder), sorted(set(images["root"]))
     if any(folder.resolve().is_relative_to(root) for root in roots):
@@ -63,23 +72,23 @@ def write_labelme(
         own[row.pop("root"), row.pop("image")].append(row)
     below = {root: str(n) if len(roots) > 1 else "" for n, root in enumerate(roots, start=1)}
     wanted = images.drop_nulls("rows").filter(excluded=False)
-    sheets = [
-        _Sheet(root, image, own[root, image], folder / below[root] / f"{image}.png")
+    exports = [
+        _Export(root, image, own[root, image], folder / below[root] / f"{image}.png")
         for root, image in wanted.select("root", "image").iter_rows()
     ]
-    sheets = [sheet for sheet in sheets if sheet.circles or sheet.source[0].exists()]
-    for sheet in sheets:
-        _check_replaceable(sheet)
-    return list(map_in_parallel(_write, sheets, jobs=jobs, description="Writing labelme files"))
+    exports = [export for export in exports if export.circles or export.source[0].exists()]
+    for export in exports:
+        _check_replaceable(export)
+    return list(map_in_parallel(_write, exports, jobs=jobs, description="Writing labelme files"))
 
 
-def _check_replaceable(sheet: _Sheet) -> None:
-    if sheet.annotation.exists() and not _is_unedited_export(sheet.annotation):
+def _check_replaceable(export: _Export) -> None:
+    if export.json_file.exists() and not _is_unedited_export(export.json_file):
         raise StorageError(
-            f"{sheet.annotation} holds someone's own work, so it is kept. Choose another folder."
+            f"{export.json_file} holds someone's own work, so it is kept. Choose another folder."
         )
-    if sheet.picture.exists() and not sheet.annotation.exists():
-        raise files.kept(sheet.picture)
+    if export.picture.exists() and not export.json_file.exists():
+        raise files.kept(export.picture)
 
 
 def _is_unedited_export(path: Path) -> bool:
@@ -92,7 +101,7 @@ def _is_unedited_export(path: Path) -> bool:
 
 
 def _drawing(circles: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """All that a person can change in labelme."""
+    """Return the part of a document that a person can change in labelme."""
     shapes: list[dict[str, Any]] = [
         {
             "label": row["side"],
@@ -108,22 +117,22 @@ def _drawing(circles: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     return {"flags": {ACCEPTED: False}, "shapes": shapes}
 
 
-def _write(sheet: _Sheet) -> Path:
+def _write(export: _Export) -> Path:
     # As grey, any numbers can be read without their scale, and only their order shows here.
-    path, frame = sheet.source
+    path, frame = export.source
     values = read_thermogram(path, ImageOptions(unit=StoredUnit.GREY), frame=frame).values
     cold, warm = np.percentile(values, (1, 99.9))
     grey = np.interp(values, (cold, warm), (0, 255)).round().astype(np.uint8)
     document = {
         "version": _LABELME_VERSION,
-        **_drawing(sheet.circles),
-        "imagePath": sheet.picture.name,
+        **_drawing(export.circles),
+        "imagePath": export.picture.name,
         "imageData": None,
         "imageHeight": grey.shape[0],
         "imageWidth": grey.shape[1],
-        NOTE: {"root": sheet.root, "image": sheet.image, "circles": sheet.circles},
+        NOTE: {"root": export.root, "image": export.image, "circles": export.circles},
     }
     # The JSON comes first: after an interruption, it is what shows the picture to be ours.
-    files.write(sheet.annotation, json.dumps(document, indent=2))
-    files.write(sheet.picture, cv2.imencode(".png", grey)[1].tobytes())
-    return sheet.annotation
+    files.write(export.json_file, json.dumps(document, indent=2))
+    files.write(export.picture, cv2.imencode(".png", grey)[1].tobytes())
+    return export.json_file

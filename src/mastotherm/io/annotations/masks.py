@@ -25,6 +25,7 @@ _AFFIX = re.compile(r"^mask[ _.-]|[ _.-](mask|seg|segmentation|label|roi)$", re.
 
 
 def read(path: Path) -> list[Annotation]:
+    """Read an annotation for each breast in a mask image."""
     values = _values(path)
     present = set(np.unique(values).tolist())
     if present == {0, *_SIDES}:
@@ -42,7 +43,7 @@ def read(path: Path) -> list[Annotation]:
 
 
 def _values(path: Path) -> NDArray[Any]:
-    """A number for each pixel, of which there are only a few different ones."""
+    """Read a mask as a number for each pixel, with only a few different numbers."""
     data = read_within_limit(path)
     with decoding("picture"):
         picture = open_picture(data)
@@ -63,7 +64,7 @@ def _values(path: Path) -> NDArray[Any]:
 
 
 def _parts(mask: Mask) -> list[Mask]:
-    """Its connected components, without specks."""
+    """Return the connected components of a mask, without specks."""
     _, numbered, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     areas = stats[1:, cv2.CC_STAT_AREA]
     # More than a few parts are refused later, and need not all be measured for that.

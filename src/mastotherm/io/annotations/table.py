@@ -13,6 +13,7 @@ _NEEDED = (("image", "file", "filename", "path"), ("x", "cx"), ("y", "cy"), ("ra
 
 
 def read(path: Path) -> list[Annotation]:
+    """Read an annotation from each row of a table of circles."""
     table = read_table(
         path,
         lambda names: all(map(names.intersection, _NEEDED)),

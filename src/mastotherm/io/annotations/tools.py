@@ -31,6 +31,7 @@ _IN_CVAT_DOWNLOAD = "annotations.xml"
 
 
 def read_json(path: Path) -> list[Annotation]:
+    """Read labelme's JSON file for one picture, or a VIA export or project."""
     text = files.decode(read_within_limit(path))
     with decoding("JSON"):
         document = json.loads(text)
@@ -67,7 +68,7 @@ def _labelme_circle(shape: Mapping[str, Any]) -> Circle | None:
 
 
 def _as_exported(circle: Circle, note: Mapping[str, Any]) -> tuple[Circle, str]:
-    """The exact circle and its source, if no one has moved it since the export."""
+    """Return the exported circle and its source if no one has moved it, and else the drawn one."""
     for row in note.get("circles", []):
         place = row["x"], row["y"], row["radius"]
         if math.dist(place, (circle.x, circle.y, circle.radius)) < _UNMOVED:
@@ -102,14 +103,14 @@ def _via_circle(shape: Mapping[str, Any]) -> Circle | None:
 
 
 def _words(value: object) -> str:
-    """Of a text, a choice, or the ticked ones of a set of boxes."""
+    """Return the words of a text, a choice, or the ticked ones of a set of boxes."""
     if isinstance(value, dict):
         return " ".join(name for name, ticked in value.items() if ticked)
     return str(value)
 
 
 def is_cvat_download(path: Path) -> bool:
-    """A workbook is a ZIP file too."""
+    """Tell whether a file is a ZIP file from CVAT. A workbook is a ZIP file too."""
     if not zipfile.is_zipfile(path):
         return False
     with decoding("ZIP file"), zipfile.ZipFile(path) as archive:
@@ -117,6 +118,7 @@ def is_cvat_download(path: Path) -> bool:
 
 
 def read_cvat(path: Path) -> list[Annotation]:
+    """Read “CVAT for images 1.1”: the XML file, or the ZIP file that it is downloaded in."""
     if is_cvat_download(path):
         with decoding("ZIP file"), zipfile.ZipFile(path) as archive:
             check_size(archive.getinfo(_IN_CVAT_DOWNLOAD).file_size, LARGEST_FILE)
@@ -153,12 +155,12 @@ def _stated_shape(height: Any, width: Any) -> tuple[int, int] | None:
 
 
 def _from_ellipse(x: Any, y: Any, across: Any, down: Any) -> Circle:
-    """The circle of equal area, from a drawing tool's centre and half-axes."""
+    """Return the circle of equal area, from a drawing tool's centre and half-axes."""
     return Circle(float(x) - CORNER, float(y) - CORNER, math.sqrt(float(across) * float(down)))
 
 
 def _from_polygon(points: Any) -> Circle | None:
-    """The circle of equal area and centroid, unless a stray click made a polygon without area."""
+    """Return the circle of equal area and centroid, or None for a stray click without area."""
     moments = cv2.moments(np.array(points, np.float32).reshape(-1, 1, 2) - np.float32(CORNER))
     if not (area := moments["m00"]):
         return None

@@ -1,1 +1,1 @@
-"""A folder and a table → patients."""
+"""Reading patients from a folder of images and a table of diagnoses."""

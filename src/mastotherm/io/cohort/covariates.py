@@ -27,11 +27,12 @@ def covariates_of(rows: Mapping[str, Mapping[str, str]]) -> dict[str, Column]:
 
 
 def column_name(covariate: str, *, taken: bool) -> str:
+    """Return a covariate's column name, with a suffix if its own name is taken."""
     return f"{covariate} (table)" if taken else covariate
 
 
 def _typed(texts: Mapping[str, str]) -> Column:
-    """A stray word among numbers is unknown, for it must not make each number a category."""
+    """Convert a column. A stray word among numbers is unknown, so they do not become categories."""
     numbers = _numbers(texts)
     if len(numbers) >= _MOSTLY * len(texts):
         return numbers
@@ -43,7 +44,7 @@ def _typed(texts: Mapping[str, str]) -> Column:
 
 
 def _numbers(texts: Mapping[str, str]) -> dict[str, float]:
-    """Bare ones, and those with the commonest unit, as in "57 y"."""
+    """Return the bare numbers, and those with the commonest unit, as in "57 y"."""
     measures = {text: found for text in texts.values() if (found := _MEASURE.fullmatch(text))}
     bare: dict[str, str] = {}
     if measures and len(set(texts.values())) >= _FEWEST_MEASURES:

@@ -14,7 +14,7 @@ _UNLIKE_DEFAULTS = (datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 3)
 
 
 def parse_dates(texts: Iterable[str], order: str | None) -> dict[str, datetime.date]:
-    """One column's dates. A single 13/02/2020 settles whether all come day first."""
+    """Parse one column's dates. A single 13/02/2020 settles whether all come day first."""
     readings = {text: {each: _parse(text, each) for each in DateOrder} for text in texts}
     if unreadable := [text for text, each in readings.items() if not any(each.values())]:
         raise ReadError(
@@ -36,7 +36,7 @@ def parse_dates(texts: Iterable[str], order: str | None) -> dict[str, datetime.d
 
 
 def _parse(text: str, order: DateOrder) -> datetime.date | None:
-    """None unless the text is a whole date, in this order where it has one."""
+    """Return the date, or None unless the text is a whole date that fits this order."""
     if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text):  # Excel's days, in a cell without a format
         return _EXCEL_EPOCH + datetime.timedelta(int(text[:5]))
     if re.fullmatch(r"\d{6}", text):  # the year could be at either end

@@ -44,7 +44,7 @@ _NOT_COVARIATES = ("legend", "key")
 
 
 def label_of(text: str, options: TableOptions) -> int | None:
-    """1 for sick, 0 for healthy, and None for a word that is not known."""
+    """Return 1 for sick, 0 for healthy, and None for a word that is not known."""
     value = number(text)
     for label, words in ((SICK, options.sick), (HEALTHY, options.healthy)):
         if fold(text) in map(fold, words) or (value is not None and value in map(number, words)):
@@ -57,13 +57,14 @@ def label_of(text: str, options: TableOptions) -> int | None:
 
 
 def folder_label(folder: str, options: TableOptions) -> int | None:
-    """Numbers and initials are patients' folders, unless the options say otherwise."""
+    """Return a folder's label. Numbers and initials are patients, unless the options list them."""
     given = fold(folder) in map(fold, options.sick + options.healthy)
     is_word = len(folder) > 3 and number(folder) is None and fold(folder) not in _FIRST_NAMES
     return label_of(folder, options) if given or is_word else None
 
 
 def is_blank(text: str) -> bool:
+    """Tell whether a cell is empty or says that the value is unknown."""
     return fold(text) in _BLANKS
 
 
@@ -85,6 +86,7 @@ class Entry:
 
 
 def read_entries(path: Path, options: TableOptions) -> list[Entry]:
+    """Read the rows of a table of diagnoses that name a patient or an image."""
     patient_names = (plain(options.patient_column),) if options.patient_column else _PATIENT
 
     def is_header(names: set[str]) -> bool:
@@ -131,7 +133,7 @@ def read_entries(path: Path, options: TableOptions) -> list[Entry]:
 
 
 def _diagnosis_choices(names: set[str], options: TableOptions) -> list[list[str]]:
-    """The likeliest columns for the diagnosis. Each choice is one, or one for each breast."""
+    """Return the likeliest choices for the diagnosis: one column, or one for each breast."""
     if options.diagnosis_column:
         return [[name] for name in names & {plain(options.diagnosis_column)}]
     if plainly := [[name] for name in _DIAGNOSIS if name in names]:
@@ -161,7 +163,7 @@ def _diagnosis_columns(table: Table, options: TableOptions) -> list[str | None]:
 
 
 def _check_not_merged(entries: Sequence[Entry], options: TableOptions) -> None:
-    """A cell merged over several rows is saved in the first only, and the rest would be lost."""
+    """Refuse merged cells. They are saved in the first row only, so the rest would be lost."""
     for above, entry in pairwise(entries):
         says_more = entry.image or any(label_of(w, options) is not None for w in entry.diagnoses)
         if says_more and above.patient and not entry.patient and entry.line == above.line + 1:

@@ -15,7 +15,7 @@ _IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".npy", ".f
 
 
 def list_files(images: Path) -> tuple[Path, list[str]]:
-    """The root folder and the names below it. One file is taken as a folder with only that file."""
+    """Return the root folder and the names below it. One file counts as a folder of that file."""
     if images.is_file():
         return images.parent, [images.name]
     if not images.is_dir():
@@ -24,12 +24,13 @@ def list_files(images: Path) -> tuple[Path, list[str]]:
 
 
 def is_named_as_image(path: Path) -> bool:
-    """Such a file is a broken image if it cannot be read, and any other a stray."""
+    """Tell whether a file is named as an image. If so, it is broken if unreadable, not a stray."""
     is_text_matrix = path.suffix.lower() in (".txt", ".csv") and known_name(path.name)
     return path.suffix.lower() in _IMAGE_SUFFIXES or bool(is_text_matrix)
 
 
 def is_synthetic(root: Path) -> bool:
+    """Tell whether a folder, or one above it, says that its patients are invented."""
     return any((folder / SYNTHETIC_MARKER).exists() for folder in (root, *root.resolve().parents))
 
 

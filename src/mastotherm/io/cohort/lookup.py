@@ -10,18 +10,18 @@ from mastotherm.core.errors import ReadError, name_some
 from mastotherm.io.tables import fold
 
 
-def loosely(patient: str) -> str:
-    """An ID without what typing or a spreadsheet changes: case, accents, leading zeros, ``.0``."""
+def loose_id(patient: str) -> str:
+    """Return an ID without what typing or spreadsheets change: case, accents, ``007``, ``7.0``."""
     digits = re.fullmatch(r"0*(\d+)([.,]0+)?", patient)
     return digits[1] if digits else " ".join(fold(patient).split())
 
 
 def match_patients(written: Collection[str], known: Collection[str]) -> dict[str, str]:
-    """A table's IDs → the images' IDs. They match whole, and loosely only if nothing else could."""
+    """Map a table's IDs to the images'. They match whole, and loosely only if no other could."""
     rivals: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
     for side, patients in enumerate((written, known)):
         for patient in patients:
-            rivals[loosely(patient)][side].append(patient)
+            rivals[loose_id(patient)][side].append(patient)
     matches = {}
     for in_table, in_images in rivals.values():
         exact = set(in_table) & set(in_images)
@@ -37,7 +37,7 @@ def match_patients(written: Collection[str], known: Collection[str]) -> dict[str
 
 
 class PathIndex:
-    """Files by the end of their paths, with or without the suffix."""
+    """Finds files by the end of their paths, with or without the suffix."""
 
     def __init__(self, paths: Iterable[Path]) -> None:
         # Also by folder, since every patient's may hold the same names.
@@ -48,7 +48,7 @@ class PathIndex:
                 self._by_end[_composed(path.parent.name), name].append(path)
 
     def find(self, written: str, *roots: Path) -> Path | None:
-        """The file at that path below one of the roots, or else the only one that ends so."""
+        """Return the file at that path below one of the roots, or else the only one ending so."""
         relative = PurePosixPath(_composed(written.replace("\\", "/")))
         folders = relative.parent.parts
         endings = [
@@ -67,7 +67,7 @@ class PathIndex:
 
 
 class RenderIndex:
-    """Files by the path of a picture made of them, which has another suffix and lies elsewhere.
+    """Finds files by the path of a picture made of them, with another suffix and folder.
 
     ``roots`` has each file's root folder, and ``pictures`` are all that will be looked up.
     """
@@ -81,7 +81,7 @@ class RenderIndex:
                 self._by_stem[fold(name)].append(path)
 
     def find(self, picture: str, root: Path) -> Path | None:
-        """A name that occurs once is enough. With one such as ``frontal``, folders must agree."""
+        """Return the file that a picture shows. If its name is not unique, folders must agree."""
         folders, stem = _folders_and_stem(picture)
         paths = self._by_stem.get(stem, [])
         if len(paths) > 1 or self._uses[stem] > 1:
@@ -97,7 +97,7 @@ class RenderIndex:
         return paths[0] if paths else None
 
     def _shared_folders(self, path: Path, folders: tuple[str, ...]) -> int:
-        """From the file upwards, until either path runs out; -1 if they differ before that."""
+        """Count equal folders upwards until either path ends. Return -1 if any differ."""
         own = map(fold, path.parent.relative_to(self._roots[path]).parts[::-1])
         alike = [one == other for one, other in zip(own, folders[::-1], strict=False)]
         return len(alike) if all(alike) else -1
@@ -109,5 +109,5 @@ def _folders_and_stem(picture: str) -> tuple[tuple[str, ...], str]:
 
 
 def _composed(text: str) -> str:
-    """macOS spells accents in file names differently from everything else."""
+    """Compose accents, which macOS spells differently in file names from everything else."""
     return unicodedata.normalize("NFC", text)

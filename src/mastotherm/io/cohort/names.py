@@ -13,7 +13,7 @@ from mastotherm.core.options import TableOptions
 from mastotherm.core.types import ImagingProtocol, View
 from mastotherm.io.cohort.dates import parse_dates
 from mastotherm.io.cohort.diagnoses import folder_label, label_of
-from mastotherm.io.cohort.lookup import loosely
+from mastotherm.io.cohort.lookup import loose_id
 
 DMR_VIEWS = {1: View.FRONTAL, 2: View.RIGHT45, 3: View.RIGHT90, 4: View.LEFT45, 5: View.LEFT90}
 
@@ -64,10 +64,10 @@ class Layout:
     ) -> None:
         self._pattern = compile_pattern(pattern) if pattern else None
         self._options = options or TableOptions()
-        self._patients = set(map(loosely, patients))
+        self._patients = set(map(loose_id, patients))
 
     def read(self, name: str) -> Identity | None:
-        """None if the path does not fit the pattern."""
+        """Return the identity that a path gives, or None if it does not fit the pattern."""
         path = PurePosixPath(unicodedata.normalize("NFC", name))
         if self._pattern:
             match = self._pattern.search(str(path))
@@ -76,7 +76,7 @@ class Layout:
             return self._identity(path, match.groupdict(), "DMR-IR or Cali names")
         folders = [part for part in path.parent.parts if not self._names_a_group(part)]
         for depth, folder in enumerate(folders):
-            if loosely(folder) in self._patients:
+            if loose_id(folder) in self._patients:
                 return self._in_folder(path, folders[depth:])
         # What lies above a diagnosis, such as "train", holds many patients.
         below = takewhile(
@@ -87,7 +87,7 @@ class Layout:
         stem = _VIEW.split(stem)[0].strip(" _-.") or _VIEW.sub("", stem).strip(" _-.") or stem
         gaps = [gap.start() for gap in re.finditer("[ _.-]", stem)]
         starts = [stem, *(stem[:gap] for gap in reversed(gaps))]
-        listed = next((start for start in starts if loosely(start) in self._patients), None)
+        listed = next((start for start in starts if loose_id(start) in self._patients), None)
         # In a folder, a bare number is a frame's, even if some patient has that number too.
         if folders and (listed is None or listed.isdecimal()):
             return self._in_folder(path, folders)
@@ -125,6 +125,7 @@ class Layout:
 
 
 def known_name(file_name: str) -> re.Match[str] | None:
+    """Match a file name against the naming schemes of DMR-IR and Cali."""
     return next(filter(None, (pattern.match(file_name) for pattern in _KNOWN_NAMES)), None)
 
 
@@ -135,6 +136,7 @@ def protocol_named(file_name: str) -> ImagingProtocol | None:
 
 
 def view_named(text: str) -> View:
+    """Return the view that a word, or a DMR-IR number from 1 to 5, names."""
     if text.isdecimal() and int(text) in DMR_VIEWS:
         return DMR_VIEWS[int(text)]
     if match := _VIEW.fullmatch(text):
@@ -143,7 +145,7 @@ def view_named(text: str) -> View:
 
 
 def compile_pattern(pattern: str) -> re.Pattern[str]:
-    """Raises ValueError unless it names a patient, and only known fields."""
+    """Compile a path pattern. Raise ValueError unless it has a patient, and only known fields."""
     if "(?P<" not in pattern:
         parts = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>[^/]+?)", re.escape(pattern.replace("\\", "/")))
         pattern = "(?:^|/)" + parts.replace(r"\*", "[^/]*") + r"(?:\.\w+)?$"
@@ -157,7 +159,7 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
 
 
 def natural_order(name: str) -> list[str]:
-    """A sort key that puts ``visit 2`` before ``visit 10``."""
+    """Return a sort key that puts ``visit 2`` before ``visit 10``."""
     parts = re.split(r"(\d+)", name)
     return [*(part.zfill(20) if part.isdecimal() else part for part in parts), name]
 
@@ -165,7 +167,8 @@ def natural_order(name: str) -> list[str]:
 def check_patients(
     identities: Collection[Identity], listed: Collection[str], options: TableOptions
 ) -> None:
-    """``listed`` are the patients that a table names, and so are beyond doubt."""
+    """Refuse to guess who is one patient. Those ``listed`` in a table are beyond doubt."""
+    # A wrong guess would leak one woman between folds, or merge two.
     guessed = [identity for identity in identities if identity.patient not in listed]
     by_file = dict.fromkeys(each.patient for each in guessed if each.source == BY_FILE)
     # ana_1, ana_2, bea_1, bea_2 or P1_a, P1_b may be frames, but case_1, case_2 are patients.

@@ -33,7 +33,7 @@ class VisitRow:
 class Record:
     """What is known of a patient apart from her images."""
 
-    #: Each source's word on her: the table's, and her folders'. Sorted labels.
+    #: The sorted labels that the table gives her, and those that her folders give her.
     table: Sequence[int] = ()
     folders: Sequence[int] = ()
     #: The label of each breast, where the table gives one.
@@ -43,7 +43,7 @@ class Record:
     visits: Sequence[VisitRow] = ()
 
     def at(self, identity: Identity) -> "Record":
-        """With the date and covariates of the rows for an image's visit, by name or by date."""
+        """Return a copy with the date and covariates of an image's visit, by name or by date."""
         visit = _visit_key(identity.visit)
         own = [row for row in self.visits if row.visit and _visit_key(row.visit) == visit]
         own = own or [e for e in self.visits if e.date and visit == _visit_key(str(e.date))]
@@ -56,7 +56,7 @@ class Record:
 
     @property
     def diagnosis(self) -> Diagnosis:
-        """The table's, or else her folders', if that source agrees with itself."""
+        """The table's diagnosis, or else her folders', if that source agrees with itself."""
         sources = {"the table has": self.table, "folders have": self.folders}
         claims = (
             f"{source} her as {' and as '.join(_WORD[label] for label in labels)}"
@@ -72,14 +72,14 @@ class Record:
 
 
 def _visit_key(name: str) -> str:
-    """``Visit 02``, ``v2`` and ``2`` are one."""
+    """Return one key for ``Visit 02``, ``v2`` and ``2``."""
     return " ".join(str(int(digits)) for digits in re.findall(r"\d{1,9}", name)) or fold(name)
 
 
 def merge(
     stored: Mapping[str, Record], listed: Mapping[str, Record], identities: Collection[Identity]
 ) -> dict[str, Record]:
-    """What earlier tables said, corrected by the new one, with what folders say now."""
+    """Return the stored records, corrected by the new table, with the folders' current labels."""
     in_folders: dict[str, set[int | None]] = defaultdict(set)
     for identity in identities:
         in_folders[identity.patient].add(identity.label)
@@ -107,7 +107,7 @@ def apply_table(
     identities: dict[Path, Identity],
     options: TableOptions,
 ) -> dict[str, Record]:
-    """The table's patients. A row that names a file (``files``) also corrects its identity."""
+    """Return the table's patients. A row that names a file (``files``) corrects its identity."""
     # As two patients, P1 and p1 would put one woman into two folds.
     spelling = {fold(entry.patient): entry.patient for entry in reversed(entries)}
     for entry, path in zip(entries, files, strict=True):
@@ -160,7 +160,7 @@ def _check_words(entries: Sequence[Entry], options: TableOptions) -> None:
 def _record(
     entries: Sequence[Entry], dates: Mapping[str, datetime.date], options: TableOptions
 ) -> Record:
-    """One sick breast makes a row sick. Of several rows, the first gives each covariate."""
+    """Join a patient's rows. One sick breast makes a row sick. The first gives each covariate."""
     by_row = ([label_of(word, options) for word in entry.diagnoses] for entry in entries)
     labels = {SICK if SICK in row else HEALTHY for row in by_row if row and None not in row}
     by_side = {side: {label_of(e.sides[side], options) for e in entries} - {None} for side in Side}

@@ -1,4 +1,4 @@
-"""File → thermogram. A file's format is recognised by its content."""
+"""Reading thermograms. A file's format is recognised by its content."""
 
 import codecs
 import mmap
@@ -28,7 +28,16 @@ _SIGNATURES: dict[tuple[bytes, ...], Reader] = {
 def read_thermogram(
     path: PathLike, options: ImageOptions | None = None, *, frame: int = 0
 ) -> Thermogram:
-    """Read one picture: the file's first, or the one at ``frame``, counted from 0."""
+    """Read one image from a file. The format is recognised by its content.
+
+    Args:
+        path: A text matrix, a FLIR file, a `.npy` array, or a TIFF, JPEG, PNG or BMP picture.
+        options: How the file is read, where it does not say it itself.
+        frame: Which frame of a sequence to read, counted from 0.
+
+    Returns:
+        The temperatures in °C, or grey levels if the file has no temperatures.
+    """
     with concerning(path), open_frames(Path(path), options or ImageOptions()) as frames:
         if not 0 <= frame < len(frames):
             raise ReadError(f"it has no frame {frame + 1}, only {len(frames)}.")
@@ -37,7 +46,7 @@ def read_thermogram(
 
 @contextmanager
 def open_frames(path: Path, options: ImageOptions) -> Iterator[Frames]:
-    """A function for each frame that decodes it."""
+    """Open a file, and yield a function for each frame that decodes it."""
     with path.open("rb") as file:
         read = _reader(file.read(4096))
         check_size(size := path.stat().st_size, LARGEST_FILE)

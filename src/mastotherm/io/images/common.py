@@ -33,21 +33,24 @@ np.empty(30 * 2**20, np.uint8)
 
 
 def check_size(size: int, limit: int) -> None:
+    """Refuse a size in bytes that is above the limit."""
     if size > limit:
         raise ReadError(f"it has {size / 2**20:,.0f} MB, and the limit is {limit >> 20} MB.")
 
 
 def read_within_limit(path: Path) -> bytes:
+    """Read a file's bytes, unless it is larger than `LARGEST_FILE`."""
     check_size(path.stat().st_size, LARGEST_FILE)
     return path.read_bytes()
 
 
 def check_frames(frames: int) -> None:
+    """Refuse a file with no frames, or too many."""
     check_shape(1, 1, frames)
 
 
 def check_shape(rows: int, columns: int, frames: int = 1) -> None:
-    """Called on what a header claims, before anything is allocated for it."""
+    """Refuse an empty or too large image by its header, before anything is allocated for it."""
     if min(rows, columns, frames) < 1:
         raise ReadError("it holds no pixels.")
     if rows * columns > MOST_PIXELS:
@@ -59,7 +62,7 @@ def check_shape(rows: int, columns: int, frames: int = 1) -> None:
 def from_numbers(
     numbers: NDArray[Any], options: ImageOptions, *, format: str, declared: str | None = None
 ) -> Thermogram:
-    """Temperatures or counts, in the unit that the file declares or else the options give."""
+    """Convert temperatures or counts, in the unit that the file declares or else the options'."""
     if numbers.dtype.kind not in "uif":
         raise ReadError(f"it holds {numbers.dtype} values, not real numbers.")
     unit = declared or options.unit
@@ -85,6 +88,6 @@ def from_numbers(
 
 
 def unit_named(text: str) -> StoredUnit | None:
-    """``Temperature (°C)`` names Celsius."""
+    """Return the unit that a text names, as ``Temperature (°C)`` names Celsius."""
     words = plain(text.replace("º", "°")).split()
     return next((_UNITS[word] for word in words if word in _UNITS), None)

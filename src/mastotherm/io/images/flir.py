@@ -1,7 +1,7 @@
 """FLIR's FFF container: alone (`.fff`), in a row (`.seq`), or spread over a JPEG's segments.
 
 A frame has a header, a directory of records, and the records. ExifTool's table of FLIR tags
-documents the offsets.
+documents the offsets. The raw counts become temperatures by Planck's law.
 """
 
 import datetime
@@ -33,6 +33,7 @@ _SATURATION = (6.8455e-7, -2.7816e-4, 6.939e-2, 1.5587)  # log of water in satur
 
 
 def read_sequence(data: Data, options: ImageOptions) -> Frames:
+    """Read the frames of an `.fff` or `.seq` file."""
     frames: list[Records] = []
     start = 0
     with decoding("FLIR file"):
@@ -45,7 +46,7 @@ def read_sequence(data: Data, options: ImageOptions) -> Frames:
 
 
 def read_jpeg(segments: Iterable[tuple[str, bytes]], options: ImageOptions) -> Frames:
-    """The frame in a JPEG's application segments, or none if it has no raw thermal image."""
+    """Read the frame in a JPEG's application segments, or none if it has no raw thermal image."""
     parts = [part for name, part in segments if name == "APP1" and part.startswith(b"FLIR\0")]
     if not parts:
         return []
@@ -57,7 +58,7 @@ def read_jpeg(segments: Iterable[tuple[str, bytes]], options: ImageOptions) -> F
 
 
 def _directory(data: Data, start: int) -> tuple[Records, int]:
-    """Where each kind of record lies, and where the frame ends."""
+    """Return where each kind of record lies, and where the frame ends."""
     header = data[start : start + 32]
     order = ">" if 100 <= int.from_bytes(header[20:24]) < 200 else "<"
     version, offset, count = struct.unpack_from(f"{order}3I", header, 20)
@@ -85,7 +86,7 @@ def _frame(data: Data, records: Records, options: ImageOptions, format: str) -> 
 
 
 def _byte_order(record: bytes) -> str:
-    """Each record has its own, shown by how it writes the number 2."""
+    """Return a record's own byte order, shown by how it writes the number 2."""
     return "<" if record.startswith(b"\2\0") else ">"
 
 
@@ -171,12 +172,12 @@ class Calibration:
         return celsius
 
     def _signal(self, kelvin: float) -> np.float64:
-        """A black body's counts, without the sensor's offset."""
+        """Return a black body's counts, without the sensor's offset."""
         exponential = np.exp(np.divide(self.planck_b, kelvin))
         return np.float64(self.planck_r1 / (self.planck_r2 * (exponential - self.planck_f)))
 
     def _air_transmission(self) -> np.float64:
-        """Over the whole distance as one path, which is what FLIR's own software computes."""
+        """Return the transmission over the whole distance as one path, as FLIR's software does."""
         humidity = self.humidity / 100 if self.humidity > 2 else self.humidity  # some store percent
         saturation = np.exp(np.polyval(_SATURATION, self.air - KELVIN))
         water, path = np.sqrt(humidity * saturation), np.sqrt(self.distance)

@@ -56,6 +56,8 @@ _EXPORT_AGAIN = "Export it again, or remove it from the folder."
 
 @dataclass(frozen=True, kw_only=True)
 class Header:
+    """What the lines above a text matrix declare."""
+
     unit: StoredUnit | None
     #: The two lengths, in either order.
     size: tuple[int, ...]
@@ -63,7 +65,7 @@ class Header:
 
     @classmethod
     def parse(cls, lines: list[str]) -> Self:
-        """From ``key = value``, ``key;value`` or ``key: value`` lines, and a size line."""
+        """Parse ``key = value``, ``key;value`` or ``key: value`` lines, and a size line."""
         pairs = (_PAIR.fullmatch(line[:300].strip()) for line in lines)
         said = {plain(pair[1]): pair[2] for pair in pairs if pair}
         stated = next((said[key] for key in said if _UNIT_KEY.fullmatch(key) and said[key]), None)
@@ -84,6 +86,7 @@ class Header:
 
 
 def read(data: Data, options: ImageOptions) -> Frames:
+    """Read the frames of a text matrix."""
     check_size(len(data), LARGEST_TEXT)
     text = bytes(data)
     if not text.isascii():
@@ -100,7 +103,7 @@ def read(data: Data, options: ImageOptions) -> Frames:
 
 
 def _header_lines(text: bytes) -> tuple[list[str], int]:
-    """The lines before the first row of numbers, and where that row starts."""
+    """Return the lines before the first row of numbers, and where that row starts."""
     lines: list[str] = []
     start = 0
     for line in islice(io.BytesIO(text), _LONGEST_HEADER):
@@ -127,7 +130,7 @@ def _frame(body: bytes, header: Header, options: ImageOptions) -> Thermogram:
 
 
 def _dialect(body: bytes) -> str | None:
-    """The separator, and the most decimals among the first values."""
+    """Describe the separator, and the most decimals among the first values."""
     cells = _DECIMALS.findall(body[:400])
     if not cells:
         return None
@@ -186,7 +189,7 @@ def _rows(column: Floats) -> Floats:
 
 
 def _check_one_frame(is_row: Mask) -> None:
-    """Empty lines may fall anywhere, but if they part equal blocks of rows, these are frames."""
+    """Refuse empty lines that part equal blocks of rows, which are frames. Others may stay."""
     starts, ends = np.flatnonzero(np.diff(is_row, prepend=False, append=False)).reshape(-1, 2).T
     heights = set((ends - starts).tolist())
     if len(starts) > 1 and len(heights) == 1 and min(heights) >= _LEAST_FRAME_ROWS:
@@ -197,12 +200,12 @@ def _check_one_frame(is_row: Mask) -> None:
 
 
 def _counts(values: Floats) -> bool:
-    """Whether these are 0, 1, 2, … or 1, 2, 3, …"""
+    """Tell whether these are 0, 1, 2, … or 1, 2, 3, …"""
     return len(values) > 2 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
 
 
 def _without_indices(values: Floats) -> Floats:
-    """pandas and R number the rows and the columns unless told not to."""
+    """Drop the row and column numbers that pandas and R write unless told not to."""
     if (_counts(values[0]) or _counts(values[0, 1:])) and not _counts(values[-1]):
         values = values[1:]
     if len(values) < 2:

@@ -18,6 +18,7 @@ _LONGEST_HEADER = 10_000  # bytes, as NumPy's own limit
 
 
 def read(data: Data, options: ImageOptions) -> Frames:
+    """Read the frames of a `.npy` file."""
     header = io.BytesIO(data[:_LONGEST_HEADER])
     with decoding(".npy header"):
         parse = read_array_header_1_0 if read_magic(header) == (1, 0) else read_array_header_2_0

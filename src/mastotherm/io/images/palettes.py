@@ -24,7 +24,7 @@ _SAMPLE = 1000
 
 
 def grey_levels(pixels: NDArray[np.uint8]) -> Floats:
-    """Levels 0 to 255 of a grey, RGB or RGBA picture. False colours never count as luminance."""
+    """Return levels 0 to 255 of a grey, RGB or RGBA picture. False colours are no luminance."""
     if pixels.ndim == 2:
         return pixels.astype(np.float32)
     colours = np.ascontiguousarray(pixels[..., :3])
@@ -52,7 +52,7 @@ def _palette_of(colours: NDArray[np.uint8]) -> Floats:
 
 
 def _nearest(colours: NDArray[np.uint8], palette: Floats) -> tuple[Floats, Floats]:
-    """Each colour's level in the palette, and its distance from that level's colour."""
+    """Return each colour's level in the palette, and its distance from that level's colour."""
     distances, levels = cv2.batchDistance(
         colours.astype(np.float32), palette, cv2.CV_32F, normType=cv2.NORM_L2, K=1
     )

@@ -32,6 +32,7 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())  # what matters 
 
 
 def read(data: Data, options: ImageOptions) -> Frames:
+    """Read the frame of a JPEG, PNG or BMP file, with its temperatures if it has any."""
     with decoding("picture"):
         picture = open_picture(data)
         radiometric = flir.read_jpeg(getattr(picture, "applist", []), options)
@@ -39,7 +40,7 @@ def read(data: Data, options: ImageOptions) -> Frames:
 
 
 def _decode(data: Data, options: ImageOptions, page: int = 0) -> Thermogram:
-    """Upright, as its EXIF orientation says."""
+    """Decode one page, and turn it upright as its EXIF orientation says."""
     with decoding("picture"):
         picture = open_picture(data)
         picture.seek(page)
@@ -52,14 +53,14 @@ def _decode(data: Data, options: ImageOptions, page: int = 0) -> Thermogram:
 
 
 def shape_of(path: Path) -> tuple[int, int]:
-    """Rows and columns as a viewer shows them, also of a radiometric JPEG."""
+    """Return the rows and columns as a viewer shows them, also of a radiometric JPEG."""
     with decoding("picture"), Image.open(path, formats=_FORMATS) as picture:
         is_turned = picture.getexif().get(ExifTags.Base.Orientation, 1) > 4
         return picture.size if is_turned else (picture.height, picture.width)
 
 
 def open_picture(data: Data) -> Image.Image:
-    """Only the header is parsed."""
+    """Open a picture, and parse only its header."""
     try:
         return Image.open(io.BytesIO(data), formats=_FORMATS)
     except Image.DecompressionBombError:
@@ -69,6 +70,7 @@ def open_picture(data: Data) -> Image.Image:
 
 
 def read_tiff(data: Data, options: ImageOptions) -> Frames:
+    """Read a frame from each page of a TIFF file: floats, counts or an 8-bit picture."""
     content = bytes(data)
     with decoding("TIFF"), tifffile.TiffFile(io.BytesIO(content)) as file:
         pages = [page.aspage() for page in islice(file.pages, MOST_FRAMES + 1)]
