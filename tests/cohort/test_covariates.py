@@ -5,7 +5,6 @@ import pytest
 
 import mastotherm
 from mastotherm.io.cohort.covariates import covariates_of
-from mastotherm.io.cohort.patients import Record
 from mastotherm.synthetic import SyntheticCohort
 
 AGES = list(range(40, 48))
@@ -22,8 +21,8 @@ AGES = list(range(40, 48))
     ],
 )
 def test_a_column_is_read_as_people_type_it(texts, values):
-    records = {str(row): Record(covariates={"x": text}) for row, text in enumerate(texts)}
-    assert list(map(covariates_of(records)["x"].get, records)) == values
+    rows = {str(row): {"x": text} for row, text in enumerate(texts)}
+    assert list(map(covariates_of(rows)["x"].get, rows)) == values
 
 
 def test_each_visit_has_its_own_rows_date_and_covariates(tmp_path):

@@ -4,17 +4,25 @@ import pytest
 
 from mastotherm import MastothermError, TableOptions, View
 from mastotherm.core.exams import Identity
+from mastotherm.core.types import ImagingProtocol
 from mastotherm.io.cohort.names import Layout, check_patients
 
 DAY = datetime.date(2012, 10, 8)
+STATIC, DYNAMIC = ImagingProtocol.STATIC, ImagingProtocol.DYNAMIC
 
 
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("x/T0001.2.1.S.2012-10-08.00.txt", Identity(patient="T0001", visit="2", date=DAY)),
-        ("T0001.1.3.D.2012-10-08.19.txt", Identity(patient="T0001", view=View.RIGHT90, date=DAY)),
-        ("255/Matrizes/PAC_12_DN3.txt", Identity(patient="PAC_12")),
+        (
+            "x/T0001.2.1.S.2012-10-08.00.txt",
+            Identity(patient="T0001", visit="2", date=DAY, protocol=STATIC),
+        ),
+        (
+            "T0001.1.3.D.2012-10-08.19.txt",
+            Identity(patient="T0001", view=View.RIGHT90, date=DAY, protocol=DYNAMIC),
+        ),
+        ("255/Matrizes/PAC_12_DN3.txt", Identity(patient="PAC_12", protocol=DYNAMIC)),
         ("Benign/IIR0001_oblleft.jpg", Identity(patient="IIR0001", view=View.LEFT45)),
         ("0012/frame 1.csv", Identity(patient="0012")),
         ("Healthy/1/a.txt", Identity(patient="1")),
