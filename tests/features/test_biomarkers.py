@@ -13,7 +13,7 @@ from skimage.draw import line
 from mastotherm import Circle, Side, Thermogram, cut_patches, read_thermogram
 from mastotherm.features.sketch import sketches
 from mastotherm.features.thermal import ThermalFeatures, difference_map, skeleton
-from mastotherm.features.thermal.areola import find_nipple
+from mastotherm.features.thermal.curvature import find_nipple
 from mastotherm.regions.patches import Patch
 from mastotherm.synthetic import SyntheticCohort
 from mastotherm.synthetic.anatomy import OUTWARDS, random_body

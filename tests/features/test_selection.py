@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mastotherm.features.families.ranks import select
+from mastotherm.features.families.region import select
 
 
 @given(

@@ -14,7 +14,7 @@ from mastotherm.evaluation.cross_validation import Validator
 from mastotherm.evaluation.evaluating import evaluate
 from mastotherm.evaluation.splits import Plan
 from mastotherm.report import wording
-from mastotherm.report.outputs import evaluation_files
+from mastotherm.report.pages import evaluation_files
 from mastotherm.synthetic import SyntheticCohort
 from tests.conftest import QUICK
 from tests.made import patient, plain

@@ -17,17 +17,8 @@ from mastotherm.features.paper import FAMILIES, PaperFeatures
 from mastotherm.features.thermal import ThermalFeatures
 from mastotherm.regions.patches import Patches
 
-SETS: dict[str, type[FeatureSet]] = {
-    each.name: each
-    for each in (
-        PaperFeatures,
-        ThermalFeatures,
-        MomentFeatures,
-        HogFeatures,
-        EmbeddingFeatures,
-        Pixels,
-    )
-}
+_CLASSES = (PaperFeatures, ThermalFeatures, MomentFeatures, HogFeatures, EmbeddingFeatures, Pixels)
+SETS: dict[str, type[FeatureSet]] = {each.name: each for each in _CLASSES}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,9 +47,8 @@ def feature_set_named(names: str, *, network: str | None = None) -> FeatureSet:
     settings = []
     for name in dict.fromkeys(names.split("+")):
         uses_network = any(each.name == "network" for each in fields(_set_class(name)))
-        settings.append(
-            {"name": name, **({"network": network} if network and uses_network else {})}
-        )
+        extra = {"network": network} if network and uses_network else {}
+        settings.append({"name": name, **extra})
     return feature_set_from(settings)
 
 

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from itertools import product
-from typing import ClassVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from mastotherm.core.types import Doubles, Floats, Mask
 from mastotherm.features.base import FeatureSet
-from mastotherm.features.sketch import Sketch, sketches
+from mastotherm.features.sketch import blur, sketches
 from mastotherm.regions.patches import Patches
 
 CELLS = 4  # along each edge
@@ -24,7 +23,7 @@ _EPSILON = 1e-5
 class HogFeatures(FeatureSet):
     """Which way the temperature slopes in each part of a breast."""
 
-    name: ClassVar[str] = "hog"
+    name = "hog"
 
     def breast_names(self, *, paired: bool) -> list[str]:
         blocks, cells = range(CELLS - BLOCK + 1), range(BLOCK)
@@ -34,11 +33,9 @@ class HogFeatures(FeatureSet):
         ]
 
     def extract(self, patches: Patches) -> Floats:
-        return np.concatenate([*map(_measure, sketches(patches).values())], dtype=np.float32)
-
-
-def _measure(sketch: Sketch) -> Doubles:
-    return hog(sketch.smoothed(_SMOOTHING), sketch.mask).ravel()
+        breasts = sketches(patches).values()
+        histograms = [hog(blur(breast.values, _SMOOTHING), breast.mask) for breast in breasts]
+        return np.array(histograms, np.float32).ravel()
 
 
 def hog(image: Floats, mask: Mask) -> Doubles:

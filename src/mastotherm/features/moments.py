@@ -1,14 +1,13 @@
 """Histograms of temperature, and Hu's moment invariants."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import cv2
 import numpy as np
 
 from mastotherm.core.types import Doubles, Floats
 from mastotherm.features.base import FeatureSet
-from mastotherm.features.degrees import in_degrees
+from mastotherm.features.sketch import in_degrees
 from mastotherm.regions.patches import Patch, Patches
 
 # In °C. One more bin lies beyond each end.
@@ -22,7 +21,7 @@ _NEGLIGIBLE = 1e-16  # an invariant this small is rounding error
 class MomentFeatures(FeatureSet):
     """How much of a breast has each temperature, and the shape of its warmth."""
 
-    name: ClassVar[str] = "moments"
+    name = "moments"
 
     def breast_names(self, *, paired: bool) -> list[str]:
         return [

@@ -1,7 +1,6 @@
 """The paper's feature set."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -23,7 +22,6 @@ from mastotherm.regions.patches import Patches
 
 FAMILIES = (fos, ngtdm, sfm, fdta, fps, glszm, lbp, dwt)
 
-
 _ALL_NAMES = [
     f"{version}_{family.name}_{name}"
     for version in VERSIONS
@@ -44,7 +42,7 @@ _KEPT = np.isin(_ALL_NAMES, _DROPPED, invert=True)
 class PaperFeatures(FeatureSet):
     """Eight families, on each breast's patch and its four filtered versions."""
 
-    name: ClassVar[str] = "paper"
+    name = "paper"
     levels: int = DEFAULT_LEVELS
 
     def __post_init__(self) -> None:

@@ -1,4 +1,4 @@
-"""A patch at half its size and less its median, for features far coarser than a pixel."""
+"""A patch in °C, at half its size and less its median, for features far coarser than a pixel."""
 
 import math
 from dataclasses import dataclass
@@ -8,8 +8,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from mastotherm.core.types import Floats, Mask, Side
-from mastotherm.features.degrees import in_degrees
+from mastotherm.core.types import Floats, Mask, Side, Unit
 from mastotherm.regions.patches import Patch, Patches
 
 RADIUS = 50  # pixels
@@ -22,6 +21,8 @@ DOWN, OUTWARDS = (np.indices((SIZE, SIZE), np.float32) - (RADIUS - 0.5)) / RADIU
 _INNER = (np.hypot(DOWN, OUTWARDS) < 0.88) & (np.hypot(DOWN + 0.2, OUTWARDS - 0.15) < 0.9)
 _LEAST_CORE = 0.05 * CIRCLE_AREA
 
+_BLACK, _WHITE = 20, 37  # °C; a usual span for a picture of a patient in a cool room
+
 
 @dataclass(frozen=True, eq=False)
 class Sketch:
@@ -31,13 +32,10 @@ class Sketch:
     core: Mask
     median: float  # of the core
 
-    def smoothed(self, sigma: float) -> Floats:
-        return blur(self.values, sigma)
-
     @cached_property
     def broad(self) -> Floats:
         """Smoothed until vessels fade, and hot spots do not."""
-        return self.smoothed(0.06)
+        return blur(self.values, 0.06)
 
 
 def sketches(patches: Patches) -> dict[Side, Sketch]:
@@ -71,3 +69,14 @@ def _sketch(patch: Patch) -> Sketch:
         core = mask
     [median] = percentiles(values[core], 50)
     return Sketch(values - np.float32(median), mask, core, median)
+
+
+def in_degrees(patches: Patches) -> Patches:
+    """Temperatures as they are, and grey levels as nominal degrees."""
+    if all(patch.unit is Unit.CELSIUS for patch in patches.values()):
+        return patches
+    per_level = np.float32((_WHITE - _BLACK) / 255)
+    return {
+        side: Patch(_BLACK + per_level * patch.values, patch.mask)
+        for side, patch in patches.items()
+    }

@@ -15,10 +15,7 @@ _LONGEST_LABEL = 26
 
 
 def svg(
-    draw: "Callable[[Axes], None]",
-    *,
-    synthetic: bool,
-    size: tuple[float, float] = (4.6, 3.6),
+    draw: "Callable[[Axes], None]", *, synthetic: bool, size: tuple[float, float] = (4.6, 3.6)
 ) -> str:
     """A standalone file. ``size`` is in inches."""
     from matplotlib import style  # slow to import, and scoring does not need it

@@ -24,6 +24,8 @@ from mastotherm.report.tables import Tables
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+Styles = Mapping[str, tuple[str, str]]  # the legend and the colour of each column of estimates
+
 _MOST_CHECKS = 12
 _MOST_PERIODS = 40
 _CLASSES = {0: HEALTHY, 1: SICK}
@@ -138,18 +140,17 @@ def _mirrored_histogram(
 def _audit(checks: pl.DataFrame, headline: float, axes: Axes) -> None:
     axes.axvline(headline, color=ACCENT, linestyle="--", linewidth=1, label="headline")
     series = {"auc": ("it alone", SICK), "matched_auc": ("the model, matched on it", ACCENT)}
-    _intervals(axes, checks, "covariate", series, reference=0.5)
-    _auc_axis(axes)
+    _auc_intervals(axes, checks, "covariate", series)
 
 
 def _aucs(table: pl.DataFrame, matched_on: str | None, axes: Axes) -> None:
     matched = f"matched on {label(matched_on or '')}"
     series = {"auc": ("all patients", MUTED), "matched_auc": (matched, ACCENT)}
-    _intervals(axes, table, "method", series, reference=0.5)
-    _auc_axis(axes)
+    _auc_intervals(axes, table, "method", series)
 
 
-def _auc_axis(axes: Axes) -> None:
+def _auc_intervals(axes: Axes, table: pl.DataFrame, names: str, series: Styles) -> None:
+    _intervals(axes, table, names, series, reference=0.5)
     axes.set(xlabel="AUC (0.5 is chance)", xlim=(min(0.4, axes.get_xlim()[0]), 1.01))
     axes.figure.legend(loc="outside lower center", ncols=3, columnspacing=1, handletextpad=0.4)
 
@@ -169,14 +170,9 @@ def _times(table: pl.DataFrame, axes: Axes) -> None:
 
 
 def _intervals(
-    axes: Axes,
-    table: pl.DataFrame,
-    names: str,
-    series: Mapping[str, tuple[str, str]],
-    *,
-    reference: float,
+    axes: Axes, table: pl.DataFrame, names: str, series: Styles, *, reference: float
 ) -> None:
-    """A forest plot. ``series`` gives the legend and the colour of each column of estimates."""
+    """Draw a forest plot."""
     shown = [column for column in series if table[column].count()]
     for number, column in enumerate(shown):
         known, (legend, colour) = table.with_row_index().drop_nulls(column), series[column]

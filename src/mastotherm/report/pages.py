@@ -1,9 +1,11 @@
-"""The reports: each one HTML file that needs nothing else."""
+"""The reports, each one HTML file that needs nothing else, and the files that go beside them."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jinja2
+import polars as pl
 
 from mastotherm.core.errors import count, name_some
 from mastotherm.evaluation import audit
@@ -13,12 +15,13 @@ from mastotherm.evaluation.result import Evaluation
 from mastotherm.models.patients import variables_of
 from mastotherm.models.prediction import Prediction
 from mastotherm.report import pictures, wording
-from mastotherm.report.figures import tree_name
+from mastotherm.report.figures import comparison_figures, evaluation_figures, tree_name
 from mastotherm.report.methods_text import methods_paragraph
-from mastotherm.report.pictures import Picture
-from mastotherm.report.tables import Tables
+from mastotherm.report.tables import evaluation_tables
 from mastotherm.report.visits import sheets
 from mastotherm.statistics import matching
+
+METRICS = "metrics.json"
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__),
@@ -30,14 +33,13 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.globals.update(wording=wording, count=count, name_some=name_some, palette=pictures)
 
 
-def study_page(
-    evaluation: Evaluation,
-    tables: Tables,
-    figures: Mapping[str, str],
-    gallery: Sequence[Picture],
-) -> str:
+def evaluation_files(
+    evaluation: Evaluation, gallery: Sequence[pictures.Picture]
+) -> dict[str, str | pl.DataFrame]:
+    tables = evaluation_tables(evaluation)
+    figures = evaluation_figures(evaluation, tables)
     variables = variables_of(evaluation.held_out.patients)
-    return _render(
+    page = _render(
         "study.html",
         figures,
         synthetic=evaluation.cohort.synthetic,
@@ -53,6 +55,32 @@ def study_page(
         matching=matching,
         smallest_group=SMALLEST_SUBGROUP,
     )
+    return {
+        "patients.csv": evaluation.patients,
+        "folds.csv": evaluation.folds,
+        METRICS: as_json(evaluation.to_json()),
+        "report.html": page,
+        **_figure_files(figures),
+        **{f"tables/{name}.csv": table for name, table in tables.items() if len(table)},
+    }
+
+
+def comparison_files(comparison: Comparison) -> dict[str, str | pl.DataFrame]:
+    facts, figures = comparison.to_json(), comparison_figures(comparison)
+    page = _render(
+        "comparison.html",
+        figures,
+        synthetic=facts["synthetic"],
+        facts=facts,
+        methods=comparison.table.to_dicts(),
+        confounders=comparison.evaluations[0].audit.confounders,
+    )
+    return {
+        "methods.csv": comparison.table,
+        "methods.json": as_json(facts),
+        "report.html": page,
+        **_figure_files(figures),
+    }
 
 
 def prediction_page(prediction: Prediction) -> str:
@@ -68,19 +96,15 @@ def prediction_page(prediction: Prediction) -> str:
     )
 
 
-def comparison_page(comparison: Comparison, figures: Mapping[str, str]) -> str:
-    facts = comparison.to_json()
-    return _render(
-        "comparison.html",
-        figures,
-        synthetic=facts["synthetic"],
-        facts=facts,
-        methods=comparison.table.to_dicts(),
-        confounders=comparison.evaluations[0].audit.confounders,
-    )
+def as_json(facts: Any) -> str:
+    return json.dumps(facts, indent=2, allow_nan=False) + "\n"
 
 
 def _render(template: str, figures: Mapping[str, str], **content: Any) -> str:
     """Figures go in as pictures, so that nothing in them can become a part of the page."""
     uris = {name: pictures.data_uri(svg.encode(), "image/svg+xml") for name, svg in figures.items()}
     return _TEMPLATES.get_template(template).render(figures=uris, **content)
+
+
+def _figure_files(figures: Mapping[str, str]) -> dict[str, str]:
+    return {f"figures/{name}.svg": svg for name, svg in figures.items()}

@@ -1,7 +1,9 @@
-"""Thermograms and difference maps as small pictures that a page can embed."""
+"""Thermograms and difference maps as small pictures, and the choice of them for a study report."""
 
 import base64
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
 from typing import Self
 
 import cv2
@@ -10,7 +12,10 @@ from numpy.typing import NDArray
 
 from mastotherm.core.errors import ReadError
 from mastotherm.core.types import Circles, Thermogram, Unit, View
+from mastotherm.evaluation.dataset import Dataset
+from mastotherm.evaluation.scores import Scores
 from mastotherm.features.thermal import difference_map
+from mastotherm.models.patients import Frame
 from mastotherm.pipeline.measuring import Measurement
 from mastotherm.pipeline.scanning import read_image
 from mastotherm.regions.patches import cut_patches
@@ -29,6 +34,8 @@ _DIVERGING = np.column_stack(
     [np.interp(_LEVELS, np.linspace(0, 255, len(_ANCHORS)), channel) for channel in _ANCHORS.T]
 ).astype(np.uint8)
 _NO_SKIN = 208
+
+_MOST_PICTURES = 12
 
 
 def _stops(palette: Colours) -> str:
@@ -98,3 +105,29 @@ def _difference(thermogram: Thermogram, circles: Circles) -> str:
 def _jpeg(colours: Colours) -> str:
     _, jpeg = cv2.imencode(".jpg", colours, (cv2.IMWRITE_JPEG_QUALITY, 88))
     return data_uri(jpeg.tobytes(), "image/jpeg")
+
+
+def study_gallery(held_out: Scores, dataset: Dataset) -> list[Picture]:
+    """Draw the errors, the most confident first, and then right decisions if there is room."""
+    frames = chain(_errors(held_out), _right_decisions(held_out))
+    pictures = (Picture.of(dataset.sources[frame][1]) for frame in frames)
+    return list(islice(filter(None, pictures), _MOST_PICTURES))
+
+
+def _errors(held_out: Scores) -> Iterator[Frame]:
+    """Of each patient, the image that misled most."""
+    labels = held_out.labels
+    for index in np.argsort(-abs(held_out.probabilities[0] - labels), kind="stable"):
+        if (score := held_out.scores[0][index]).decision != labels[index]:
+            worst = abs(np.subtract(score.frames, labels[index])).argmax()
+            yield held_out.patients[int(index)].without(score.declined).frames[int(worst)]
+
+
+def _right_decisions(held_out: Scores) -> Iterator[Frame]:
+    """Sick and healthy patients in turn, going through their views."""
+    right = held_out.decisions[0] == held_out.labels
+    classes = (np.flatnonzero(right & (held_out.labels == label)) for label in (1, 0))
+    in_turn = (index for pair in zip_longest(*classes) for index in pair if index is not None)
+    for number, index in enumerate(in_turn):
+        frames = held_out.patients[int(index)].frames
+        yield frames[number % len(frames)]

@@ -35,8 +35,8 @@ from mastotherm.pipeline.measuring import warn_of_refusals
 from mastotherm.pipeline.table import FeatureTable
 from mastotherm.quality.findings import Finding
 from mastotherm.quality.policy import check_exams
-from mastotherm.report.gallery import study_gallery
-from mastotherm.report.outputs import METRICS, as_json, comparison_files, evaluation_files
+from mastotherm.report.pages import METRICS, as_json, comparison_files, evaluation_files
+from mastotherm.report.pictures import study_gallery
 from mastotherm.statistics.metrics import check_prevalence
 from mastotherm.study import exports
 from mastotherm.study.datasets import build_datasets, circles_in_use, measure_study, predict_dataset

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from mastotherm.core.types import Circle, Floats, Thermogram, View
-from mastotherm.synthetic.anatomy import Breast
+from mastotherm.synthetic.anatomy import Breast, cast_rays
 from mastotherm.synthetic.skin import Skin
-from mastotherm.synthetic.solids import cast_rays
 
 TURN_DEGREES = {
     View.FRONTAL: 0,

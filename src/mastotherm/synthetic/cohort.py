@@ -18,7 +18,7 @@ from mastotherm.synthetic.skin import random_skin, tumour_heat
 
 FIRST_VISIT = datetime.date(2024, 1, 1)
 RECRUITMENT_DAYS = 365
-FEWEST_PIXELS = 32  # along each edge
+MIN_PIXELS = 32  # along each edge
 TYPICAL_AGE, AGE_SPREAD, YOUNGEST, OLDEST = 52, 10, 18, 95
 
 
@@ -87,19 +87,17 @@ class SyntheticPatient:
         skin = random_skin(rng, body, years_older=years_older)
         setup, sensor = random_shot(rng, self.cohort.shape), self._sensor()
         if side := self.tumour_side:
+            strength = np.float32(self.cohort.tumour_strength)
             heat = tumour_heat(self._rng(Stream.TUMOUR), body.breasts[side])
-            skin = skin.warmed(np.float32(self.cohort.tumour_strength) * heat)
+            skin = replace(skin, pattern=skin.pattern + strength * heat)
 
         for index, view in enumerate(View):
             for frame in range(self.cohort.frames(view)):
                 rng = self._rng(Stream.PICTURE, index, frame)
                 shot = retake(rng, setup, view, frame)
-                yield SyntheticImage(
-                    view=view,
-                    frame=frame,
-                    thermogram=photograph(rng, skin, shot, sensor),
-                    circles={side: shot.circle(body.breasts[side]) for side in view.sides},
-                )
+                thermogram = photograph(rng, skin, shot, sensor)
+                circles = {side: shot.circle(body.breasts[side]) for side in view.sides}
+                yield SyntheticImage(view=view, frame=frame, thermogram=thermogram, circles=circles)
 
     def _sensor(self) -> Sensor:
         """Her camera, as it read on her day."""
@@ -163,11 +161,8 @@ class SyntheticCohort:
             self._require(name, math.isfinite(getattr(self, name)), "a finite number")
         self._require("noise_drift", -1 <= self.noise_drift < math.inf, "−1 or more")
         self._require("tumour_strength", 0 <= self.tumour_strength < math.inf, "0 °C or more")
-        self._require(
-            "shape",
-            np.shape(self.shape) == (2,) and all(_is_count(n, FEWEST_PIXELS) for n in self.shape),
-            f"(rows, columns), each {FEWEST_PIXELS} or more",
-        )
+        valid = np.shape(self.shape) == (2,) and all(_is_count(n, MIN_PIXELS) for n in self.shape)
+        self._require("shape", valid, f"(rows, columns), each {MIN_PIXELS} or more")
         self._require("prefix", bool(self.prefix.strip()), "a name")
 
     def __len__(self) -> int:

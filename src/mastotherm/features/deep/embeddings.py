@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class EmbeddingFeatures(FeatureSet):
     """The last layer of a network that has learnt from photographs, averaged over each patch."""
 
-    name: ClassVar[str] = "embeddings"
+    name = "embeddings"
     #: A Hugging Face name or a folder.
     network: str = "facebook/dinov2-small"
 

@@ -1,7 +1,6 @@
 """The patches themselves, small enough to cache."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -17,7 +16,7 @@ SIZE = 96  # pixels a side
 class Pixels(FeatureSet):
     """Each breast's patch as a small square of temperatures, row by row."""
 
-    name: ClassVar[str] = "pixels"
+    name = "pixels"
 
     def breast_names(self, *, paired: bool) -> list[str]:
         return [f"pixel_{number}" for number in range(SIZE**2)]

@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from mastotherm.core.kernels import kernel
 from mastotherm.features.families.family import family
-from mastotherm.features.families.ranks import Samples
-from mastotherm.features.families.region import Region, ranks_around
+from mastotherm.features.families.region import Region, Samples, ranks_around
 
 
 @family(

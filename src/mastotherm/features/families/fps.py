@@ -12,6 +12,8 @@ from mastotherm.features.families.family import family
 from mastotherm.features.families.outline import MARGIN, Bytes
 from mastotherm.features.families.region import Region
 
+Indices = NDArray[np.intp]
+
 _RING_EDGES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4)  # cycles a pixel
 _RINGS = ("over_64px", "32_64px", "16_32px", "8_16px", "4_8px", "under_4px")  # wavelengths
 _WEDGES = (0, 45, 90, 135)  # degrees anticlockwise from the x axis
@@ -64,11 +66,9 @@ def _fade(depth: np.uint8) -> np.float32:
 
 
 @lru_cache(maxsize=16)
-def _runs(size: int) -> tuple[NDArray[np.intp], NDArray[np.intp], Doubles]:
+def _runs(size: int) -> tuple[Indices, Indices, Doubles]:
     """The half spectrum as runs of one sector: where each ends, its sector, and its weight."""
-    up, right = np.meshgrid(
-        -fft.fftfreq(size).round(15), fft.rfftfreq(size).round(15), indexing="ij"
-    )
+    right, up = np.meshgrid(fft.rfftfreq(size).round(15), -fft.fftfreq(size).round(15))
     ring = np.searchsorted(_RING_EDGES, np.hypot(up, right) + 1e-12)
     wedge = np.rint(np.arctan2(up, right) / (np.pi / 4)).astype(int) % len(_WEDGES)
     # Half a cycle a pixel has no sign, so there the two diagonals cannot be told apart.
@@ -83,11 +83,7 @@ def _runs(size: int) -> tuple[NDArray[np.intp], NDArray[np.intp], Doubles]:
 
 @kernel
 def _sum_runs(
-    parts: Floats,
-    ends: NDArray[np.intp],
-    sectors: NDArray[np.intp],
-    weights: Doubles,
-    power: Doubles,
+    parts: Floats, ends: Indices, sectors: Indices, weights: Doubles, power: Doubles
 ) -> None:
     start = 0
     for run in range(len(ends)):

@@ -29,13 +29,7 @@ def glszm(region: Region) -> tuple[float, ...]:
     >>> glszm([[1, 2], [2, 1]])["zone_percentage"]
     0.5
     """
-    zones = _zones(region)
-    zones.sort()
-    return _features(zones, np.zeros(MOST_LEVELS))
-
-
-def _zones(region: Region) -> Indices:
-    """Every zone as ``size << 8 | level``, found by union-find without a dense matrix."""
+    # Union-find lists every zone as ``size << 8 | level``, so no dense matrix is needed.
     width = region.grey.shape[1]
     start, length = span(region.grey)
     grey, inside = region.grey.ravel(), region.outline.inside.ravel()
@@ -44,7 +38,9 @@ def _zones(region: Region) -> Indices:
     _link(grey, inside, width, start, parents, bridges)
     _merge(parents, bridges.nonzero()[0], width)
     sizes.fill(1)
-    return zones[: _collect(grey[start:], inside[start:], parents, sizes, zones)]
+    zones = zones[: _collect(grey[start:], inside[start:], parents, sizes, zones)]
+    zones.sort()
+    return _features(zones, np.zeros(MOST_LEVELS))
 
 
 @kernel

@@ -45,10 +45,8 @@ def _encoder(radius: int) -> Callable[[Floats, int, int, NDArray[np.uint32]], No
     """A kernel for each radius: with constant weights, LLVM unrolls the circle and shares loads."""
     points = 2 * radius  # in a quarter of the circle
     angles = np.arange(points) * np.pi / 2 / points
-    (down, rows), (right, columns) = (
-        np.modf(radius * np.sin(angles)),
-        np.modf(radius * np.cos(angles)),
-    )
+    down, rows = np.modf(radius * np.sin(angles))
+    right, columns = np.modf(radius * np.cos(angles))
     corners = np.column_stack([rows, columns]).astype(np.intp)
     weights = np.column_stack(
         [(1 - down) * (1 - right), (1 - down) * right, down * (1 - right), down * right]

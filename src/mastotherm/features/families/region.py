@@ -1,4 +1,4 @@
-"""An image inside an outline, in each form that a family needs."""
+"""An image inside a mask, in each form that a family needs."""
 
 from functools import cached_property
 from typing import Any
@@ -18,13 +18,16 @@ from mastotherm.features.families.outline import (
     interior,
     on_canvas,
 )
-from mastotherm.features.families.ranks import Samples, select
+
+Samples = NDArray[np.float32] | NDArray[np.float64]
 
 MOST_LEVELS = 256
 DEFAULT_LEVELS = 64
 PERCENTILES = (1, 10, 25, 50, 75, 90, 99)
 
 _LARGEST_VALUE = 1e15  # squares and their sums must fit in float32
+_SAMPLES_PER_BIN = 16
+_MOST_BINS = 4096
 
 
 class Region:
@@ -177,3 +180,49 @@ def _halve(canvas: Floats, half: Floats, rows: int, columns: int) -> None:
         for i in range(columns):
             block = upper[2 * i] + upper[2 * i + 1] + lower[2 * i] + lower[2 * i + 1]
             means[i] = block * np.float32(0.25)
+
+
+def select(samples: Samples, ranks: NDArray[np.intp], low: float, high: float) -> list[float]:
+    """``np.sort(samples)[ranks]``, for ascending ranks and samples from ``low`` to ``high``.
+
+    Only the histogram bins that hold those ranks are sorted, for a third of a full sort's cost.
+    """
+    counts = np.zeros(min(_MOST_BINS, len(samples) // _SAMPLES_PER_BIN + 1), np.uint32)
+    bins, kept = np.empty(len(samples), np.uint16), np.empty_like(samples)
+    positions = ranks.copy()
+    kept = kept[: _sift(samples, low, max(high - low, 1e-30), bins, counts, positions, kept)]
+    kept.sort()
+    values: list[float] = kept[positions].tolist()
+    return values
+
+
+@kernel
+def _sift(
+    samples: Samples,
+    low: float,
+    extent: float,
+    bins: NDArray[np.uint16],
+    counts: NDArray[np.uint32],
+    ranks: NDArray[np.intp],
+    kept: Samples,
+) -> int:
+    """Keep the samples that share a bin with a rank, and turn each rank into one among those."""
+    per_unit = (len(counts) - 1) / extent
+    for i in range(len(samples)):
+        bins[i] = np.int32((samples[i] - low) * per_unit)
+    for each in bins:
+        counts[each] += 1
+    seen = dropped = wanted = 0
+    for each in range(len(counts)):
+        count, first = counts[each], wanted
+        seen += count
+        while wanted < len(ranks) and ranks[wanted] < seen:
+            ranks[wanted] -= dropped
+            wanted += 1
+        counts[each] = wanted > first
+        dropped += 0 if wanted > first else count
+    size = np.uint64(0)
+    for i in range(len(samples)):
+        kept[size] = samples[i]  # written always and kept seldom, so nothing is mispredicted
+        size += np.uint64(counts[bins[i]])
+    return int(size)
