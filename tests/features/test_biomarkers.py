@@ -11,7 +11,7 @@ import pytest
 from skimage.draw import line
 
 from mastotherm import Circle, Side, Thermogram, cut_patches, read_thermogram
-from mastotherm.features.sketch import sketches
+from mastotherm.features.small_patch import small_patches
 from mastotherm.features.thermal import ThermalFeatures, difference_map, skeleton
 from mastotherm.features.thermal.curvature import find_nipple
 from mastotherm.regions.patches import Patch
@@ -84,7 +84,7 @@ def test_a_planted_hot_spot_is_found(healthy, rise, sigma):
     assert_within("width", widths, 0.75, 1.45)
 
 
-def test_the_fold_is_no_hot_spot_and_no_vessel():
+def test_the_fold_is_not_counted_as_a_hot_spot_or_a_vessel():
     for values, circles in plain_bodies(10):
         lower = {side: replace(c, y=c.y + 0.1 * c.radius) for side, c in circles.items()}
         for found in (measure(values, circles), measure(values, lower)):
@@ -115,8 +115,8 @@ def test_a_planted_nipple_is_found(chill):
     for values, circles in plain_bodies(5):
         place = places(values.shape, circles[Side.RIGHT], Side.RIGHT)
         thermogram = Thermogram(np.float32(values - chill * bell(place - (0.3 + 0.35j), 0.06)))
-        sketch = sketches(cut_patches(thermogram, circles))[Side.RIGHT]
-        assert find_nipple(sketch, frontal=True) == pytest.approx((0.3, 0.35), abs=0.04)
+        patch = small_patches(cut_patches(thermogram, circles))[Side.RIGHT]
+        assert find_nipple(patch, frontal=True) == pytest.approx((0.3, 0.35), abs=0.04)
 
 
 def test_real_nipples_are_found(data):
@@ -127,14 +127,14 @@ def test_real_nipples_are_found(data):
     for row in breasts.join(nipples, on=["image", "side"], suffix="_nipple").to_dicts():
         side, radius = Side(row["side"]), (row["width"] + row["height"]) / 4
         circles = {side: Circle(row["x"], row["y"], radius)}
-        sketch = sketches(cut_patches(read_thermogram(data / "dmr-ir" / row["image"]), circles))
+        patch = small_patches(cut_patches(read_thermogram(data / "dmr-ir" / row["image"]), circles))
         true = OUTWARDS[side] * (row["x_nipple"] - row["x"]), row["y_nipple"] - row["y"]
-        misses.append(math.dist(find_nipple(sketch[side], frontal=True), np.divide(true, radius)))
+        misses.append(math.dist(find_nipple(patch[side], frontal=True), np.divide(true, radius)))
     print(sum(np.less(misses, 0.15)), "of", len(misses), "median", np.median(misses))
     assert np.mean(np.less(misses, 0.15)) > 0.9
 
 
-def test_quadrants_and_areola_are_the_patients():
+def test_quadrants_and_areola_follow_the_patients_anatomy():
     circles = {Side.LEFT: Circle(300, 100, 90), Side.RIGHT: Circle(100, 100, 90)}
     place = places((200, 400), circles[Side.RIGHT], Side.RIGHT)
     from_nipple = np.abs(place - (0.4 + 0.4j))
@@ -151,7 +151,7 @@ def test_quadrants_and_areola_are_the_patients():
     assert {name: found[name] for name in expected} == pytest.approx(expected, abs=0.03)
 
 
-def test_alignment_makes_up_for_a_slipped_circle(healthy):
+def test_alignment_corrects_a_misplaced_circle(healthy):
     for image in healthy[:5]:
         values, circle = image.thermogram.values, image.circles[Side.LEFT]
         twin = Thermogram(np.hstack([values[:, ::-1] - np.float32(0.5), values]))
@@ -217,7 +217,7 @@ def test_a_line_has_its_length_at_any_slope(end):
     assert skeleton.length(skeleton.thin(drawn)) == pytest.approx(math.dist((5, 5), end), abs=1)
 
 
-def test_a_spur_is_no_fork():
+def test_a_spur_is_not_counted_as_a_fork():
     drawn = np.zeros((40, 40), bool)
     drawn[20, 2:38] = drawn[5:20, 15] = drawn[21:24, 25] = True
     assert [skeleton.forks(drawn, shortest=shortest) for shortest in (0, 5)] == [2, 1]

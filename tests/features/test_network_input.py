@@ -27,7 +27,7 @@ def test_pixels_are_each_patch_in_turn():
         assert corner.mean() == pytest.approx(patch.values[:100, 100:].mean(), abs=1e-3)
 
 
-def test_an_offset_says_nothing_but_a_warmer_breast_does():
+def test_an_offset_is_ignored_but_a_warmer_breast_is_not():
     assert shades(BREASTS + 3) == pytest.approx(shades(BREASTS), abs=1e-5)
     warm, cool = shades(np.array([BREASTS[0] + 1, BREASTS[0]]))
     assert warm - cool == pytest.approx(1 / 6, abs=1e-5)
@@ -57,7 +57,7 @@ def test_bad_settings_are_refused(setting):
         Cnn(**setting)
 
 
-def test_importing_them_leaves_pytorch_alone():
+def test_importing_them_does_not_import_pytorch():
     modules = f"{Cnn.__module__}, {EmbeddingFeatures.__module__}"
     code = f"import sys, {modules}; assert not {{'torch', 'transformers'}} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

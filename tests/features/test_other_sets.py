@@ -36,7 +36,7 @@ def hu(patch):
     return [value for name, value in named(MomentFeatures(), patch).items() if "hu_" in name]
 
 
-def test_every_view_gives_its_names_a_number_each(features):
+def test_every_view_gives_one_number_for_each_name(features):
     for image in IMAGES:
         names = features.names(image.view.sides)
         values = features.extract(cut_patches(image.thermogram, image.circles))
@@ -65,7 +65,7 @@ def test_mirroring_swaps_real_halves(features, data):
 
 @pytest.mark.parametrize("values", [np.full_like(DOWN, 33.3), PATCHES[Side.LEFT].values])
 @pytest.mark.parametrize("mask", [DISC, DISC & (ACROSS > 56), DISC & (np.hypot(DOWN, ACROSS) > 88)])
-def test_flat_or_scanty_skin_gives_finite_numbers(features, values, mask):
+def test_constant_or_very_little_skin_gives_finite_numbers(features, values, mask):
     patches = {Side.LEFT: Patch(values, mask), Side.RIGHT: Patch(values, mask[:, ::-1])}
     assert np.isfinite(features.extract(patches)).all()
 
@@ -119,7 +119,7 @@ def test_hog_matches_scikit_image_without_a_mask():
     np.testing.assert_allclose(hog(image, np.ones_like(DISC)), expected, atol=1e-3)
 
 
-def test_hog_hears_only_skin():
+def test_hog_uses_only_skin_pixels():
     ramp = 32 + np.where(DOWN < 0, ACROSS + 0.2 * DOWN, DOWN) / 100
     found = named(HogFeatures(), Patch(ramp, DISC & (DOWN < -56) & (ACROSS < -56)))
     assert {name: value for name, value in found.items() if value} == {

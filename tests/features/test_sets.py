@@ -64,13 +64,13 @@ def test_mirroring_swaps_real_breasts_features(data):
         assert_mirroring_swaps(*marked)
 
 
-def test_decimals_beyond_the_second_say_nothing():
+def test_decimals_beyond_the_second_are_ignored():
     rounded = IMAGE.thermogram.values.round(2)
     finer = rounded + np.random.default_rng(0).uniform(-0.004, 0.004, rounded.shape).astype("f4")
     assert (extract(finer, IMAGE.circles) == extract(rounded, IMAGE.circles)).all()
 
 
-def test_skin_outside_the_circle_says_nothing():
+def test_skin_outside_the_circle_is_ignored():
     circle, values = Circle(150, 150, 100), np.full((300, 400), 22, np.float32)
     values[:, :300] = 33 + np.random.default_rng(0).normal(0, 0.2, (300, 300))
     down, across = np.indices(values.shape)

@@ -36,7 +36,7 @@ def texture(image):
     return detail / np.linalg.norm(detail)
 
 
-def test_warm_skin_stands_in_a_cool_room(images):
+def test_the_skin_is_warm_and_the_room_is_cool(images):
     for image in images:
         values = image.thermogram.values
         assert (values.dtype, values.shape) == (np.float32, COHORT.shape)
@@ -54,7 +54,7 @@ def test_circles_lie_on_skin_and_within_the_picture(images):
             assert circle.radius < circle.y < rows - circle.radius
 
 
-def test_sides_are_the_patients(images):
+def test_left_and_right_are_the_patients_own(images):
     for image in images:
         middle = np.nonzero(image.thermogram.values > WARMER_THAN_ANY_ROOM)[1].mean()
         if image.view is View.FRONTAL:

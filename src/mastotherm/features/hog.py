@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from mastotherm.core.types import Doubles, Floats, Mask
 from mastotherm.features.base import FeatureSet
-from mastotherm.features.sketch import blur, sketches
+from mastotherm.features.small_patch import blur, small_patches
 from mastotherm.regions.patches import Patches
 
 CELLS = 4  # along each edge
@@ -33,7 +33,7 @@ class HogFeatures(FeatureSet):
         ]
 
     def extract(self, patches: Patches) -> Floats:
-        breasts = sketches(patches).values()
+        breasts = small_patches(patches).values()
         histograms = [hog(blur(breast.values, _SMOOTHING), breast.mask) for breast in breasts]
         return np.array(histograms, np.float32).ravel()
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from mastotherm.core.types import Doubles, Floats
 from mastotherm.features.base import FeatureSet
-from mastotherm.features.sketch import in_degrees
+from mastotherm.features.small_patch import in_degrees
 from mastotherm.regions.patches import Patch, Patches
 
 # In °C. One more bin lies beyond each end.
@@ -56,5 +56,5 @@ def _shares(ordered: Floats, edges: Doubles) -> Doubles:
 def _hu(warmth: Floats, area: int) -> Doubles:
     """Warmth is scaled to a mean of 1, for the invariants would otherwise follow its contrast."""
     invariants = cv2.HuMoments(cv2.moments(warmth * (area / warmth.sum()))).ravel()
-    # Unlike sign × log, this does not leap where an invariant passes through 0.
+    # Unlike sign × log, this does not jump where an invariant passes through 0.
     return np.asarray(np.sign(invariants) * np.log10(1 + np.abs(invariants) / _NEGLIGIBLE))

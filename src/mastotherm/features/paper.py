@@ -12,9 +12,9 @@ from mastotherm.features.families.fdta import fdta
 from mastotherm.features.families.fos import fos
 from mastotherm.features.families.fps import fps
 from mastotherm.features.families.glszm import glszm
+from mastotherm.features.families.layout import MaskLayout
 from mastotherm.features.families.lbp import lbp
 from mastotherm.features.families.ngtdm import ngtdm
-from mastotherm.features.families.outline import Outline
 from mastotherm.features.families.region import DEFAULT_LEVELS, Region
 from mastotherm.features.families.sfm import sfm
 from mastotherm.features.filters import VERSIONS
@@ -54,9 +54,9 @@ class PaperFeatures(FeatureSet):
     def extract(self, patches: Patches) -> Floats:
         values: list[float] = []
         for patch in patches.values():
-            outline = Outline(patch.mask)
+            layout = MaskLayout(patch.mask)
             for version in VERSIONS.values():
-                region = Region(version(patch.values), outline, self.levels)
+                region = Region(version(patch.values), layout, self.levels)
                 for family in FAMILIES:
                     values.extend(family.measure(region))
         return np.array(values, np.float32).reshape(len(patches), -1)[:, _KEPT].ravel()

@@ -1,4 +1,4 @@
-"""Matplotlib as the reports use it: one look, users' text left as text, and SVG out."""
+"""Matplotlib as the reports use it: one style, users' text left as text, and SVG out."""
 
 import io
 import warnings
@@ -21,7 +21,7 @@ def svg(
     from matplotlib import style  # slow to import, and scoring does not need it
     from matplotlib.figure import Figure
 
-    look = {
+    settings = {
         "axes.edgecolor": MUTED,
         "axes.spines.right": False,
         "axes.spines.top": False,
@@ -35,15 +35,15 @@ def svg(
         **dict.fromkeys(("xtick.color", "ytick.color"), MUTED),
     }
     text = io.StringIO()
-    with style.context(look, after_reset=True), warnings.catch_warnings():
+    with style.context(settings, after_reset=True), warnings.catch_warnings():
         # Text stays text, so the viewer's fonts supply what Matplotlib's lack.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = Figure(figsize=size, layout="constrained")
         draw(axes := figure.add_subplot())
         if synthetic:
             axes.set_title("synthetic data", loc="right", color=MUTED, fontsize=9)
-        unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        figure.savefig(text, format="svg", metadata=unsigned)
+        no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        figure.savefig(text, format="svg", metadata=no_metadata)
     return text.getvalue()
 
 

@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
 Styles = Mapping[str, tuple[str, str]]  # the legend and the colour of each column of estimates
 
-_MOST_CHECKS = 12
-_MOST_PERIODS = 40
+_MAX_COVARIATES = 12
+_MAX_PERIODS = 40
 _CLASSES = {0: HEALTHY, 1: SICK}
 
 
@@ -39,8 +39,8 @@ def evaluation_figures(evaluation: Evaluation, tables: Tables) -> dict[str, str]
         "calibration": render(partial(_calibration, tables["calibration"])),
         "decision": render(partial(_decision, tables["decision"])),
     }
-    if len(checks := tables["audit"].head(_MOST_CHECKS)):
-        figures["audit"] = render(partial(_audit, checks, evaluation.metrics["auc"].value))
+    if len(tests := tables["audit"].head(_MAX_COVARIATES)):
+        figures["audit"] = render(partial(_audit, tests, evaluation.metrics["auc"].value))
     if dated := [patient for patient in evaluation.held_out.patients if patient.date]:
         figures["dates"] = render(partial(_dates, dated))
     for group, tree in evaluation.trees.items():
@@ -60,16 +60,16 @@ def comparison_figures(comparison: Comparison) -> dict[str, str]:
     return {
         "auc": render(partial(_aucs, table, comparison.matched_on)),
         "gain": render(partial(_gains, table)),
-        "time": render(partial(_times, table)),
+        "time": render(partial(_durations, table)),
     }
 
 
 def _roc(curve: pl.DataFrame, patients: pl.DataFrame, axes: Axes) -> None:
-    false_alarms, hits = 1 - curve["specificity"], curve["sensitivity"]
-    axes.fill_between(false_alarms, hits, color=ACCENT, alpha=0.07, linewidth=0)
-    axes.plot(false_alarms, hits, color=ACCENT, linewidth=2, label="the model")
-    called = [patients.filter(label=each)["decision"].to_numpy().mean() for each in _CLASSES]
-    axes.plot(*called, "o", color=SICK, markeredgecolor="white", ms=9, label="its decisions")
+    false_positives, true_positives = 1 - curve["specificity"], curve["sensitivity"]
+    axes.fill_between(false_positives, true_positives, color=ACCENT, alpha=0.07, linewidth=0)
+    axes.plot(false_positives, true_positives, color=ACCENT, linewidth=2, label="the model")
+    rates = [patients.filter(label=each)["decision"].to_numpy().mean() for each in _CLASSES]
+    axes.plot(*rates, "o", color=SICK, markeredgecolor="white", ms=9, label="its decisions")
     _unit_square(axes, "1 − specificity", "Sensitivity", diagonal="chance")
     axes.legend(loc="lower right")
 
@@ -110,7 +110,7 @@ def _dates(patients: Sequence[Patient], axes: Axes) -> None:
         for each in _CLASSES
     ]
     first, end = min(months[0] + months[1]), max(months[0] + months[1]) + 1
-    period = _round_months((end - first) / _MOST_PERIODS)
+    period = _round_months((end - first) / _MAX_PERIODS)
     edges = range(first - first % period, end + period, period)
     _mirrored_histogram(axes, months, edges)
     step = _round_months((edges[-1] - edges[0]) / 5)
@@ -137,10 +137,10 @@ def _mirrored_histogram(
     axes.figure.legend(loc="outside lower center", ncols=2)
 
 
-def _audit(checks: pl.DataFrame, headline: float, axes: Axes) -> None:
+def _audit(tests: pl.DataFrame, headline: float, axes: Axes) -> None:
     axes.axvline(headline, color=ACCENT, linestyle="--", linewidth=1, label="headline")
     series = {"auc": ("it alone", SICK), "matched_auc": ("the model, matched on it", ACCENT)}
-    _auc_intervals(axes, checks, "covariate", series)
+    _auc_intervals(axes, tests, "covariate", series)
 
 
 def _aucs(table: pl.DataFrame, matched_on: str | None, axes: Axes) -> None:
@@ -161,7 +161,7 @@ def _gains(table: pl.DataFrame, axes: Axes) -> None:
     axes.set_xlabel(f"Gain in AUC over {label(table['method'][0])}")
 
 
-def _times(table: pl.DataFrame, axes: Axes) -> None:
+def _durations(table: pl.DataFrame, axes: Axes) -> None:
     bars = axes.barh(range(len(table)), table["seconds"], 0.55, color=ACCENT)
     axes.bar_label(bars, fmt="%.1f s", padding=3, fontsize=9)
     axes.margins(x=0.18)

@@ -33,7 +33,7 @@ def methods_paragraph(evaluation: Evaluation) -> str:
             *_patients(facts),
             *_features(method, facts["settings"]),
             *_learning(method),
-            _held_out(facts),
+            _validation(facts),
             *_statistics(facts),
         ]
     )
@@ -84,7 +84,7 @@ def _feature_set(settings: Mapping[str, Any]) -> str:
 
 def _learning(method: Method) -> Iterator[str]:
     yield (
-        f"Images were scored by {_described(method.classifier)}, fitted for each view group, "
+        f"Images were scored by {_describe(method.classifier)}, fitted for each view group, "
         "with a patient's images sharing one patient's weight."
     )
     if method.select:
@@ -114,7 +114,7 @@ def _learning(method: Method) -> Iterator[str]:
     yield (
         "It was calibrated by Platt's method, on held-out scores from an inner cross-validation "
         f"of the training patients (up to {INNER_FOLDS} folds"
-        + f", with {_described(draft)}" * (draft != method.classifier)
+        + f", with {_describe(draft)}" * (draft != method.classifier)
         + ")."
     )
     yield (
@@ -125,12 +125,12 @@ def _learning(method: Method) -> Iterator[str]:
     )
 
 
-def _described(classifier: Classifier) -> str:
+def _describe(classifier: Classifier) -> str:
     """Someone's own classifier may have no description."""
     return getattr(classifier, "description", classifier.name).format_map(asdict(classifier))
 
 
-def _held_out(facts: Mapping[str, Any]) -> str:
+def _validation(facts: Mapping[str, Any]) -> str:
     split, folds, repeats = (facts["settings"][key] for key in ("split", "folds", "repeats"))
     if split == EXTERNAL:
         return (

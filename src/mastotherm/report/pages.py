@@ -18,7 +18,7 @@ from mastotherm.report import pictures, wording
 from mastotherm.report.figures import comparison_figures, evaluation_figures, tree_name
 from mastotherm.report.methods_text import methods_paragraph
 from mastotherm.report.tables import evaluation_tables
-from mastotherm.report.visits import sheets
+from mastotherm.report.visits import visit_summaries
 from mastotherm.statistics import matching
 
 METRICS = "metrics.json"
@@ -92,7 +92,7 @@ def prediction_page(prediction: Prediction) -> str:
         metrics=prediction.validation,
         calibrated=prediction.method.calibrated,
         visits=prediction.exams,
-        sheets=list(sheets(prediction)),
+        sheets=list(visit_summaries(prediction)),
     )
 
 

@@ -35,7 +35,7 @@ _DIVERGING = np.column_stack(
 ).astype(np.uint8)
 _NO_SKIN = 208
 
-_MOST_PICTURES = 12
+_MAX_PICTURES = 12
 
 
 def _stops(palette: Colours) -> str:
@@ -111,7 +111,7 @@ def study_gallery(held_out: Scores, dataset: Dataset) -> list[Picture]:
     """Draw the errors, the most confident first, and then right decisions if there is room."""
     frames = chain(_errors(held_out), _right_decisions(held_out))
     pictures = (Picture.of(dataset.sources[frame][1]) for frame in frames)
-    return list(islice(filter(None, pictures), _MOST_PICTURES))
+    return list(islice(filter(None, pictures), _MAX_PICTURES))
 
 
 def _errors(held_out: Scores) -> Iterator[Frame]:

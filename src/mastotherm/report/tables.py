@@ -24,7 +24,7 @@ from mastotherm.statistics.variables import Variable
 
 Tables = dict[str, pl.DataFrame]
 
-_MOST_LEVELS = 8
+_MAX_LEVELS = 8
 _RARE = "rarer values"
 
 
@@ -32,15 +32,15 @@ def evaluation_tables(evaluation: Evaluation) -> Tables:
     """By name. One with nothing to say has no rows."""
     return {
         "metrics": _metrics(evaluation),
-        "audit": _frame(map(_check, evaluation.audit.findings)),
+        "audit": _frame(map(_covariate_row, evaluation.audit.findings)),
         "flow": _flow(evaluation),
         "left_out": _left_out(evaluation),
         "cohort": _cohort(evaluation),
-        "checks": _checks(evaluation),
+        "checks": _quality_checks(evaluation),
         "confusion": _confusion(evaluation),
         **evaluation.curves,
-        "views": _frame(map(_part, _views(evaluation))),
-        "subgroups": _frame(map(_part, evaluation.subgroups)),
+        "views": _frame(map(_part_row, _views(evaluation))),
+        "subgroups": _frame(map(_part_row, evaluation.subgroups)),
         "families": _importance(evaluation, "family", glossary.describe_family),
         "filters": _importance(evaluation, "filter", glossary.describe_filter),
         "features": _importance(evaluation, "feature", glossary.describe_feature),
@@ -63,14 +63,14 @@ def _metrics(evaluation: Evaluation) -> pl.DataFrame:
     )
 
 
-def _check(check: CovariateTest) -> dict[str, Any]:
-    matched = check.matched
+def _covariate_row(test: CovariateTest) -> dict[str, Any]:
+    matched = test.matched
     return {
-        "covariate": check.name,
-        "known": check.known,
-        **as_columns("auc", check.auc),
-        "adjusted_p": check.p,
-        "predicts": check.predicts,
+        "covariate": test.name,
+        "known": test.known,
+        **as_columns("auc", test.auc),
+        "adjusted_p": test.p,
+        "predicts": test.predicts,
         **as_columns("matched_auc", matched.auc if matched else None),
         **{key: getattr(matched, key, None) for key in ("pairs", "sick", "healthy", "caliper")},
         "verdict": matched and str(matched.verdict),
@@ -95,7 +95,7 @@ def _views(evaluation: Evaluation) -> Iterator[Part]:
         yield replace(part, name=f"{part.name} (does not vote)")
 
 
-def _part(part: Part) -> dict[str, Any]:
+def _part_row(part: Part) -> dict[str, Any]:
     row = {"by": part.by, "name": part.name, "healthy": part.healthy, "sick": part.sick}
     for metric in wording.METRIC_NAMES:
         row |= as_columns(metric, part.metrics.get(metric))
@@ -146,7 +146,7 @@ def _explains(finding: Finding, reason: str) -> bool:
     return "".join(finding.message.split()) in "".join(reason.split())
 
 
-def _checks(evaluation: Evaluation) -> pl.DataFrame:
+def _quality_checks(evaluation: Evaluation) -> pl.DataFrame:
     rows = [
         (each.patient, each.image, each.kind.phrase, each.message, each.excluded)
         for each in evaluation.cohort.findings
@@ -159,24 +159,24 @@ def _cohort(evaluation: Evaluation) -> pl.DataFrame:
     """``covariate, level, healthy, sick``. No rare value shows, for it may be a name."""
     held_out = evaluation.held_out
     members = [np.flatnonzero(held_out.labels == label).tolist() for label in (0, 1)]
-    fewest = SMALLEST_SUBGROUP if evaluation.anonymous else 1
+    min_patients = SMALLEST_SUBGROUP if evaluation.anonymous else 1
     rows = [
         (name, *row)
         for name, variable in variables_of(held_out.patients).items()
-        for row in _describe(variable, [variable.take(each) for each in members], fewest)
+        for row in _describe(variable, [variable.take(each) for each in members], min_patients)
     ]
     columns = ("covariate", "level", "healthy", "sick")
     return pl.DataFrame(rows, dict.fromkeys(columns, str), orient="row")
 
 
 def _describe(
-    variable: Variable, classes: list[Variable], fewest: int
+    variable: Variable, classes: list[Variable], min_patients: int
 ) -> Iterator[tuple[str, ...]]:
     known = Counter(value for value in variable.values if value is not None)
     if variable.numbers is not None and (variable.is_date or len(known) > 2):
-        yield "median (quartiles)", *(_quartiles(each, fewest) for each in classes)
+        yield "median (quartiles)", *(_quartiles(each, min_patients) for each in classes)
     else:
-        common = [v for v, number in known.most_common(_MOST_LEVELS) if number >= SMALLEST_SUBGROUP]
+        common = [v for v, number in known.most_common(_MAX_LEVELS) if number >= SMALLEST_SUBGROUP]
         for value in common:
             level = value if isinstance(value, str) else f"{value:g}"
             yield level, *(_share(each.values.count(value), each) for each in classes)
@@ -190,9 +190,9 @@ def _share(patients: int, among: Variable) -> str:
     return f"{patients:,} ({100 * patients / len(among.values):.0f} %)"
 
 
-def _quartiles(variable: Variable, fewest: int) -> str:
+def _quartiles(variable: Variable, min_patients: int) -> str:
     """Dates to the month and numbers to three digits, so that none is one patient's own."""
-    if variable.numbers is None or variable.known.sum() < fewest:
+    if variable.numbers is None or variable.known.sum() < min_patients:
         return "too few"
     median, low, high = (
         f"{datetime.date.fromordinal(round(value)):%Y-%m}"

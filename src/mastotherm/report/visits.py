@@ -12,9 +12,9 @@ from mastotherm.pipeline.measuring import Measurement
 from mastotherm.report.glossary import describe_family, describe_feature
 from mastotherm.report.pictures import Picture
 
-_MOST_DRIVERS = 5
+_MAX_DRIVERS = 5
 _ALWAYS_SHOWN = 20  # visits
-_MOST_PICTURES = 120
+_MAX_PICTURES = 120
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Vote:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class VisitSummary:
     """A scored exam and its pictures."""
 
     scored: ScoredExam
@@ -53,29 +53,30 @@ class Sheet:
 
     @property
     def families(self) -> list[tuple[str, float]]:
-        """Each one's push on the score, the strongest first and the weak ones together."""
-        pushes: dict[str, float] = defaultdict(float)
-        for name, push in self.scored.drivers.items():
-            pushes[describe_family(family_and_filter(name)[0])] += push
-        ranked = sorted(pushes.items(), key=lambda each: -abs(each[1]))
-        if len(ranked) <= _MOST_DRIVERS:
+        """Each one's contribution on the score, the strongest first and the weak ones together."""
+        totals: dict[str, float] = defaultdict(float)
+        for name, contribution in self.scored.drivers.items():
+            totals[describe_family(family_and_filter(name)[0])] += contribution
+        ranked = sorted(totals.items(), key=lambda each: -abs(each[1]))
+        if len(ranked) <= _MAX_DRIVERS:
             return ranked
-        strong, weak = ranked[: _MOST_DRIVERS - 1], ranked[_MOST_DRIVERS - 1 :]
-        return [*strong, (f"{len(weak)} other kinds together", sum(push for _, push in weak))]
+        strong, weak = ranked[: _MAX_DRIVERS - 1], ranked[_MAX_DRIVERS - 1 :]
+        return [*strong, (f"{len(weak)} other kinds together", sum(total for _, total in weak))]
 
     @property
     def features(self) -> list[tuple[str, float]]:
-        strongest = islice(self.scored.drivers.items(), _MOST_DRIVERS)
-        return [(describe_feature(name), push) for name, push in strongest]
+        strongest = islice(self.scored.drivers.items(), _MAX_DRIVERS)
+        return [(describe_feature(name), contribution) for name, contribution in strongest]
 
 
-def sheets(prediction: Prediction) -> Iterator[Sheet | None]:
+def visit_summaries(prediction: Prediction) -> Iterator[VisitSummary | None]:
     """Yield a sheet for each exam. Beyond the first few, only those with a picture have one."""
-    room = _MOST_PICTURES
+    pictures_left = _MAX_PICTURES
     for number, scored in enumerate(prediction.exams):
-        shown = [each for each in scored.measurements if each.image.scan.digest][:room]
+        shown = [each for each in scored.measurements if each.image.scan.digest][:pictures_left]
         frontal = (m for m in shown if m.image.view is View.FRONTAL and not m.refusal)
-        mapped, room = next(frontal, None), room - len(shown)
+        mapped = next(frontal, None)
+        pictures_left -= len(shown)
         loaded = {each: Picture.of(each, with_difference=each is mapped) for each in shown}
         pictures = {each: picture for each, picture in loaded.items() if picture}
-        yield Sheet(scored, pictures) if pictures or number < _ALWAYS_SHOWN else None
+        yield VisitSummary(scored, pictures) if pictures or number < _ALWAYS_SHOWN else None

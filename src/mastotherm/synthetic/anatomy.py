@@ -134,7 +134,7 @@ def random_body(rng: Generator) -> Body:
 
 
 def _trunk(half_width: float, half_depth: float, *, waist: float) -> Solid:
-    z, width, depth = _through(
+    z, width, depth = _smooth_curves(
         # y, z, share of the chest's width, share of its depth
         (-17, 0.5, 0.48, 0.85),  # head
         (-12, 1.0, 0.43, 0.78),  # jaw
@@ -152,7 +152,7 @@ def _trunk(half_width: float, half_depth: float, *, waist: float) -> Solid:
 
 def _arm(side: Side, chest: float, *, spread: float) -> Solid:
     """``spread`` is the arm's slope from the vertical; ``chest`` is the chest's half-width."""
-    x, z, girth = _through(
+    x, z, girth = _smooth_curves(
         # y, x, z, half-thickness as a share of the chest's half-width
         (-25, chest + 26 * spread, 5, 0.3),  # elbow
         (-8, chest + 9 * spread, 1, 0.38),
@@ -179,10 +179,10 @@ def _teardrop(side: Side, centre: Point, radius: float) -> Solid:
     return Solid(centre.y + down, x, z, girth, girth)
 
 
-def _through(*landmarks: tuple[float, ...]) -> list[Doubles]:
+def _smooth_curves(*landmarks: tuple[float, ...]) -> list[Doubles]:
     """A smooth curve over ``LEVELS`` for each column after the first, which holds the levels."""
     y, *columns = np.transpose(landmarks)
-    nudges = np.linspace(-2, 2, 17)
-    weights = np.exp(-(nudges**2) / 2)
-    nearby = LEVELS[:, None] + SMOOTHING * nudges
+    offsets = np.linspace(-2, 2, 17)
+    weights = np.exp(-(offsets**2) / 2)
+    nearby = LEVELS[:, None] + SMOOTHING * offsets
     return [np.interp(nearby, y, column) @ weights / weights.sum() for column in columns]

@@ -31,7 +31,7 @@ CHEST_Z = 13.0
 UNROLLING = 0.035  # per centimetre
 
 VESSEL_STEP = 0.5  # centimetres
-MEANDER = 0.3  # radians a step
+TURN_SPREAD = 0.3  # radians a step
 BRANCH_CHANCE = 0.09  # a step
 
 
@@ -45,8 +45,8 @@ class Skin:
     def temperatures(self, surface: Surface) -> Floats:
         clearance = self.body.trunk.clearance(surface)
         exposure = 1 - np.exp(-((clearance / COOLING_DEPTH) ** 2))
-        shelter = sum(_shelter(breast, surface) for breast in self.body.breasts.values())
-        fold = np.minimum(shelter, 1) * np.exp(-clearance / CREASE_DEPTH)
+        covered = sum(_under_breast(breast, surface) for breast in self.body.breasts.values())
+        fold = np.minimum(covered, 1) * np.exp(-clearance / CREASE_DEPTH)
         column = (_unrolled(surface) - ACROSS[0]) / CELL
         row = np.broadcast_to((surface.y - DOWN[0]) / CELL, column.shape)
         own = cv2.remap(self.pattern, column, row, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
@@ -85,15 +85,15 @@ def tumour_heat(rng: Generator, breast: Breast) -> Floats:
     return np.asarray(heat / heat.max() * rng.uniform(0.65, 1.35), np.float32)
 
 
-def _shelter(breast: Breast, surface: Surface) -> Floats:
+def _under_breast(breast: Breast, surface: Surface) -> Floats:
     """1 where the breast overhangs the ribs and traps their heat, fading to 0 away from there."""
     x, y, z = breast.centre
     distance = np.sqrt((surface.x - x) ** 2 + (surface.y - y) ** 2 + (surface.z - z) ** 2)
     nearness = np.exp(-np.maximum(distance - breast.radius, 0) / FOLD_WIDTH)
     # The fold runs higher towards the breastbone than towards the flank.
     below = surface.y - y - 0.4 * OUTWARDS[breast.side] * (surface.x - x)
-    shelter: Floats = nearness * np.clip(below / breast.radius, 0, 1)
-    return shelter
+    covered: Floats = nearness * np.clip(below / breast.radius, 0, 1)
+    return covered
 
 
 def _landmarks(rng: Generator, body: Body) -> Floats:
@@ -111,11 +111,11 @@ def _landmarks(rng: Generator, body: Body) -> Floats:
 
 def _nipples(rng: Generator, body: Body) -> Floats:
     outwards, down = rng.uniform(0.25, 0.55), rng.uniform(0.15, 0.5)
-    chill, areola = rng.uniform(0.6, 1.4), rng.uniform(1, 1.7)
+    coolness, areola = rng.uniform(0.6, 1.4), rng.uniform(1, 1.7)
     warmth = np.zeros(SHAPE, np.float32)
     for breast in body.breasts.values():
         nipple = _place(breast.point(outwards=outwards, down=down + rng.normal(0, 0.04)))
-        warmth -= chill * (_spot(nipple, 0.45) + 0.4 * _spot(nipple, areola))
+        warmth -= coolness * (_spot(nipple, 0.45) + 0.4 * _spot(nipple, areola))
     return warmth
 
 
@@ -124,15 +124,15 @@ def _veins(rng: Generator, body: Body) -> Floats:
     each_side = rng.integers(5, 12)
     courses = (_vein_course(rng, each) for each in body.breasts.values() for _ in range(each_side))
     veins = np.tanh(_draw_vessels(rng, courses, width=rng.uniform(0.28, 0.5)))
-    # A vessel dives and surfaces, so it shows only in stretches.
+    # A vessel's depth varies, so only parts of it show.
     shallowness = 0.6 + 0.4 * np.tanh(_smooth_noise(rng, grain=3))
     return np.asarray(rng.uniform(0.6, 1.5) * veins * shallowness, np.float32)
 
 
 def _vein_course(rng: Generator, breast: Breast) -> tuple[complex, complex]:
     end = _place(breast.point(outwards=rng.uniform(-0.5, 0.8), down=rng.uniform(-0.5, 0.7)))
-    bearing = -cmath.pi / 2 + OUTWARDS[breast.side] * rng.uniform(-1, 1.5)
-    return end + cmath.rect(rng.uniform(8, 18), bearing), end
+    direction = -cmath.pi / 2 + OUTWARDS[breast.side] * rng.uniform(-1, 1.5)
+    return end + cmath.rect(rng.uniform(8, 18), direction), end
 
 
 def _place(point: Point) -> complex:
@@ -175,13 +175,13 @@ def _unrolled(skin: Point | Surface) -> Floats:
 def _branches(
     rng: Generator, start: complex, course: complex, calibre: float
 ) -> Iterator[tuple[list[complex], float]]:
-    length, bearing = cmath.polar(course)
-    path, veer = [start], 0.0
+    length, direction = cmath.polar(course)
+    path, turn = [start], 0.0
     for steps_left in range(round(length / VESSEL_STEP), 0, -1):
-        veer = 0.85 * veer + rng.normal(0, MEANDER)
-        path.append(path[-1] + cmath.rect(VESSEL_STEP, bearing + veer))
+        turn = 0.85 * turn + rng.normal(0, TURN_SPREAD)
+        path.append(path[-1] + cmath.rect(VESSEL_STEP, direction + turn))
         if rng.random() < BRANCH_CHANCE * calibre:
-            fork = bearing + veer + rng.choice((-1, 1)) * rng.uniform(0.5, 1.1)
-            twig = cmath.rect(0.6 * steps_left * VESSEL_STEP, fork)
-            yield from _branches(rng, path[-1], twig, 0.7 * calibre)
+            fork = direction + turn + rng.choice((-1, 1)) * rng.uniform(0.5, 1.1)
+            branch = cmath.rect(0.6 * steps_left * VESSEL_STEP, fork)
+            yield from _branches(rng, path[-1], branch, 0.7 * calibre)
     yield path, calibre

@@ -12,7 +12,7 @@ from mastotherm.core.types import Floats
 #: All that is ever downloaded or read: no code and no pickles.
 FILES = ("config.json", "preprocessor_config.json", "model.safetensors", "model-*.safetensors")
 
-LEAST_SPREAD = 1.5  # °C; above the standard deviation of most pairs of breasts
+MIN_SPREAD = 1.5  # °C; above the standard deviation of most pairs of breasts
 _BLACK_TO_WHITE = 4  # spreads; this gives about a photograph's contrast
 
 
@@ -59,6 +59,6 @@ def shades(breasts: Floats) -> Floats:
     <BLANKLINE>
            [[0.5 , 0.75]]], dtype=float32)
     """
-    spread = max(LEAST_SPREAD, float(breasts.std(dtype=np.float64)))
+    spread = max(MIN_SPREAD, float(breasts.std(dtype=np.float64)))
     centred = (breasts - np.median(breasts)) / (_BLACK_TO_WHITE * spread)
     return np.asarray(0.5 + centred, np.float32)

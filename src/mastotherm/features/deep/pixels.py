@@ -6,7 +6,7 @@ import numpy as np
 
 from mastotherm.core.types import Floats
 from mastotherm.features.base import FeatureSet
-from mastotherm.features.sketch import resized
+from mastotherm.features.small_patch import resized
 from mastotherm.regions.patches import Patches
 
 SIZE = 96  # pixels a side

@@ -8,7 +8,7 @@ from mastotherm.core.errors import RegionError
 from mastotherm.core.kernels import kernel
 from mastotherm.core.types import Floats
 from mastotherm.features.families.family import family
-from mastotherm.features.families.outline import HALVINGS, MARGIN, interior
+from mastotherm.features.families.layout import HALVINGS, MARGIN, interior
 from mastotherm.features.families.region import Region
 
 _BANDS = ("horizontal", "vertical", "diagonal")

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mastotherm.core.types import Doubles
-from mastotherm.features.families.outline import Outline
-from mastotherm.features.families.region import MOST_LEVELS, Region
+from mastotherm.features.families.layout import MaskLayout
+from mastotherm.features.families.region import MAX_LEVELS, Region
 
 Measure = Callable[[Region], Sequence[float] | Doubles]
 
@@ -47,8 +47,8 @@ def family(*names: str) -> Callable[[Measure], Family]:
 
 
 def check_levels(levels: int) -> None:
-    if not isinstance(levels, int) or not 2 <= levels <= MOST_LEVELS:
-        raise ValueError(f"levels must be a whole number from 2 to {MOST_LEVELS}, not {levels!r}.")
+    if not isinstance(levels, int) or not 2 <= levels <= MAX_LEVELS:
+        raise ValueError(f"levels must be a whole number from 2 to {MAX_LEVELS}, not {levels!r}.")
 
 
 def checked_region(image: ArrayLike, mask: ArrayLike | None, levels: int | None) -> Region:
@@ -69,4 +69,4 @@ def checked_region(image: ArrayLike, mask: ArrayLike | None, levels: int | None)
     inside = np.not_equal(inside.view(np.uint8) if inside.dtype == bool else inside, 0, order="C")
     if isinstance(image, np.ma.MaskedArray):
         inside = inside & ~np.ma.getmaskarray(image)
-    return Region(values, Outline(inside), levels)
+    return Region(values, MaskLayout(inside), levels)

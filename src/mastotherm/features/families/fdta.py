@@ -8,7 +8,7 @@ from mastotherm.core.errors import RegionError
 from mastotherm.core.kernels import kernel
 from mastotherm.core.types import Doubles, Floats
 from mastotherm.features.families.family import family
-from mastotherm.features.families.outline import HALVINGS, span
+from mastotherm.features.families.layout import HALVINGS, span
 from mastotherm.features.families.region import Region
 
 LAGS = 4

@@ -28,7 +28,7 @@ def fos(region: Region) -> tuple[float, ...]:
         _percentile(ranked, percent, last) for percent in (0, 10, 25, 50, 75, 90, 100)
     )
     central = ranked[ranks_around(10, last)[1]], ranked[ranks_around(90, last)[0]]
-    mean, central_mean, from_median = _centres(samples, median, *central)
+    mean, central_mean, from_median = _means(samples, median, *central)
     deviation, central_deviation, variance, third, fourth = _spreads(
         samples, mean, central_mean, *central
     )
@@ -66,7 +66,7 @@ def _percentile(ranked: dict[int, float], percent: int, last: int) -> float:
 
 
 @kernel
-def _centres(samples: Samples, median: float, low: float, high: float) -> tuple[float, ...]:
+def _means(samples: Samples, median: float, low: float, high: float) -> tuple[float, ...]:
     """The mean, the mean of those from ``low`` to ``high``, and the mean distance to the median."""
     excess = central_excess = distance = 0.0
     central = 0

@@ -9,7 +9,7 @@ from scipy import fft
 from mastotherm.core.kernels import inlined, kernel
 from mastotherm.core.types import Doubles, Floats
 from mastotherm.features.families.family import family
-from mastotherm.features.families.outline import MARGIN, Bytes
+from mastotherm.features.families.layout import MARGIN, Bytes
 from mastotherm.features.families.region import Region
 
 Indices = NDArray[np.intp]
@@ -28,9 +28,9 @@ def fps(region: Region) -> Doubles:
     >>> fps([[0, 1] * 16] * 32)["ring_under_4px"] > 0.99
     True
     """
-    size = fft.next_fast_len(region.outline.longest_side, real=True)
+    size = fft.next_fast_len(region.layout.longest_side, real=True)
     tapered = np.zeros(region.image.shape, np.float32)
-    depth = region.outline.depth
+    depth = region.layout.depth
     _taper(region.canvas, depth, region.canvas.flat[depth.argmax()], tapered)
     spectrum = fft.rfft2(tapered[-size:, -size:], (size, size))  # any shift leaves the power alone
     power = np.zeros(_SECTORS + 1)

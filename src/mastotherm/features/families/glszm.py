@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from mastotherm.core.kernels import inlined, kernel
 from mastotherm.core.types import Doubles
 from mastotherm.features.families.family import family
-from mastotherm.features.families.outline import Bytes, span
-from mastotherm.features.families.region import MOST_LEVELS, Region
+from mastotherm.features.families.layout import Bytes, span
+from mastotherm.features.families.region import MAX_LEVELS, Region
 
 Indices = NDArray[np.uint32]  # unsigned, so that Numba adds no test for negative indices
 
@@ -32,7 +32,7 @@ def glszm(region: Region) -> tuple[float, ...]:
     # Union-find lists every zone as ``size << 8 | level``, so no dense matrix is needed.
     width = region.grey.shape[1]
     start, length = span(region.grey)
-    grey, inside = region.grey.ravel(), region.outline.inside.ravel()
+    grey, inside = region.grey.ravel(), region.layout.inside.ravel()
     parents, sizes, zones = np.empty((3, length), np.uint32)
     bridges = np.empty(length, np.bool_)
     _link(grey, inside, width, start, parents, bridges)
@@ -40,7 +40,7 @@ def glszm(region: Region) -> tuple[float, ...]:
     sizes.fill(1)
     zones = zones[: _collect(grey[start:], inside[start:], parents, sizes, zones)]
     zones.sort()
-    return _features(zones, np.zeros(MOST_LEVELS))
+    return _features(zones, np.zeros(MAX_LEVELS))
 
 
 @kernel

@@ -10,7 +10,7 @@ from mastotherm.core.kernels import inlined, kernel
 from mastotherm.core.types import Floats
 from mastotherm.features.families.family import family
 from mastotherm.features.families.fos import entropy_and_uniformity
-from mastotherm.features.families.outline import Bytes, span
+from mastotherm.features.families.layout import Bytes, span
 from mastotherm.features.families.region import Region
 
 RADII = (1, 2, 3)
@@ -26,7 +26,7 @@ def lbp(region: Region) -> list[float]:
     """
     canvas, width = region.canvas.ravel(), region.canvas.shape[1]
     start, length = span(region.canvas)
-    depth = region.outline.depth.ravel()[start:]
+    depth = region.layout.depth.ravel()[start:]
     codes, patterns = np.empty(length, np.uint32), np.empty(length, np.uint8)
     values = []
     for radius, encode in _ENCODERS.items():
@@ -93,13 +93,13 @@ def _classify(codes: NDArray[np.uint32], depth: Bytes, radius: int, patterns: By
     between_points = np.uint32((1 << points - 1) - 1)
     for i in range(len(codes)):
         # A circle changes an even number of times, so the pair that closes it need not be seen.
-        changes = _ones(np.uint32((codes[i] ^ codes[i] >> 1) & between_points))
-        pattern = _ones(codes[i]) if changes <= 2 else np.uint32(points + 1)
+        changes = _count_bits(np.uint32((codes[i] ^ codes[i] >> 1) & between_points))
+        pattern = _count_bits(codes[i]) if changes <= 2 else np.uint32(points + 1)
         patterns[i] = pattern if depth[i] > radius else _UNCOUNTED
 
 
 @inlined
-def _ones(bits: np.uint32) -> np.uint32:
+def _count_bits(bits: np.uint32) -> np.uint32:
     pairs = np.uint32(bits - (bits >> 1 & 0x55555555))
     fours = np.uint32((pairs & 0x33333333) + (pairs >> 2 & 0x33333333))
     return np.uint32(np.uint32((fours + (fours >> 4) & 0x0F0F0F0F) * 0x01010101) >> 24)

@@ -7,10 +7,12 @@ from mastotherm.core.errors import RegionError
 from mastotherm.core.kernels import kernel
 from mastotherm.core.types import Doubles
 from mastotherm.features.families.family import family
-from mastotherm.features.families.outline import Bytes, span
-from mastotherm.features.families.region import MOST_LEVELS, Region
+from mastotherm.features.families.layout import Bytes, span
+from mastotherm.features.families.region import MAX_LEVELS, Region
 
-_WHOLE = 840  # divisible by 1 to 8 neighbours, so differences from their mean stay whole numbers
+_COMMON_MULTIPLE = (
+    840  # divisible by 1 to 8 neighbours, so differences from their mean stay whole numbers
+)
 _UNCOUNTED = -1
 _COARSEST = 1e6  # IBSI's value for a region without differences
 
@@ -25,15 +27,15 @@ def ngtdm(region: Region) -> tuple[float, ...]:
     grey = region.grey
     start, length = span(grey)
     differences = np.empty(length, np.int32)
-    _differences(grey.ravel(), region.outline.inside.ravel(), grey.shape[1], start, differences)
-    matrix = np.zeros((2, MOST_LEVELS), np.int64)
-    _tally(grey.ravel()[start:], differences, matrix[0], matrix[1])
+    _differences(grey.ravel(), region.layout.inside.ravel(), grey.shape[1], start, differences)
+    matrix = np.zeros((2, MAX_LEVELS), np.int64)
+    _count_levels(grey.ravel()[start:], differences, matrix[0], matrix[1])
     present = np.flatnonzero(matrix[0])
     if not len(present):
         raise RegionError("NGTDM needs two neighbouring pixels, and the mask has none.")
     counts, sums = matrix[:, present]
     pixels = counts.sum()
-    return _features((present + 1).astype(float), counts / pixels, sums / _WHOLE, pixels)
+    return _features((present + 1).astype(float), counts / pixels, sums / _COMMON_MULTIPLE, pixels)
 
 
 @kernel
@@ -57,12 +59,14 @@ def _differences(
             - (has_below[i] + has_below[i + 1] + has_below[i + 2])
         )
         gap = abs(np.float32(neighbours) * np.float32(level[i + 1]) - np.float32(total))
-        whole = np.int32(gap * np.float32(_WHOLE) / np.float32(max(neighbours, np.uint8(1))))
+        whole = np.int32(
+            gap * np.float32(_COMMON_MULTIPLE) / np.float32(max(neighbours, np.uint8(1)))
+        )
         differences[i] = whole if has[i + 1] & neighbours else np.int32(_UNCOUNTED)
 
 
 @kernel
-def _tally(
+def _count_levels(
     grey: Bytes, differences: NDArray[np.int32], counts: NDArray[np.int64], sums: NDArray[np.int64]
 ) -> None:
     for i in range(len(differences)):

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from mastotherm.core.errors import RegionError
 from mastotherm.core.kernels import kernel
 from mastotherm.core.types import Floats
-from mastotherm.features.families.outline import (
+from mastotherm.features.families.layout import (
     HALVINGS,
     MARGIN,
     Bytes,
-    Outline,
+    MaskLayout,
     canvas_shape,
     interior,
     on_canvas,
@@ -21,13 +21,13 @@ from mastotherm.features.families.outline import (
 
 Samples = NDArray[np.float32] | NDArray[np.float64]
 
-MOST_LEVELS = 256
+MAX_LEVELS = 256
 DEFAULT_LEVELS = 64
 PERCENTILES = (1, 10, 25, 50, 75, 90, 99)
 
 _LARGEST_VALUE = 1e15  # squares and their sums must fit in float32
 _SAMPLES_PER_BIN = 16
-_MOST_BINS = 4096
+_MAX_BINS = 4096
 
 
 class Region:
@@ -36,17 +36,19 @@ class Region:
     ``levels`` is the number of grey levels; None takes small whole numbers as levels already.
     """
 
-    def __init__(self, image: NDArray[Any], outline: Outline, levels: int | None) -> None:
-        self.image = image[outline.box]
-        self.outline = outline
+    def __init__(self, image: NDArray[Any], layout: MaskLayout, levels: int | None) -> None:
+        self.image = image[layout.box]
+        self.layout = layout
         self._levels = levels
-        self._narrow = np.can_cast(image.dtype, np.float32)
+        self._fits_float32 = np.can_cast(image.dtype, np.float32)
 
     @cached_property
     def samples(self) -> Samples:
         """The values inside the mask, in a float type that holds them exactly."""
-        inside = self.image[self.outline.mask]
-        return np.asarray(inside, np.float32) if self._narrow else np.asarray(inside, np.float64)
+        inside = self.image[self.layout.mask]
+        return (
+            np.asarray(inside, np.float32) if self._fits_float32 else np.asarray(inside, np.float64)
+        )
 
     @cached_property
     def ranked(self) -> dict[int, float]:
@@ -61,8 +63,8 @@ class Region:
     @cached_property
     def canvas(self) -> Floats:
         """The values, less a constant, in float32 and with NaN outside the mask."""
-        canvas = on_canvas(self._single(self.image), np.float32)
-        _require_finite(_isolate(canvas.ravel(), self.outline.inside.ravel()))
+        canvas = on_canvas(self._as_float32(self.image), np.float32)
+        _require_finite(_mask_with_nan(canvas.ravel(), self.layout.inside.ravel()))
         return canvas
 
     @cached_property
@@ -81,15 +83,15 @@ class Region:
         """On the canvas, each pixel's grey level, counted from 0. The outside is 0 too."""
         if self._levels is None and self.image.dtype == np.uint8:  # levels already: nothing to sort
             grey = on_canvas(self.image, np.uint8)
-            _count_from_lowest(grey.ravel(), self.outline.inside.ravel())
+            _count_from_lowest(grey.ravel(), self.layout.inside.ravel())
             return grey
         return self._grey_levels(self.canvas.ravel()).reshape(self.canvas.shape)
 
     @cached_property
     def histogram(self) -> NDArray[np.intp]:
         """How many pixels have each grey level."""
-        counts = np.zeros(MOST_LEVELS, np.intp)
-        _tally(self._grey_levels(self._single(self.samples)), counts)
+        counts = np.zeros(MAX_LEVELS, np.intp)
+        _count_levels(self._grey_levels(self._as_float32(self.samples)), counts)
         return counts
 
     def _grey_levels(self, values: Floats) -> Bytes:
@@ -102,20 +104,20 @@ class Region:
         """Where the first level starts, levels for each unit, and the last level."""
         last = len(self.samples) - 1
         ends = [self.ranked[rank] for rank in (0, last // 100, last - last // 100, last)]
-        lowest, low, high, highest = self._single(np.array(ends)).tolist()
+        lowest, low, high, highest = self._as_float32(np.array(ends)).tolist()
         if self._levels is None and _are_levels(self.samples, ends[0], ends[-1]):
-            return lowest, 1.0, MOST_LEVELS - 1
+            return lowest, 1.0, MAX_LEVELS - 1
         # The outer hundredths do not set the scale, or one cold pixel would.
         if low == high:
             low, high = lowest, highest
         levels = self._levels or DEFAULT_LEVELS
         return low, levels / (high - low) if high > low else 0.0, levels - 1
 
-    def _single(self, values: NDArray[Any]) -> Floats:
+    def _as_float32(self, values: NDArray[Any]) -> Floats:
         """In float32. Wider types first lose a value of the region's, to keep small differences."""
-        if self._narrow:
+        if self._fits_float32:
             return values.astype(np.float32, copy=False)
-        origin = float(self.image.flat[self.outline.mask.argmax()])
+        origin = float(self.image.flat[self.layout.mask.argmax()])
         with np.errstate(all="ignore"):  # whatever lies outside the mask may overflow
             return np.asarray(values - origin, np.float32)
 
@@ -135,18 +137,18 @@ def _require_finite(finite: bool) -> None:
 
 def _are_levels(samples: Samples, lowest: float, highest: float) -> bool:
     """Whole numbers, counted from 0 or from 1."""
-    in_range = lowest >= 0 and highest <= MOST_LEVELS - (lowest == 0)
+    in_range = lowest >= 0 and highest <= MAX_LEVELS - (lowest == 0)
     return in_range and bool((samples == samples.round()).all())
 
 
 @kernel
-def _isolate(canvas: Floats, inside: Bytes) -> bool:
+def _mask_with_nan(canvas: Floats, inside: Bytes) -> bool:
     """Put NaN outside, and tell whether all inside is finite."""
-    unsound = False
+    invalid = False
     for i in range(len(canvas)):
-        unsound |= (inside[i] != 0) & (not abs(canvas[i]) < np.float32(_LARGEST_VALUE))
+        invalid |= (inside[i] != 0) & (not abs(canvas[i]) < np.float32(_LARGEST_VALUE))
         canvas[i] = canvas[i] if inside[i] else np.float32(np.nan)
-    return not unsound
+    return not invalid
 
 
 @kernel
@@ -167,7 +169,7 @@ def _quantise(values: Floats, low: float, per_unit: float, last: int, grey: Byte
 
 
 @kernel
-def _tally(grey: Bytes, counts: NDArray[np.intp]) -> None:
+def _count_levels(grey: Bytes, counts: NDArray[np.intp]) -> None:
     for level in grey:
         counts[level] += 1
 
@@ -187,17 +189,17 @@ def select(samples: Samples, ranks: NDArray[np.intp], low: float, high: float) -
 
     Only the histogram bins that hold those ranks are sorted, for a third of a full sort's cost.
     """
-    counts = np.zeros(min(_MOST_BINS, len(samples) // _SAMPLES_PER_BIN + 1), np.uint32)
+    counts = np.zeros(min(_MAX_BINS, len(samples) // _SAMPLES_PER_BIN + 1), np.uint32)
     bins, kept = np.empty(len(samples), np.uint16), np.empty_like(samples)
     positions = ranks.copy()
-    kept = kept[: _sift(samples, low, max(high - low, 1e-30), bins, counts, positions, kept)]
+    kept = kept[: _keep_bins(samples, low, max(high - low, 1e-30), bins, counts, positions, kept)]
     kept.sort()
     values: list[float] = kept[positions].tolist()
     return values
 
 
 @kernel
-def _sift(
+def _keep_bins(
     samples: Samples,
     low: float,
     extent: float,

@@ -11,7 +11,7 @@ from mastotherm.core.kernels import kernel
 from mastotherm.core.types import Doubles
 from mastotherm.features.families.family import family
 from mastotherm.features.families.fdta import hurst
-from mastotherm.features.families.outline import MARGIN, Bytes, span
+from mastotherm.features.families.layout import MARGIN, Bytes, span
 from mastotherm.features.families.region import Region
 
 REACH = 4
@@ -36,7 +36,7 @@ def sfm(region: Region) -> tuple[float, ...]:
     """
     width = region.grey.shape[1]
     start, length = span(region.grey)
-    grey, inside = region.grey.ravel()[start:], region.outline.inside.ravel()[start:]
+    grey, inside = region.grey.ravel()[start:], region.layout.inside.ravel()[start:]
     dissimilarity = np.empty(len(_STEPS))
     _dissimilarities(grey, inside, length, _DOWN * width + _RIGHT, dissimilarity)
     contrasts = [_mean_square(grey, inside, length, offset) for offset in (1, width)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from mastotherm.core.types import Floats
 from mastotherm.features.base import FeatureSet
-from mastotherm.features.sketch import DOWN, OUTWARDS, Sketch, sketches
+from mastotherm.features.small_patch import DOWN, OUTWARDS, SmallPatch, small_patches
 from mastotherm.features.thermal import curvature, warmth
 from mastotherm.features.thermal.difference import Difference, measure_difference, overlays
 from mastotherm.regions.patches import Patches
@@ -36,8 +36,8 @@ class ThermalFeatures(FeatureSet):
         return [*_OWN, *_DIFFERENCES, *_ASYMMETRIES] if paired else [*_OWN]
 
     def extract(self, patches: Patches) -> Floats:
-        breasts, paired = sketches(patches), len(patches) > 1
-        rises = {side: warmth.rise_map(sketch) for side, sketch in breasts.items()}
+        breasts, paired = small_patches(patches), len(patches) > 1
+        rises = {side: warmth.rise_map(patch) for side, patch in breasts.items()}
         own = np.array([_measure(breasts[side], rises[side], frontal=paired) for side in breasts])
         if not paired:
             return own.ravel().astype(np.float32)
@@ -46,14 +46,14 @@ class ThermalFeatures(FeatureSet):
         return np.hstack([own, differences, own - own[::-1]], dtype=np.float32).ravel()
 
 
-def _measure(sketch: Sketch, rise: Floats, *, frontal: bool) -> list[float]:
-    outwards, down = curvature.find_nipple(sketch, frontal=frontal)
+def _measure(patch: SmallPatch, rise: Floats, *, frontal: bool) -> list[float]:
+    outwards, down = curvature.find_nipple(patch, frontal=frontal)
     from_nipple = np.sqrt((OUTWARDS - outwards) ** 2 + (DOWN - down) ** 2)
     return [
-        *warmth.measure_warmth(sketch),
-        *warmth.measure_quadrants(sketch),
+        *warmth.measure_warmth(patch),
+        *warmth.measure_quadrants(patch),
         *warmth.measure_spots(rise),
-        # The warm ring round a cold nipple would pass for a vessel.
-        *curvature.measure_vessels(sketch, sketch.core & (from_nipple > curvature.AREOLA_ENDS)),
-        *curvature.measure_areola(sketch, from_nipple),
+        # The warm ring around a cold nipple would be mistaken for a vessel.
+        *curvature.measure_vessels(patch, patch.core & (from_nipple > curvature.AREOLA_ENDS)),
+        *curvature.measure_areola(patch, from_nipple),
     ]

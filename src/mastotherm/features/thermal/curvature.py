@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from mastotherm.core.types import Floats, Mask
-from mastotherm.features.sketch import DOWN, OUTWARDS, RADIUS, SIZE, Sketch, blur
+from mastotherm.features.small_patch import DOWN, OUTWARDS, RADIUS, SIZE, SmallPatch, blur
 from mastotherm.features.thermal import skeleton
 
 # In radii.
@@ -17,8 +17,8 @@ _SHORTEST = 0.15
 _NIPPLE = 0.06
 _AREOLA_BEGINS, AREOLA_ENDS = 0.1, 0.22
 
-_LEAST_CONTRAST = 0.13  # °C over the mean of both flanks
-_LEAST_CREST = 0.35  # the share of that over the warmer flank; the rim of a cold patch has little
+_MIN_CONTRAST = 0.13  # °C over the mean of both flanks
+_MIN_CREST = 0.35  # the share of that over the warmer flank; the rim of a cold patch has little
 
 _ROWS, _COLUMNS = np.indices((SIZE, SIZE), np.float32)
 _BRIDGE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
@@ -41,18 +41,18 @@ class Vessels(NamedTuple):
     contrast_c: float = 0
 
 
-def _trace_vessels(sketch: Sketch, within: Mask) -> tuple[Mask, Floats, Floats]:
+def _trace_vessels(patch: SmallPatch, within: Mask) -> tuple[Mask, Floats, Floats]:
     """Return the centre lines, and each pixel's °C above its slopes and above its flanks."""
-    smooth = blur(sketch.values, _SCALE)
+    smooth = blur(patch.values, _SCALE)
     lower, upper, direction = _curvature(smooth)
     across = np.array([np.cos(direction), np.sin(direction)])
     slopes, flanks = (_either_side(smooth, across * reach) for reach in (_SLOPE, _FLANK))
     contrast, crest = smooth - flanks.mean(axis=0), smooth - flanks.max(axis=0)
-    crests = (contrast > _LEAST_CONTRAST) & (crest > _LEAST_CREST * contrast) & within
+    crests = (contrast > _MIN_CONTRAST) & (crest > _MIN_CREST * contrast) & within
     # A ridge curves across and hardly along. Where it forks it does both, so gaps are bridged.
     crests &= lower < 1.5 * upper
     bands = cv2.morphologyEx(crests.view(np.uint8), cv2.MORPH_CLOSE, _BRIDGE)
-    # Smoothing draws a ridge out beyond its ends, and frays them.
+    # Smoothing lengthens a ridge beyond its ends, and adds spurs there.
     lines = skeleton.trim(skeleton.thin(bands.view(np.bool_)), round(_SCALE * RADIUS))
     _, labels, stats, _ = cv2.connectedComponentsWithStats(lines.view(np.uint8))
     spans = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
@@ -60,8 +60,8 @@ def _trace_vessels(sketch: Sketch, within: Mask) -> tuple[Mask, Floats, Floats]:
     return lines, smooth - slopes.mean(axis=0), contrast
 
 
-def measure_vessels(sketch: Sketch, within: Mask) -> Vessels:
-    lines, over_slopes, over_flanks = _trace_vessels(sketch, within)
+def measure_vessels(patch: SmallPatch, within: Mask) -> Vessels:
+    lines, over_slopes, over_flanks = _trace_vessels(patch, within)
     contrast = float(over_flanks[lines].mean()) if lines.any() else 0
     if contrast <= 0:
         return Vessels()
@@ -90,23 +90,23 @@ class Areola(NamedTuple):
     nipple_rise_c: float
 
 
-def find_nipple(sketch: Sketch, *, frontal: bool) -> tuple[float, float]:
+def find_nipple(patch: SmallPatch, *, frontal: bool) -> tuple[float, float]:
     """Radii outwards and down from the centre. The likeliest place, even if no nipple shows."""
-    # A very cold nipple passes for the room, and leaves a hole in the mask. Dig the pit again.
-    hull = cv2.convexHull(cv2.findNonZero(sketch.mask.view(np.uint8)))
-    whole = cv2.fillConvexPoly(np.zeros(sketch.mask.shape, np.uint8), hull, (1,))
-    depth = cv2.distanceTransform(whole * ~sketch.mask, cv2.DIST_L2, 3)
-    values = np.asarray(sketch.values - _HOLE_SLOPE * depth, np.float32)
+    # A very cold nipple is taken for background, and leaves a hole in the mask. Restore the pit.
+    hull = cv2.convexHull(cv2.findNonZero(patch.mask.view(np.uint8)))
+    whole = cv2.fillConvexPoly(np.zeros(patch.mask.shape, np.uint8), hull, (1,))
+    depth = cv2.distanceTransform(whole * ~patch.mask, cv2.DIST_L2, 3)
+    values = np.asarray(patch.values - _HOLE_SLOPE * depth, np.float32)
     lower, _, _ = _curvature(blur(values, _SCALE))
     pit = np.maximum(lower, 0) + 1e-3
     best = np.argmax(pit * whole * (_USUAL_PLACE if frontal else 1))
     return float(OUTWARDS.flat[best]), float(DOWN.flat[best])
 
 
-def measure_areola(sketch: Sketch, from_nipple: Floats) -> Areola:
+def measure_areola(patch: SmallPatch, from_nipple: Floats) -> Areola:
     ring = (from_nipple > _AREOLA_BEGINS) & (from_nipple < AREOLA_ENDS)
-    areola = float(sketch.values[ring].mean())
-    return Areola(areola, float(sketch.values[from_nipple < _NIPPLE].mean()) - areola)
+    areola = float(patch.values[ring].mean())
+    return Areola(areola, float(patch.values[from_nipple < _NIPPLE].mean()) - areola)
 
 
 def _curvature(smooth: Floats) -> tuple[Floats, Floats, Floats]:

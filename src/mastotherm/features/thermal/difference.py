@@ -9,28 +9,28 @@ import cv2
 import numpy as np
 
 from mastotherm.core.types import Doubles, Floats, Mask, Side
-from mastotherm.features.sketch import (
+from mastotherm.features.small_patch import (
     CIRCLE_AREA,
     DOWN,
     OUTWARDS,
-    Sketch,
+    SmallPatch,
     percentiles,
     resized,
-    sketches,
+    small_patches,
 )
 from mastotherm.regions.patches import Patches
 
 _COARSE = 25  # pixels across, while fitting
 _STEPS = 4
-_FURTHEST = 0.1  # radii that each breast may move, and the share by which it may grow
+_MAX_MOVE = 0.1  # radii that each breast may move, and the share by which it may grow
 _MISMATCH = 0.4  # °C; far beyond this a difference is the patient's own, and hardly pulls
-_STIFFNESS = 0.05  # (°C per radius)²; keeps featureless breasts where they are
+_DAMPING = 0.05  # (°C per radius)²; keeps featureless breasts where they are
 
 _DOWN, _OUTWARDS = resized(DOWN, _COARSE), resized(OUTWARDS, _COARSE)
 
 _WARMER = 1.0  # °C
 _NEARBY = np.ones((9, 9), np.uint8)  # 0.08 radii each way
-_FLAT = 1e-6  # °C²
+_EPSILON = 1e-6  # °C²
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +44,10 @@ class Overlay:
     core: Mask
 
 
-def overlays(breasts: Mapping[Side, Sketch]) -> dict[Side, Overlay]:
+def overlays(breasts: Mapping[Side, SmallPatch]) -> dict[Side, Overlay]:
     left, right = breasts[Side.LEFT], breasts[Side.RIGHT]
     move, gap = _fit(left, right), np.float32(left.median - right.median)
-    on_left, on_right = moved(left.broad, move), moved(right.broad, -move)
+    on_left, on_right = moved(left.smoothed, move), moved(right.smoothed, -move)
     mask = _moved_mask(left.mask, move) & _moved_mask(right.mask, -move)
     core = _moved_mask(left.core, move) & _moved_mask(right.core, -move)
     return {
@@ -63,7 +63,7 @@ def difference_map(patches: Patches) -> tuple[Floats, Mask]:
     """
     if len(patches) < len(Side):
         raise ValueError(f"a difference needs both breasts, not {[*map(str, patches)]}")
-    left, right = overlays(sketches(patches)).values()
+    left, right = overlays(small_patches(patches)).values()
     size = len(patches[Side.LEFT].values)
     # Equal but for rounding. Their mean changes exactly its sign when the breasts swap.
     difference = np.asarray((left.own - left.other) - (right.own - right.other)) / 2
@@ -86,12 +86,12 @@ def _moved_mask(mask: Mask, move: Doubles) -> Mask:
     return moved(mask.astype(np.float32), move) > 0.5
 
 
-def _fit(left: Sketch, right: Sketch) -> Doubles:
+def _fit(left: SmallPatch, right: SmallPatch) -> Doubles:
     """Robust Gauss–Newton steps. Swapping the breasts changes only signs, so no digit differs."""
-    lefts, rights = resized(left.broad, _COARSE), resized(right.broad, _COARSE)
+    lefts, rights = resized(left.smoothed, _COARSE), resized(right.smoothed, _COARSE)
     skin = resized((left.mask & right.mask).astype(np.float32), _COARSE).ravel()
     fit = np.zeros(4)  # the move, and a difference in temperature
-    damping = _STIFFNESS * (skin.sum() + 1) * np.diag([1, 1, 1, 1e-3])
+    damping = _DAMPING * (skin.sum() + 1) * np.diag([1, 1, 1, 1e-3])
     for _ in range(_STEPS):
         on_left, on_right = moved(lefts, fit[:3]), moved(rights, -fit[:3])
         across, down = (
@@ -102,7 +102,7 @@ def _fit(left: Sketch, right: Sketch) -> Doubles:
         mismatch = (on_left - on_right).ravel() + fit[3]
         weighted = slopes * (skin / (1 + (mismatch / _MISMATCH) ** 2))
         fit -= np.linalg.solve(weighted @ slopes.T + damping, weighted @ mismatch + damping @ fit)
-        fit[:3] = fit[:3].clip(-_FURTHEST, _FURTHEST)
+        fit[:3] = fit[:3].clip(-_MAX_MOVE, _MAX_MOVE)
     return fit[:3]
 
 
@@ -136,7 +136,7 @@ def measure_difference(overlay: Overlay, rise: Floats) -> Difference:
         focal_peak_c=peak - median,
         unmatched_peak_c=float(np.max(own - cv2.dilate(overlay.other, _NEARBY)[overlay.core])),
         warmer_share=np.count_nonzero(difference > _WARMER) / CIRCLE_AREA,
-        correlation=covariance / math.sqrt((own.var() + _FLAT) * (other.var() + _FLAT)),
+        correlation=covariance / math.sqrt((own.var() + _EPSILON) * (other.var() + _EPSILON)),
         at_spot_c=float(difference[rise.argmax()]) if rise.any() else 0,
         one_sided_spot_c=float(np.minimum(rise, difference).max()),
     )

@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from mastotherm.core.types import Floats
-from mastotherm.features.sketch import (
+from mastotherm.features.small_patch import (
     CIRCLE_AREA,
     DOWN,
     OUTWARDS,
     SIZE,
-    Sketch,
+    SmallPatch,
     percentiles,
     resized,
 )
@@ -20,7 +20,7 @@ _UPPER, _OUTER = DOWN < 0, OUTWARDS > 0
 _QUADRANTS = (_UPPER & _OUTER, _UPPER & ~_OUTER, ~_UPPER & _OUTER, ~_UPPER & ~_OUTER)
 
 HOT = 0.5  # °C above the surroundings
-_LEAST_AREA = 0.005 * CIRCLE_AREA
+_MIN_AREA = 0.005 * CIRCLE_AREA
 
 # The surroundings vary slowly, so they are found on a coarse grid.
 _COARSE = 25
@@ -42,13 +42,13 @@ class Quadrants(NamedTuple):
     lower_inner_c: float
 
 
-def measure_warmth(sketch: Sketch) -> Warmth:
-    coolest, lower, upper, warmest = percentiles(sketch.broad[sketch.core], 5, 25, 75, 95)
-    return Warmth(sketch.median, upper - lower, warmest, coolest)
+def measure_warmth(patch: SmallPatch) -> Warmth:
+    coolest, lower, upper, warmest = percentiles(patch.smoothed[patch.core], 5, 25, 75, 95)
+    return Warmth(patch.median, upper - lower, warmest, coolest)
 
 
-def measure_quadrants(sketch: Sketch) -> Quadrants:
-    skins = (sketch.values[sketch.core & quadrant] for quadrant in _QUADRANTS)
+def measure_quadrants(patch: SmallPatch) -> Quadrants:
+    skins = (patch.values[patch.core & quadrant] for quadrant in _QUADRANTS)
     return Quadrants(*(float(skin.mean()) if skin.size else 0 for skin in skins))
 
 
@@ -60,23 +60,23 @@ class Spots(NamedTuple):
     mean_rise_c: float
 
 
-def rise_map(sketch: Sketch) -> Floats:
+def rise_map(patch: SmallPatch) -> Floats:
     """°C above the surroundings: a top-hat, from no lower than the breast's median.
 
     The fold and the armpit grow warmer right up to the circle's edge. They continue beyond it in
     the padding, so they count as surroundings.
     """
-    coarse = resized(sketch.broad, _COARSE)
+    coarse = resized(patch.smoothed, _COARSE)
     padded = cv2.copyMakeBorder(coarse, *(_REACH,) * 4, cv2.BORDER_REPLICATE)
     opened = cv2.morphologyEx(padded, cv2.MORPH_OPEN, _DISC)[_REACH:-_REACH, _REACH:-_REACH]
     surroundings = np.maximum(resized(cast(Floats, opened), SIZE), 0)
-    return np.asarray(np.maximum(sketch.broad - surroundings, 0) * sketch.core)
+    return np.asarray(np.maximum(patch.smoothed - surroundings, 0) * patch.core)
 
 
 def measure_spots(rise: Floats) -> Spots:
     _, _, stats, _ = cv2.connectedComponentsWithStats((rise > HOT).view(np.uint8))
     areas = stats[1:, cv2.CC_STAT_AREA]
-    areas = areas[areas >= _LEAST_AREA]
+    areas = areas[areas >= _MIN_AREA]
     peak = float(rise.max())
     _, halves = cv2.connectedComponents((rise > peak / 2).view(np.uint8))
     size = np.count_nonzero(halves == halves.flat[rise.argmax()]) if peak > HOT else 0

@@ -19,13 +19,13 @@ CIRCLE_AREA = math.pi * RADIUS**2
 DOWN, OUTWARDS = (np.indices((SIZE, SIZE), np.float32) - (RADIUS - 0.5)) / RADIUS
 # The second circle cuts off the lower inner edge, where the fold under the breast comes in.
 _INNER = (np.hypot(DOWN, OUTWARDS) < 0.88) & (np.hypot(DOWN + 0.2, OUTWARDS - 0.15) < 0.9)
-_LEAST_CORE = 0.05 * CIRCLE_AREA
+_MIN_CORE = 0.05 * CIRCLE_AREA
 
 _BLACK, _WHITE = 20, 37  # °C; a usual span for a picture of a patient in a cool room
 
 
 @dataclass(frozen=True, eq=False)
-class Sketch:
+class SmallPatch:
     values: Floats  # °C above ``median``
     mask: Mask
     #: The skin away from the circle's edge, where a slip of the circle lets in the fold.
@@ -33,13 +33,13 @@ class Sketch:
     median: float  # of the core
 
     @cached_property
-    def broad(self) -> Floats:
+    def smoothed(self) -> Floats:
         """Smoothed until vessels fade, and hot spots do not."""
         return blur(self.values, 0.06)
 
 
-def sketches(patches: Patches) -> dict[Side, Sketch]:
-    return {side: _sketch(patch) for side, patch in in_degrees(patches).items()}
+def small_patches(patches: Patches) -> dict[Side, SmallPatch]:
+    return {side: _shrink(patch) for side, patch in in_degrees(patches).items()}
 
 
 def blur(values: Floats, sigma: float) -> Floats:
@@ -61,14 +61,14 @@ def percentiles(values: Floats, *percents: int) -> list[float]:
     return [float(ordered[round((len(ordered) - 1) * percent / 100)]) for percent in percents]
 
 
-def _sketch(patch: Patch) -> Sketch:
+def _shrink(patch: Patch) -> SmallPatch:
     values = resized(patch.values, SIZE)
     mask = resized(patch.mask.astype(np.float32), SIZE) > 0.5
     core = mask & _INNER
-    if np.count_nonzero(core) < _LEAST_CORE:
+    if np.count_nonzero(core) < _MIN_CORE:
         core = mask
     [median] = percentiles(values[core], 50)
-    return Sketch(values - np.float32(median), mask, core, median)
+    return SmallPatch(values - np.float32(median), mask, core, median)
 
 
 def in_degrees(patches: Patches) -> Patches:

@@ -19,21 +19,21 @@ Bytes = NDArray[np.uint8]
 
 MARGIN = 8  # the farthest that any family looks from a pixel
 HALVINGS = 3  # of the pyramid
-MOST_PIXELS = 4000 * 4000  # keeps the kernels' 32-bit sums and zone sizes from overflowing
+MAX_PIXELS = 4000 * 4000  # keeps the kernels' 32-bit sums and zone sizes from overflowing
 
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
-class Outline:
+class MaskLayout:
     """What depends on the mask alone, and so is shared by all filtered versions of a patch."""
 
     def __init__(self, mask: Mask) -> None:
         left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
         if not width:
             raise RegionError("the mask is empty, so there is nothing to measure.")
-        if width * height > MOST_PIXELS:
+        if width * height > MAX_PIXELS:
             raise RegionError(
-                f"the region spans {height} × {width} pixels; the limit is {MOST_PIXELS:,} in all."
+                f"the region spans {height} × {width} pixels; the limit is {MAX_PIXELS:,} in all."
             )
         # Cropping on the pyramid's grid keeps 2 × 2 blocks where they are in the whole array.
         grid = 2**HALVINGS
