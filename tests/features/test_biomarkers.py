@@ -127,9 +127,9 @@ def test_real_nipples_are_found(data):
     for row in breasts.join(nipples, on=["image", "side"], suffix="_nipple").to_dicts():
         side, radius = Side(row["side"]), (row["width"] + row["height"]) / 4
         circles = {side: Circle(row["x"], row["y"], radius)}
-        patch = small_patches(cut_patches(read_thermogram(data / "dmr-ir" / row["image"]), circles))
+        small = small_patches(cut_patches(read_thermogram(data / "dmr-ir" / row["image"]), circles))
         true = OUTWARDS[side] * (row["x_nipple"] - row["x"]), row["y_nipple"] - row["y"]
-        misses.append(math.dist(find_nipple(patch[side], frontal=True), np.divide(true, radius)))
+        misses.append(math.dist(find_nipple(small[side], frontal=True), np.divide(true, radius)))
     print(sum(np.less(misses, 0.15)), "of", len(misses), "median", np.median(misses))
     assert np.mean(np.less(misses, 0.15)) > 0.9
 

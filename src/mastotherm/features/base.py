@@ -11,7 +11,7 @@ from mastotherm.regions.patches import Patches
 
 @dataclass(frozen=True, kw_only=True)
 class FeatureSet(ABC):
-    """An image's patches → named numbers. A set is a frozen dataclass of its settings.
+    """Turns an image's patches into named numbers. A set is a frozen dataclass of its settings.
 
     Every number belongs to one breast, even one that compares it with the other. So mirroring an
     image only swaps the two halves of its numbers.
@@ -27,17 +27,33 @@ class FeatureSet(ABC):
 
     @abstractmethod
     def breast_names(self, *, paired: bool) -> list[str]:
-        """One breast's numbers, as ``family_name``. ``paired``: the image shows the other too."""
+        """Return the names of one breast's features.
+
+        Args:
+            paired: Whether the image shows the other breast too.
+
+        Returns:
+            Names of the form ``family_name``, without the side.
+        """
 
     @abstractmethod
     def extract(self, patches: Patches) -> Floats:
-        """Finite numbers, in the order of `names`."""
+        """Measure the breasts of one image.
+
+        Args:
+            patches: Each breast's patch, by side.
+
+        Returns:
+            A flat array of finite numbers, in the order of `names`.
+        """
 
     def names(self, sides: Sequence[Side]) -> list[str]:
+        """Return the names of an image's features, each with its side as a prefix."""
         own = self.breast_names(paired=len(sides) > 1)
         return [f"{side}_{name}" for side in sides for name in own]
 
     def extract_batch(self, batch: Sequence[Patches]) -> list[Floats]:
+        """Return the result of `extract` for each of several images."""
         return [self.extract(patches) for patches in batch]
 
     @property

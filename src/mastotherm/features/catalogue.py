@@ -23,6 +23,8 @@ SETS: dict[str, type[FeatureSet]] = {each.name: each for each in _CLASSES}
 
 @dataclass(frozen=True, kw_only=True)
 class Combination(FeatureSet):
+    """Several feature sets used as one."""
+
     name = "combination"
     sets: Sequence[FeatureSet]
 
@@ -38,12 +40,20 @@ class Combination(FeatureSet):
 
 
 def join(parts: Sequence[Floats], *, breasts: int) -> Floats:
-    """Several sets' numbers, breast by breast."""
+    """Concatenate the features of several sets, breast by breast."""
     return np.hstack([part.reshape(breasts, -1) for part in parts]).ravel()
 
 
 def feature_set_named(names: str, *, network: str | None = None) -> FeatureSet:
-    """One set, or several as in ``paper+thermal``. ``network`` is for those that use one."""
+    """Make a feature set from its name, or a combination from several names.
+
+    Args:
+        names: One name, or several as in ``paper+thermal``.
+        network: A Hugging Face name or a folder, for the sets that use a pretrained network.
+
+    Returns:
+        The set, with its other settings at their defaults.
+    """
     settings = []
     for name in dict.fromkeys(names.split("+")):
         uses_network = any(each.name == "network" for each in fields(_set_class(name)))
@@ -53,10 +63,12 @@ def feature_set_named(names: str, *, network: str | None = None) -> FeatureSet:
 
 
 def settings_of(feature_set: FeatureSet) -> list[dict[str, Any]]:
+    """Return the name and settings of each part of a feature set."""
     return [{"name": part.name, **asdict(part)} for part in feature_set.parts]
 
 
 def feature_set_from(settings: Sequence[Mapping[str, Any]]) -> FeatureSet:
+    """Make a feature set from what `settings_of` returns."""
     parts = tuple(
         _set_class(each["name"])(**{key: each[key] for key in each if key != "name"})
         for each in settings
@@ -65,7 +77,7 @@ def feature_set_from(settings: Sequence[Mapping[str, Any]]) -> FeatureSet:
 
 
 def family_and_filter(name: str) -> tuple[str, str]:
-    """Of one of a breast's features.
+    """Return the family and the filter in the name of a breast's feature.
 
     >>> family_and_filter("laplace_fos_range"), family_and_filter("hog_007")
     (('fos', 'laplace'), ('hog', 'original'))
@@ -75,7 +87,7 @@ def family_and_filter(name: str) -> tuple[str, str]:
 
 
 def is_texture(name: str) -> bool:
-    """Whether one of a breast's features is from the paper's eight families."""
+    """Tell whether a breast's feature is from the paper's eight families."""
     return any(family.name == family_and_filter(name)[0] for family in FAMILIES)
 
 

@@ -18,25 +18,25 @@ _SQUARE = np.ones((MINIMUM_SIZE, MINIMUM_SIZE), np.uint8)
 
 
 def laplace(image: Floats) -> Floats:
-    """The sum of second differences along rows and columns."""
+    """Return the sum of second differences along rows and columns."""
     return cast(Floats, cv2.Laplacian(image, -1, borderType=cv2.BORDER_REFLECT))
 
 
 def gradient(image: Floats) -> Floats:
-    """The gradient's magnitude, from derivatives of a Gaussian."""
+    """Return the gradient's magnitude, from derivatives of a Gaussian."""
     across = cv2.sepFilter2D(image, -1, _DERIVATIVE, _GAUSSIAN, borderType=cv2.BORDER_REFLECT)
     down = cv2.sepFilter2D(image, -1, _GAUSSIAN, _DERIVATIVE, borderType=cv2.BORDER_REFLECT)
     return cast(Floats, cv2.magnitude(across, down))
 
 
 def gaussian(image: Floats) -> Floats:
-    """The Fourier Gaussian filter, as the equal convolution, which does not wrap at the edges."""
+    """Apply the Fourier Gaussian filter as a convolution, which does not wrap at the edges."""
     blurred = cv2.sepFilter2D(image, -1, _GAUSSIAN, _GAUSSIAN, borderType=cv2.BORDER_REFLECT)
     return cast(Floats, blurred)
 
 
 def minimum(image: Floats) -> Floats:
-    """The lowest value in a square around each pixel."""
+    """Return the lowest value in a square around each pixel."""
     return cast(Floats, cv2.erode(image, _SQUARE, borderType=cv2.BORDER_REFLECT))
 
 

@@ -21,7 +21,7 @@ _EPSILON = 1e-5
 
 @dataclass(frozen=True, kw_only=True)
 class HogFeatures(FeatureSet):
-    """Which way the temperature slopes in each part of a breast."""
+    """The directions of the temperature gradient in each part of a breast."""
 
     name = "hog"
 
@@ -39,9 +39,10 @@ class HogFeatures(FeatureSet):
 
 
 def hog(image: Floats, mask: Mask) -> Doubles:
-    """Shaped (block row, block column, cell row, cell column, orientation), L2-Hys normalised.
+    """Return the histograms of oriented gradients, L2-Hys normalised.
 
-    This is scikit-image's definition, but only pixels within ``mask`` vote.
+    The shape is (block row, block column, cell row, cell column, orientation). This is
+    scikit-image's definition, but only pixels within ``mask`` count.
     """
     down, across = np.zeros((2, *image.shape))
     down[1:-1] = image[2:] - image[:-2]

@@ -54,7 +54,7 @@ def _shares(ordered: Floats, edges: Doubles) -> Doubles:
 
 
 def _hu(warmth: Floats, area: int) -> Doubles:
-    """Warmth is scaled to a mean of 1, for the invariants would otherwise follow its contrast."""
+    """Return Hu's invariants of the warmth, scaled to a mean of 1 so that contrast is ignored."""
     invariants = cv2.HuMoments(cv2.moments(warmth * (area / warmth.sum()))).ravel()
     # Unlike sign × log, this does not jump where an invariant passes through 0.
     return np.asarray(np.sign(invariants) * np.log10(1 + np.abs(invariants) / _NEGLIGIBLE))

@@ -40,7 +40,7 @@ _KEPT = np.isin(_ALL_NAMES, _DROPPED, invert=True)
 
 @dataclass(frozen=True, kw_only=True)
 class PaperFeatures(FeatureSet):
-    """Eight families, on each breast's patch and its four filtered versions."""
+    """Eight texture families, on each breast's patch and its four filtered versions."""
 
     name = "paper"
     levels: int = DEFAULT_LEVELS

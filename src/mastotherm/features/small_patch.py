@@ -26,24 +26,27 @@ _BLACK, _WHITE = 20, 37  # °C; a usual span for a picture of a patient in a coo
 
 @dataclass(frozen=True, eq=False)
 class SmallPatch:
+    """One breast at `SIZE` pixels a side, in °C above its median."""
+
     values: Floats  # °C above ``median``
     mask: Mask
-    #: The skin away from the circle's edge, where a slip of the circle lets in the fold.
+    #: The skin away from the circle's edge, where a misplaced circle includes the fold.
     core: Mask
     median: float  # of the core
 
     @cached_property
     def smoothed(self) -> Floats:
-        """Smoothed until vessels fade, and hot spots do not."""
+        """The values, blurred enough to remove vessels but not hot spots."""
         return blur(self.values, 0.06)
 
 
 def small_patches(patches: Patches) -> dict[Side, SmallPatch]:
+    """Return each patch in °C, at half its size and less its median."""
     return {side: _shrink(patch) for side, patch in in_degrees(patches).items()}
 
 
 def blur(values: Floats, sigma: float) -> Floats:
-    """``sigma`` is in radii."""
+    """Apply a Gaussian blur. ``sigma`` is in radii."""
     pixels = sigma * RADIUS
     size = 2 * math.ceil(3 * pixels) + 1
     blurred = cv2.GaussianBlur(values, (size, size), pixels, borderType=cv2.BORDER_REPLICATE)
@@ -51,12 +54,13 @@ def blur(values: Floats, sigma: float) -> Floats:
 
 
 def resized(values: Floats, size: int) -> Floats:
+    """Return a square array at ``size`` pixels a side."""
     method = cv2.INTER_AREA if size < len(values) else cv2.INTER_LINEAR
     return cast(Floats, cv2.resize(values, (size, size), interpolation=method))
 
 
 def percentiles(values: Floats, *percents: int) -> list[float]:
-    """The nearest ranks. For arrays this small, sorting is much quicker than `np.percentile`."""
+    """Return nearest-rank percentiles. On small arrays, sorting is faster than `np.percentile`."""
     ordered = np.sort(values)
     return [float(ordered[round((len(ordered) - 1) * percent / 100)]) for percent in percents]
 
@@ -72,7 +76,7 @@ def _shrink(patch: Patch) -> SmallPatch:
 
 
 def in_degrees(patches: Patches) -> Patches:
-    """Temperatures as they are, and grey levels as nominal degrees."""
+    """Map grey levels to nominal °C, so that bins and thresholds apply. Leave °C as it is."""
     if all(patch.unit is Unit.CELSIUS for patch in patches.values()):
         return patches
     per_level = np.float32((_WHITE - _BLACK) / 255)

@@ -17,7 +17,7 @@ _LONGEST_LABEL = 26
 def svg(
     draw: "Callable[[Axes], None]", *, synthetic: bool, size: tuple[float, float] = (4.6, 3.6)
 ) -> str:
-    """A standalone file. ``size`` is in inches."""
+    """Return what ``draw`` plots as the text of an SVG file. ``size`` is in inches."""
     from matplotlib import style  # slow to import, and scoring does not need it
     from matplotlib.figure import Figure
 
@@ -48,6 +48,6 @@ def svg(
 
 
 def label(text: str) -> str:
-    """Short enough for an axis, and without the control characters that XML forbids."""
+    """Shorten text to fit an axis, and replace the control characters that XML forbids."""
     plain = "".join(each if each.isprintable() else " " for each in text)
     return plain if len(plain) <= _LONGEST_LABEL else f"{plain[: _LONGEST_LABEL - 1]}…"

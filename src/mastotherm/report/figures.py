@@ -32,6 +32,7 @@ _CLASSES = {0: HEALTHY, 1: SICK}
 
 
 def evaluation_figures(evaluation: Evaluation, tables: Tables) -> dict[str, str]:
+    """Draw an evaluation's plots, and return their SVG text by name."""
     render = partial(svg, synthetic=evaluation.cohort.synthetic)
     figures = {
         "roc": render(partial(_roc, tables["roc"], evaluation.patients)),
@@ -50,10 +51,12 @@ def evaluation_figures(evaluation: Evaluation, tables: Tables) -> dict[str, str]
 
 
 def tree_name(group: str) -> str:
+    """Return the name of the plot of a view group's decision tree."""
     return f"tree-{group.replace(' ', '-')}"
 
 
 def comparison_figures(comparison: Comparison) -> dict[str, str]:
+    """Draw a comparison's plots, and return their SVG text by name."""
     table = comparison.table
     synthetic = comparison.evaluations[0].cohort.synthetic
     render = partial(svg, synthetic=synthetic, size=(4.6, 1.3 + 0.36 * len(table)))
@@ -104,7 +107,7 @@ def _scores(patients: pl.DataFrame, axes: Axes) -> None:
 
 
 def _dates(patients: Sequence[Patient], axes: Axes) -> None:
-    """In whole months or more, so that no patient's own date shows."""
+    """Draw exam dates in whole months or more, so that no patient's own date shows."""
     months = [
         [12 * p.date.year + p.date.month - 1 for p in patients if p.date and p.label == each]
         for each in _CLASSES
@@ -126,7 +129,7 @@ def _round_months(least: float) -> int:
 def _mirrored_histogram(
     axes: Axes, classes: Sequence[Sequence[float]], edges: Sequence[float]
 ) -> None:
-    """The sick above the axis and the healthy below, so that neither hides the other."""
+    """Draw the sick above the axis and the healthy below, so that neither hides the other."""
     for each, sign in ((1, 1), (0, -1)):
         heights = sign * np.histogram(classes[each], edges)[0]
         axes.stairs(heights, edges, fill=True, color=_CLASSES[each], label=wording.LABELS[each])
@@ -193,7 +196,7 @@ def _name_rows(axes: Axes, names: pl.Series) -> None:
 
 
 def _tree(root: Branch, axes: Axes) -> None:
-    """From left to right, with a row for each leaf."""
+    """Draw a decision tree from left to right, with a row for each leaf."""
     rows = itertools.count()
 
     def place(node: Branch, depth: int) -> float:

@@ -74,15 +74,17 @@ _BREASTS = {
 
 
 def describe_family(family: str) -> str:
+    """Return a feature family's name in plain words."""
     return _FAMILIES.get(family, upper_first(family))
 
 
 def describe_filter(name: str) -> str:
+    """Return a filter's name in plain words."""
     return upper_first(_FILTERS[name])
 
 
 def describe_feature(name: str) -> str:
-    """Of one of a breast's features.
+    """Return the name of a breast's feature in plain words.
 
     >>> describe_feature("asymmetry_spot_number")
     'Asymmetry in number of hot spots'
@@ -98,7 +100,7 @@ def describe_feature(name: str) -> str:
 
 
 def describe_column(name: str) -> str:
-    """Of one of `Method.columns`.
+    """Return the name of one of `Method.columns` in plain words.
 
     >>> describe_column("difference_difference_peak_c")
     'Largest left–right difference, gap between the breasts'

@@ -27,6 +27,7 @@ _VISITS = {"earliest": "earliest usable visit", "latest": "latest usable visit",
 
 
 def methods_paragraph(evaluation: Evaluation) -> str:
+    """Describe the patients, features, classifier, validation and statistics in one paragraph."""
     facts, method = evaluation.summary(), evaluation.method
     return " ".join(
         [
@@ -126,7 +127,7 @@ def _learning(method: Method) -> Iterator[str]:
 
 
 def _describe(classifier: Classifier) -> str:
-    """Someone's own classifier may have no description."""
+    """Return the classifier's description, or its name: a user's own class may have none."""
     return getattr(classifier, "description", classifier.name).format_map(asdict(classifier))
 
 

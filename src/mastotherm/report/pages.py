@@ -36,6 +36,7 @@ _TEMPLATES.globals.update(wording=wording, count=count, name_some=name_some, pal
 def evaluation_files(
     evaluation: Evaluation, gallery: Sequence[pictures.Picture]
 ) -> dict[str, str | pl.DataFrame]:
+    """Return an evaluation's report, figures and tables, by relative path."""
     tables = evaluation_tables(evaluation)
     figures = evaluation_figures(evaluation, tables)
     variables = variables_of(evaluation.held_out.patients)
@@ -66,6 +67,7 @@ def evaluation_files(
 
 
 def comparison_files(comparison: Comparison) -> dict[str, str | pl.DataFrame]:
+    """Return a comparison's report, figures and tables, by relative path."""
     facts, figures = comparison.to_json(), comparison_figures(comparison)
     page = _render(
         "comparison.html",
@@ -97,11 +99,12 @@ def prediction_page(prediction: Prediction) -> str:
 
 
 def as_json(facts: Any) -> str:
+    """Return indented JSON text. NaN is an error."""
     return json.dumps(facts, indent=2, allow_nan=False) + "\n"
 
 
 def _render(template: str, figures: Mapping[str, str], **content: Any) -> str:
-    """Figures go in as pictures, so that nothing in them can become a part of the page."""
+    """Fill a template. Figures go in as images, so that their text cannot become markup."""
     uris = {name: pictures.data_uri(svg.encode(), "image/svg+xml") for name, svg in figures.items()}
     return _TEMPLATES.get_template(template).render(figures=uris, **content)
 

@@ -48,6 +48,8 @@ HEAT_STOPS, DIFFERENCE_STOPS = _stops(_HEAT), _stops(_DIVERGING)
 
 @dataclass(frozen=True, kw_only=True)
 class Picture:
+    """A thermogram as a small JPEG, with its circles and the range of its palette."""
+
     image: str
     patient: str
     view: View
@@ -92,6 +94,7 @@ class Picture:
 
 
 def data_uri(content: bytes, media_type: str) -> str:
+    """Return a ``data:`` URI, with which a page embeds the content."""
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
@@ -115,7 +118,7 @@ def study_gallery(held_out: Scores, dataset: Dataset) -> list[Picture]:
 
 
 def _errors(held_out: Scores) -> Iterator[Frame]:
-    """Of each patient, the image that misled most."""
+    """Yield the most misleading image of each misclassified patient."""
     labels = held_out.labels
     for index in np.argsort(-abs(held_out.probabilities[0] - labels), kind="stable"):
         if (score := held_out.scores[0][index]).decision != labels[index]:
@@ -124,7 +127,7 @@ def _errors(held_out: Scores) -> Iterator[Frame]:
 
 
 def _right_decisions(held_out: Scores) -> Iterator[Frame]:
-    """Sick and healthy patients in turn, going through their views."""
+    """Yield an image of each correctly classified patient: sick and healthy in turn."""
     right = held_out.decisions[0] == held_out.labels
     classes = (np.flatnonzero(right & (held_out.labels == label)) for label in (1, 0))
     in_turn = (index for pair in zip_longest(*classes) for index in pair if index is not None)

@@ -29,7 +29,7 @@ _RARE = "rarer values"
 
 
 def evaluation_tables(evaluation: Evaluation) -> Tables:
-    """By name. One with nothing to say has no rows."""
+    """Return an evaluation's tables by name. A table that does not apply has no rows."""
     return {
         "metrics": _metrics(evaluation),
         "audit": _frame(map(_covariate_row, evaluation.audit.findings)),
@@ -115,7 +115,7 @@ def _frame(rows: Iterable[dict[str, Any]]) -> pl.DataFrame:
 
 
 def _flow(evaluation: Evaluation) -> pl.DataFrame:
-    """``step, detail, patients``, from everyone in the study to those who were scored."""
+    """Count the patients at each step, from everyone in the study to those who were scored."""
     reasons = Counter(_left_out(evaluation)["kind"])
     classes, trained = evaluation.classes, len(evaluation.trained_only)
     rows = [
@@ -128,7 +128,7 @@ def _flow(evaluation: Evaluation) -> pl.DataFrame:
 
 
 def _left_out(evaluation: Evaluation) -> pl.DataFrame:
-    """``patient, kind, reason``. Patients with a diagnosis but no images are among them."""
+    """List who was left out and why, including patients with a diagnosis but no images."""
     findings = evaluation.cohort.findings
     reasons = {each.patient: each.message for each in findings if each.kind is Kind.NO_IMAGES}
     reasons |= evaluation.cohort.left_out
@@ -142,7 +142,7 @@ def _left_out(evaluation: Evaluation) -> pl.DataFrame:
 
 
 def _explains(finding: Finding, reason: str) -> bool:
-    """Whether the reason quotes it, however the lines were wrapped."""
+    """Tell whether the reason quotes the finding, however the lines were wrapped."""
     return "".join(finding.message.split()) in "".join(reason.split())
 
 
@@ -156,7 +156,7 @@ def _quality_checks(evaluation: Evaluation) -> pl.DataFrame:
 
 
 def _cohort(evaluation: Evaluation) -> pl.DataFrame:
-    """``covariate, level, healthy, sick``. No rare value shows, for it may be a name."""
+    """Summarise each covariate by diagnosis. No rare value shows, for it may be a name."""
     held_out = evaluation.held_out
     members = [np.flatnonzero(held_out.labels == label).tolist() for label in (0, 1)]
     min_patients = SMALLEST_SUBGROUP if evaluation.anonymous else 1
@@ -191,7 +191,7 @@ def _share(patients: int, among: Variable) -> str:
 
 
 def _quartiles(variable: Variable, min_patients: int) -> str:
-    """Dates to the month and numbers to three digits, so that none is one patient's own."""
+    """Format quartiles, dates to the month and numbers to 3 digits, so none is a patient's own."""
     if variable.numbers is None or variable.known.sum() < min_patients:
         return "too few"
     median, low, high = (

@@ -53,7 +53,7 @@ class VisitSummary:
 
     @property
     def families(self) -> list[tuple[str, float]]:
-        """Each one's contribution on the score, the strongest first and the weak ones together."""
+        """Each family's contribution to the score, largest first and the small ones summed."""
         totals: dict[str, float] = defaultdict(float)
         for name, contribution in self.scored.drivers.items():
             totals[describe_family(family_and_filter(name)[0])] += contribution
@@ -65,12 +65,13 @@ class VisitSummary:
 
     @property
     def features(self) -> list[tuple[str, float]]:
+        """The features that moved the score most, in plain words, with their contributions."""
         strongest = islice(self.scored.drivers.items(), _MAX_DRIVERS)
         return [(describe_feature(name), contribution) for name, contribution in strongest]
 
 
 def visit_summaries(prediction: Prediction) -> Iterator[VisitSummary | None]:
-    """Yield a sheet for each exam. Beyond the first few, only those with a picture have one."""
+    """Yield a summary of each exam. Beyond the first few, an exam without pictures gets None."""
     pictures_left = _MAX_PICTURES
     for number, scored in enumerate(prediction.exams):
         shown = [each for each in scored.measurements if each.image.scan.digest][:pictures_left]

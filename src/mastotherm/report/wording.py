@@ -28,7 +28,7 @@ LABELS = {0: "healthy", 1: "sick"}
 
 
 def percent(share: float) -> str:
-    """Keeps the digits of a rare disease's prevalence.
+    """Format a share as a percentage, keeping the digits of a rare disease's prevalence.
 
     >>> percent(0.9), percent(0.0025)
     ('90 %', '0.25 %')
@@ -37,7 +37,7 @@ def percent(share: float) -> str:
 
 
 def score(value: float, threshold: float | None = None) -> str:
-    """Rounded, but neither to a certainty nor on to the threshold.
+    """Format a score, without rounding it to 0, to 1 or to the threshold.
 
     >>> score(0.712), score(0.998), score(0.3641, threshold=0.3632)
     ('0.71', '> 0.99', '0.364')
@@ -48,20 +48,22 @@ def score(value: float, threshold: float | None = None) -> str:
 
 
 def upper_first(text: str) -> str:
-    """Unlike `str.capitalize`, leaves the rest as it is."""
+    """Capitalise the first letter and, unlike `str.capitalize`, leave the rest as it is."""
     return text[:1].upper() + text[1:]
 
 
 def interval(estimate: Mapping[str, float]) -> str:
+    """Format an estimate with its confidence interval."""
     return f"{estimate['value']:.3f} ({estimate['low']:.3f}–{estimate['high']:.3f})"
 
 
 def gain(estimate: Mapping[str, float]) -> str:
+    """Format a signed difference with its confidence interval."""
     return f"{estimate['value']:+.3f} ({estimate['low']:+.3f} to {estimate['high']:+.3f})"
 
 
 def design(settings: Mapping[str, Any]) -> str:
-    """How patients were held out."""
+    """Say how patients were held out."""
     split, repeats = settings["split"], int(settings["repeats"])
     if split == "external":
         return "external validation of a saved model"
@@ -80,17 +82,19 @@ def design(settings: Mapping[str, Any]) -> str:
 
 
 def among(match: Mapping[str, Any]) -> str:
-    """A matched AUC, with the numbers behind it."""
+    """Format a matched AUC, with the numbers of pairs and patients behind it."""
     figure = interval(match["auc"]) if match["auc"] else "too few"
     pairs = count(match["pairs"], "pair")
     return f"{figure}; {pairs} of {match['sick']} sick and {match['healthy']} healthy"
 
 
 def matched(check: Mapping[str, Any]) -> str:
+    """Say which covariate was matched on, and give the matched AUC."""
     return f"matched on {check['name']}: {among(check['matched'])}"
 
 
 def permutation(test: Mapping[str, float]) -> str:
+    """Say what the permutation test found, and what that means."""
     meaning = "rules out luck, not confounding" if test["p"] <= 0.05 else "does not rule out luck"
     meaning += "; it takes 19 shuffles to reach 0.05" * (test["shuffles"] < 19)
     return (
@@ -105,14 +109,17 @@ def unfamiliar(patients: int) -> str:
 
 
 def confounded_by(confounders: Iterable[str]) -> str:
+    """Warn that a higher AUC may come from these confounders."""
     return f"Confounded by {name_some(confounders)}: a higher AUC may only read these better."
 
 
 def best_of(methods: int) -> str:
+    """Warn that the best of several methods has an optimistic score."""
     return f"The best of {methods} methods looks better than it is. Confirm it on other patients."
 
 
 def groups_apart(metrics: Mapping[str, Any]) -> list[str]:
+    """Return a sentence for each view group that does not vote, with its own AUC."""
     return [
         f"The {group} views do not vote, as many patients lack them. On their own: "
         + (f"AUC {interval(own['auc'])}." if own else "too few patients for a figure.")

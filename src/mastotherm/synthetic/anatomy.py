@@ -23,6 +23,8 @@ SMOOTHING = 1.3  # rounds the corners between landmarks
 
 
 class Point(NamedTuple):
+    """A place on or in the body, in centimetres."""
+
     x: float
     y: float
     z: float
@@ -48,14 +50,14 @@ class Solid:
     half_depth: ArrayLike
 
     def sections(self, y: Floats) -> list[Floats]:
-        """The ``x``, ``z``, half-width and half-depth at each level. The ends go on unchanged."""
+        """Return ``x``, ``z``, half-width and half-depth at each level. The ends continue."""
         return [
             np.interp(y, self.y, np.broadcast_to(values, self.y.shape)).astype(np.float32)
             for values in (self.x, self.z, self.half_width, self.half_depth)
         ]
 
     def clearance(self, surface: Surface) -> Floats:
-        """Roughly how far each point stands off this solid."""
+        """Return roughly how far each point is from this solid."""
         x, z, half_width, half_depth = self.sections(surface.y)
         radii = np.sqrt(((surface.x - x) / half_width) ** 2 + ((surface.z - z) / half_depth) ** 2)
         clearance: Floats = np.maximum(radii - 1, 0) * half_depth
@@ -87,13 +89,15 @@ def cast_rays(solids: Iterable[Solid], across: Floats, y: Floats, turn: float) -
 
 @dataclass(frozen=True, eq=False)
 class Breast:
+    """One breast's place, size and shape."""
+
     side: Side
     centre: Point
     radius: float
     solid: Solid
 
     def point(self, *, outwards: float, down: float) -> Point:
-        """The skin that is this many radii from the centre, seen from the front."""
+        """Return the point of skin this many radii from the centre, seen from the front."""
         x = self.centre.x + OUTWARDS[self.side] * outwards * self.radius
         y = self.centre.y + down * self.radius
         across, level = np.array([[x], [y]], np.float32)
@@ -102,6 +106,8 @@ class Breast:
 
 @dataclass(frozen=True, eq=False)
 class Body:
+    """The solids that make up one patient."""
+
     trunk: Solid
     arms: list[Solid]
     breasts: dict[Side, Breast]
@@ -113,6 +119,7 @@ class Body:
 
 
 def random_body(rng: Generator) -> Body:
+    """Return a body of random proportions."""
     half_width = rng.uniform(13.5, 17)
     half_depth = half_width * rng.uniform(0.66, 0.76)
     trunk = _trunk(half_width, half_depth, waist=rng.uniform(0.86, 1.02))
@@ -151,7 +158,7 @@ def _trunk(half_width: float, half_depth: float, *, waist: float) -> Solid:
 
 
 def _arm(side: Side, chest: float, *, spread: float) -> Solid:
-    """``spread`` is the arm's slope from the vertical; ``chest`` is the chest's half-width."""
+    """Make an arm. ``spread`` is its slope from the vertical, ``chest`` the chest's half-width."""
     x, z, girth = _smooth_curves(
         # y, x, z, half-thickness as a share of the chest's half-width
         (-25, chest + 26 * spread, 5, 0.3),  # elbow
@@ -167,7 +174,7 @@ def _arm(side: Side, chest: float, *, spread: float) -> Solid:
 
 
 def _teardrop(side: Side, centre: Point, radius: float) -> Solid:
-    """A half ball below the centre; above it, a taper that leans in and sinks into the chest."""
+    """Make a breast: a half ball below the centre, and above it a taper into the chest."""
     latitude = np.linspace(-np.pi / 2, np.pi / 2, 65)
     down = np.sin(latitude) * np.where(latitude < 0, 2.2, 1) * radius
     girth = np.cos(latitude) * radius
@@ -180,7 +187,7 @@ def _teardrop(side: Side, centre: Point, radius: float) -> Solid:
 
 
 def _smooth_curves(*landmarks: tuple[float, ...]) -> list[Doubles]:
-    """A smooth curve over ``LEVELS`` for each column after the first, which holds the levels."""
+    """Return a smooth curve over ``LEVELS`` for each column but the first, which holds levels."""
     y, *columns = np.transpose(landmarks)
     offsets = np.linspace(-2, 2, 17)
     weights = np.exp(-(offsets**2) / 2)

@@ -51,9 +51,11 @@ class Shot:
 
     @property
     def pixel(self) -> float:
+        """The size of a pixel in centimetres."""
         return self.field_height / self.shape[0]
 
     def circle(self, breast: Breast) -> Circle:
+        """Return the breast's true circle in this picture, in pixels."""
         x, y, z = breast.centre
         rows, columns = self.shape
         across = x * math.cos(self.turn) - z * math.sin(self.turn) - self._axis(y)
@@ -64,7 +66,7 @@ class Shot:
         )
 
     def rays(self) -> tuple[Floats, Floats]:
-        """Each pixel's place across the view, and each row's level."""
+        """Return each pixel's place across the view, and each row's level."""
         down, across = (
             (np.arange(size, dtype=np.float32) - (size - 1) / 2) * self.pixel for size in self.shape
         )
@@ -72,13 +74,13 @@ class Shot:
         return across + self._axis(y), y
 
     def _axis(self, y: float | Floats) -> Floats:
-        """What the picture's middle column looks at, at this level."""
+        """Return the place that the picture's middle column looks at, at this level."""
         aim = self.aim_across - AIM_Z * math.sin(self.turn)
         return np.asarray(aim + self.lean * (y - self.aim_y), np.float32)
 
 
 def random_shot(rng: Generator, shape: tuple[int, int]) -> Shot:
-    """How a visit is set up, with the patient facing the camera."""
+    """Return a random set-up for a visit, with the patient facing the camera."""
     return Shot(
         shape=shape,
         field_height=rng.uniform(37, 47),
@@ -92,7 +94,7 @@ def random_shot(rng: Generator, shape: tuple[int, int]) -> Shot:
 
 
 def retake(rng: Generator, shot: Shot, view: View, frame: int) -> Shot:
-    """Nobody stands quite still, and the skin settles over the first few frames."""
+    """Return the shot for one frame: she turns, moves a little, and her skin warms or cools."""
     return replace(
         shot,
         field_height=shot.field_height * rng.normal(1, 0.005),
@@ -105,6 +107,7 @@ def retake(rng: Generator, shot: Shot, view: View, frame: int) -> Shot:
 
 
 def photograph(rng: Generator, skin: Skin, shot: Shot, sensor: Sensor) -> Thermogram:
+    """Render a thermogram, with the lens's blur and the sensor's offset and noise."""
     across, y = shot.rays()
     surface = cast_rays(skin.body.solids, across, y, shot.turn)
     coverage = np.clip(0.5 + surface.inset / shot.pixel, 0, 1)

@@ -23,7 +23,7 @@ TYPICAL_AGE, AGE_SPREAD, YOUNGEST, OLDEST = 52, 10, 18, 95
 
 
 class Stream(IntEnum):
-    """Each has random numbers of its own, so that a diagnosis can change nothing but the tumour."""
+    """Separate random streams, so that a diagnosis can change nothing but the tumour."""
 
     DIAGNOSES = auto()
     DATE = auto()
@@ -37,6 +37,8 @@ class Stream(IntEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class SyntheticImage:
+    """One rendered thermogram, with its view and its true circles."""
+
     view: View
     frame: int  # counted from 0 within the view
     thermogram: Thermogram
@@ -70,7 +72,7 @@ class SyntheticPatient:
 
     @property
     def camera(self) -> str | None:
-        """Its name, if the cohort has two."""
+        """The name of her camera, if the cohort has two."""
         return self._sensor().name
 
     @property
@@ -100,7 +102,7 @@ class SyntheticPatient:
                 yield SyntheticImage(view=view, frame=frame, thermogram=thermogram, circles=circles)
 
     def _sensor(self) -> Sensor:
-        """Her camera, as it read on her day."""
+        """Return her camera's errors on the day of her visit."""
         cohort, sensor = self.cohort, Sensor()
         if cohort.camera_bias:
             second = self._rng(Stream.CAMERA).random() < 0.5 + self._shift(cohort.camera_bias)
@@ -113,7 +115,7 @@ class SyntheticPatient:
         )
 
     def _shift(self, bias: float) -> float:
-        """Her half of a gap between the sick and the healthy."""
+        """Return half of ``bias``: added for the sick, and subtracted for the healthy."""
         return bias / 2 if self.sick else -bias / 2
 
     def _rng(self, stream: Stream, *key: int) -> Generator:
@@ -175,7 +177,7 @@ class SyntheticCohort:
             yield SyntheticPatient(cohort=self, number=number, sick=bool(rank < sick))
 
     def frames(self, view: View) -> int:
-        """How many pictures each patient has in this view."""
+        """Return how many pictures each patient has in this view."""
         return self.frontal_frames if view is View.FRONTAL else int(self.side_views)
 
     def _require(self, name: str, valid: bool, expected: str) -> None:

@@ -20,6 +20,8 @@ _MARKED_PATIENTS = 20
 
 @dataclass(frozen=True, kw_only=True)
 class Demo:
+    """The results of each step of the demo."""
+
     imported: Imported
     evaluation: Evaluation
     prediction: Prediction
@@ -28,7 +30,15 @@ class Demo:
 
 
 def demo(folder: PathLike = "demo-study", *, jobs: int | None = None) -> Demo:
-    """Invent patients, mark some, learn the rest, evaluate, train, and score new ones."""
+    """Invent patients, mark some, locate the rest, evaluate, train, and score new patients.
+
+    Args:
+        folder: Where the study goes. It must be new, empty or an earlier demo's.
+        jobs: The number of processes, by default one for each core.
+
+    Returns:
+        The import, the evaluation, and the new patients' scores and true labels.
+    """
     folder = Path(folder)
     data, new = folder / "synthetic-cohort", folder / "synthetic-new-patients"
     # An interrupted start may have left the cohort's folder, still without anything in it.

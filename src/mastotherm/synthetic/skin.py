@@ -37,12 +37,15 @@ BRANCH_CHANCE = 0.09  # a step
 
 @dataclass(frozen=True, eq=False)
 class Skin:
+    """The temperatures of one body's surface."""
+
     body: Body
     pattern: Floats  # a texture map
     cooling: float  # of the breasts and arms, which stand off the trunk
     fold_warmth: float
 
     def temperatures(self, surface: Surface) -> Floats:
+        """Return the temperature at each point of a surface."""
         clearance = self.body.trunk.clearance(surface)
         exposure = 1 - np.exp(-((clearance / COOLING_DEPTH) ** 2))
         covered = sum(_under_breast(breast, surface) for breast in self.body.breasts.values())
@@ -54,7 +57,7 @@ class Skin:
 
 
 def random_skin(rng: Generator, body: Body, *, years_older: float = 0) -> Skin:
-    """``years_older`` than the typical patient."""
+    """Return random skin for a patient who is ``years_older`` than the typical one."""
     ageing = math.exp(AGEING * years_older)
     pattern = (
         rng.uniform(31.7, 33.3)
@@ -70,7 +73,7 @@ def random_skin(rng: Generator, body: Body, *, years_older: float = 0) -> Skin:
 
 
 def tumour_heat(rng: Generator, breast: Breast) -> Floats:
-    """A map of what a tumour adds: a hot spot, its vessels and a flush. A typical peak is 1."""
+    """Return a map of a tumour's hot spot, vessels and diffuse warmth. A typical peak is 1."""
     # Most tumours lie in the upper outer quadrant, where a side view sees them too.
     site = _place(breast.point(outwards=rng.uniform(0.15, 0.6), down=rng.uniform(-0.55, 0.2)))
     feeders = [
@@ -86,7 +89,7 @@ def tumour_heat(rng: Generator, breast: Breast) -> Floats:
 
 
 def _under_breast(breast: Breast, surface: Surface) -> Floats:
-    """1 where the breast overhangs the ribs and traps their heat, fading to 0 away from there."""
+    """Return 1 where the breast overhangs the ribs and traps heat, fading to 0 away from there."""
     x, y, z = breast.centre
     distance = np.sqrt((surface.x - x) ** 2 + (surface.y - y) ** 2 + (surface.z - z) ** 2)
     nearness = np.exp(-np.maximum(distance - breast.radius, 0) / FOLD_WIDTH)
@@ -140,14 +143,14 @@ def _place(point: Point) -> complex:
 
 
 def _spot(centre: complex, width: float, height: float | None = None) -> Floats:
-    """A Gaussian of peak 1 with these standard deviations."""
+    """Draw a Gaussian of peak 1 with these standard deviations."""
     across = np.exp(-(((ACROSS - centre.real) / width) ** 2) / 2)
     down = np.exp(-(((DOWN - centre.imag) / (height or width)) ** 2) / 2)
     return np.outer(down, across).astype(np.float32)
 
 
 def _smooth_noise(rng: Generator, grain: float) -> Floats:
-    """Smooth noise with a spread of about 1, in patches about ``grain`` wide."""
+    """Draw smooth noise with a spread of about 1, in patches about ``grain`` wide."""
     coarse = rng.standard_normal([round(size * CELL / grain) for size in SHAPE], np.float32)
     return np.asarray(cv2.resize(coarse, SHAPE[::-1], interpolation=cv2.INTER_CUBIC))
 
@@ -155,7 +158,7 @@ def _smooth_noise(rng: Generator, grain: float) -> Floats:
 def _draw_vessels(
     rng: Generator, courses: Iterable[tuple[complex, complex]], width: float
 ) -> Floats:
-    """Branching vessels of peak about 1, each wandering from a start roughly to an end."""
+    """Draw branching vessels of peak about 1, each wandering from a start roughly to an end."""
     lines = np.zeros(SHAPE, np.uint8)
     for start, end in courses:
         for path, calibre in _branches(rng, start, end - start, calibre=1):

@@ -29,9 +29,17 @@ def write_cohort(
     format: Literal["txt", "npy"] = "txt",
     jobs: int | None = None,
 ) -> None:
-    """Save ``images/``, ``diagnoses.csv`` and the first ``marked`` patients' ``circles.csv``.
+    """Save a synthetic cohort as ``images/``, ``diagnoses.csv`` and ``circles.csv``.
 
-    ``npy`` is quicker to write and to read, but has no place for the camera's name.
+    Args:
+        cohort: The patients to render.
+        folder: Where the files go.
+        marked: How many patients, from the first, are in ``circles.csv``. At 0 it is not written.
+        format: ``npy`` is quicker to write and to read, but has no place for the camera's name.
+        jobs: The number of processes, by default one for each core.
+
+    Returns:
+        Nothing. The result is the files.
     """
     if format not in _ENCODERS:
         raise ValueError(f"format must be 'txt' or 'npy', not {format!r}")
@@ -50,7 +58,7 @@ def write_cohort(
 
 
 def _write_patient(folder: Path, format: str, patient: SyntheticPatient) -> pl.DataFrame:
-    """Her images under DMR-IR names. Returns their true circles."""
+    """Write her images under DMR-IR names, and return their true circles."""
     rows = []
     for image in patient.images():
         view = _VIEW_NUMBERS[image.view]

@@ -30,10 +30,12 @@ _IMAGENET = {"image_mean": (0.485, 0.456, 0.406), "image_std": (0.229, 0.224, 0.
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Backbone:
+    """A loaded network, with the normalisation of its input and a hash of its files."""
+
     model: torch.nn.Module
     #: The three channels' means, then their standard deviations, in its training pictures.
     colours: Floats
-    #: Of its files' content.
+    #: A hash of its files' content.
     digest: str
 
     @cached_property
@@ -42,7 +44,7 @@ class Backbone:
         return int(self.embed(np.zeros((1, SIZE, SIZE), np.float32)).size)
 
     def embed(self, pictures: Floats) -> Floats:
-        """The last layer's mean over each picture. Poolers go unused, for some are untrained."""
+        """Return the last layer's mean for each picture, not a pooler's: some are untrained."""
         resizes = "interpolate_pos_encoding" in inspect.signature(self.model.forward).parameters
         options = {"interpolate_pos_encoding": True} if resizes else {}
         with one_thread(), torch.no_grad():
@@ -52,14 +54,14 @@ class Backbone:
 
 
 def channels(pictures: Floats, colours: Floats) -> torch.Tensor:
-    """(picture, row, column) shades as a network takes them: in three normalised channels."""
+    """Turn grey (picture, row, column) arrays into a tensor with three normalised channels."""
     mean, deviation = colours[..., None, None]
     return torch.tensor((pictures[:, None] - mean) / deviation, dtype=torch.float32, device=DEVICE)
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Threads would round sums differently on each machine. Workers use the other cores."""
+    """Run PyTorch on one thread, so that sums round alike anywhere. Workers use the other cores."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -69,7 +71,7 @@ def one_thread() -> Iterator[None]:
 
 
 def load_backbone(network: str) -> Backbone:
-    """From a Hugging Face name or a folder. It is read again only if its files change."""
+    """Load a network by Hugging Face name or folder. It is read again only if its files change."""
     with concerning(f"network {network}"):
         folder = network_folder(network)
         files = sorted(file for pattern in FILES for file in folder.glob(pattern))
@@ -134,7 +136,7 @@ def _digest(files: Sequence[Path]) -> str:
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Loading draws a progress bar, and reports the classifier's weights that go unused."""
+    """Hide the progress bar of loading, and its report of unused classifier weights."""
     logging = transformers.logging
     verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()

@@ -1,4 +1,4 @@
-"""What a pretrained network sees in each breast."""
+"""Features from the last layer of a pretrained network."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What pretrained networks need that takes no PyTorch: the extra, their files and their input."""
+"""The parts of using a pretrained network that need no PyTorch: checks, files and input."""
 
 from functools import cache
 from importlib.util import find_spec
@@ -17,7 +17,7 @@ _BLACK_TO_WHITE = 4  # spreads; this gives about a photograph's contrast
 
 
 def check_network(network: str) -> None:
-    """What can be refused at once, without importing or downloading anything."""
+    """Raise an error for a bad name or a missing extra, without importing or downloading."""
     if not isinstance(network, str) or not network.strip():
         raise ValueError(f"network must be a Hugging Face name or a folder, not {network!r}.")
     if missing := [name for name in ("torch", "transformers") if not find_spec(name)]:
@@ -28,7 +28,7 @@ def check_network(network: str) -> None:
 
 
 def network_folder(network: str) -> Path:
-    """The folder of that name or, if there is none, a download from Hugging Face."""
+    """Return the folder of that name or, if there is none, download it from Hugging Face."""
     folder = Path(network).expanduser()
     return folder.resolve() if folder.is_dir() else _download(network)
 
@@ -49,7 +49,7 @@ def _download(name: str) -> Path:
 
 
 def shades(breasts: Floats) -> Floats:
-    """One image's (breast, row, column) temperatures as a picture: 0 is black and 1 white.
+    """Scale one image's (breast, row, column) temperatures to grey: 0 is black and 1 white.
 
     The breasts share one median, so a camera's offset cancels and the contrast between them stays.
     A degree is always the same step unless they spread widely, as grey levels do.

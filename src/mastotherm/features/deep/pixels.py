@@ -26,5 +26,5 @@ class Pixels(FeatureSet):
 
 
 def squares(patches: Patches, size: int) -> Floats:
-    """The patches at another size, as (breast, row, column)."""
+    """Return the patches at another size, as (breast, row, column)."""
     return np.stack([resized(patch.values, size) for patch in patches.values()])

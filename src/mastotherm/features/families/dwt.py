@@ -23,7 +23,7 @@ _BANDS = ("horizontal", "vertical", "diagonal")
     )
 )
 def dwt(region: Region) -> list[float]:
-    """Mean and standard deviation of the detail coefficients' magnitudes, at three levels.
+    """Return the mean and standard deviation of the detail magnitudes, at three levels.
 
     Only coefficients whose every pixel is inside the mask count, so the rim is not measured.
 
@@ -61,7 +61,7 @@ def _details(
 
 @kernel
 def _mean_and_deviation(values: Floats) -> tuple[float, float]:
-    """Of the values that are not NaN, which are never negative."""
+    """Return the mean and standard deviation of magnitudes, ignoring NaN."""
     total, squares, size = 0.0, 0.0, 0
     for i in range(len(values)):
         value = np.float64(values[i] if values[i] > 0 else np.float32(0))

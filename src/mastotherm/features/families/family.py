@@ -13,7 +13,7 @@ Measure = Callable[[Region], Sequence[float] | Doubles]
 
 
 class Family:
-    """Named numbers from one region. Call it with an image and, optionally, a mask."""
+    """A group of named texture features. Call it with an image and, optionally, a mask."""
 
     def __init__(self, measure: Measure, names: Iterable[str]) -> None:
         self.name = measure.__name__
@@ -22,7 +22,7 @@ class Family:
         self.__doc__, self.__module__ = measure.__doc__, measure.__module__
 
     def __reduce__(self) -> str:
-        """Pickled by name, as a function is."""
+        """Pickle by name, as a function does."""
         return self.name
 
     def __repr__(self) -> str:
@@ -31,13 +31,19 @@ class Family:
     def __call__(
         self, image: ArrayLike, mask: ArrayLike | None = None, *, levels: int | None = None
     ) -> dict[str, float]:
-        """Measure a 2-D ``image`` where ``mask`` is not zero, or everywhere.
+        """Measure the family's features in a region of an image.
 
-        FOS's entropy and uniformity, NGTDM, GLSZM and SFM work on grey levels: ``levels`` equal
-        steps from the region's 1st to its 99th percentile. By default there are 64, except that
-        whole numbers from 0 to 256 are taken as the levels they are.
+        Args:
+            image: A 2-D array of real numbers.
+            mask: Not zero where the image is to be measured. By default that is everywhere.
+            levels: The number of grey levels for FOS's entropy and uniformity, NGTDM, GLSZM and
+                SFM: equal steps from the region's 1st to its 99th percentile. By default there are
+                64, except that whole numbers from 0 to 256 are taken as the levels they are.
+
+        Returns:
+            Each feature's value, by name.
         """
-        values = self.measure(checked_region(image, mask, levels))
+        values = self.measure(_checked_region(image, mask, levels))
         return dict(zip(self.names, map(float, values), strict=True))
 
 
@@ -47,11 +53,12 @@ def family(*names: str) -> Callable[[Measure], Family]:
 
 
 def check_levels(levels: int) -> None:
+    """Raise a `ValueError` unless ``levels`` is a usable number of grey levels."""
     if not isinstance(levels, int) or not 2 <= levels <= MAX_LEVELS:
         raise ValueError(f"levels must be a whole number from 2 to {MAX_LEVELS}, not {levels!r}.")
 
 
-def checked_region(image: ArrayLike, mask: ArrayLike | None, levels: int | None) -> Region:
+def _checked_region(image: ArrayLike, mask: ArrayLike | None, levels: int | None) -> Region:
     values = np.asarray(image)
     if values.ndim != 2 or not values.size or values.dtype.kind not in "buif":
         raise ValueError(

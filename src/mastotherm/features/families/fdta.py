@@ -16,7 +16,7 @@ LAGS = 4
 
 @family(*(f"hurst_{2**halvings}px" for halvings in range(HALVINGS + 1)))
 def fdta(region: Region) -> list[float]:
-    """The Hurst exponent of a fractional Brownian surface, at four resolutions.
+    """Return the Hurst exponent of a fractional Brownian surface, at four resolutions.
 
     >>> round(fdta([range(40)] * 40)["hurst_8px"], 6)
     1.0
@@ -36,7 +36,7 @@ def fdta(region: Region) -> list[float]:
 
 @kernel
 def _mean_differences(values: Floats, length: int, width: int, means: Doubles) -> None:
-    """At each lag, the mean absolute difference along rows and along columns, averaged."""
+    """Store each lag's mean absolute difference, averaged over rows and columns."""
     for lag in range(1, len(means) + 1):
         total, directions = 0.0, 0
         for offset in (lag, lag * width):
@@ -55,7 +55,7 @@ def _mean_differences(values: Floats, length: int, width: int, means: Doubles) -
 
 @kernel
 def hurst(differences: Doubles) -> float:
-    """The slope of log difference against log lag, for lags 1, 2, …; 1 for a flat surface."""
+    """Return the slope of log difference against log lag (1, 2, …), or 1 for a flat surface."""
     points = x_sum = y_sum = xx_sum = xy_sum = 0.0
     for i in range(len(differences)):
         if differences[i] > 0:

@@ -18,7 +18,7 @@ from mastotherm.features.families.region import Region, Samples, ranks_around
     *("energy", "root_mean_square", "entropy", "uniformity"),
 )
 def fos(region: Region) -> tuple[float, ...]:
-    """IBSI's 18 intensity statistics, and the entropy and uniformity of the grey levels.
+    """Return IBSI's 18 intensity statistics, and the entropy and uniformity of the grey levels.
 
     >>> fos([[1, 2], [3, 6]])["variance"]
     3.5
@@ -67,7 +67,7 @@ def _percentile(ranked: dict[int, float], percent: int, last: int) -> float:
 
 @kernel
 def _means(samples: Samples, median: float, low: float, high: float) -> tuple[float, ...]:
-    """The mean, the mean of those from ``low`` to ``high``, and the mean distance to the median."""
+    """Return the mean, the mean within [low, high], and the mean distance to the median."""
     excess = central_excess = distance = 0.0
     central = 0
     for i in range(len(samples)):
@@ -85,7 +85,7 @@ def _means(samples: Samples, median: float, low: float, high: float) -> tuple[fl
 def _spreads(
     samples: Samples, mean: float, central_mean: float, low: float, high: float
 ) -> tuple[float, ...]:
-    """The mean absolute deviation of all and of the central ones, and moments 2 to 4."""
+    """Return the mean absolute deviation of all and of the central ones, and moments 2 to 4."""
     first = central_first = second = third = fourth = 0.0
     central = 0
     for i in range(len(samples)):
@@ -104,7 +104,7 @@ def _spreads(
 
 @kernel
 def entropy_and_uniformity(counts: NDArray[np.intp]) -> tuple[float, float]:
-    """Of a histogram: −Σ p log₂ p and Σ p²."""
+    """Return −Σ p log₂ p and Σ p² of a histogram."""
     total = 0
     for count in counts:
         total += count

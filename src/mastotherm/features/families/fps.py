@@ -23,7 +23,7 @@ _SECTORS = len(_RINGS) * (len(_WEDGES) + 1)
 
 @family(*(f"ring_{ring}" for ring in _RINGS), *(f"wedge_{wedge}deg" for wedge in _WEDGES))
 def fps(region: Region) -> Doubles:
-    """The share of the power in six rings (how fine) and in four wedges (which direction).
+    """Return the share of the power in six rings (how fine) and four wedges (which direction).
 
     >>> fps([[0, 1] * 16] * 32)["ring_under_4px"] > 0.99
     True
@@ -67,7 +67,7 @@ def _fade(depth: np.uint8) -> np.float32:
 
 @lru_cache(maxsize=16)
 def _runs(size: int) -> tuple[Indices, Indices, Doubles]:
-    """The half spectrum as runs of one sector: where each ends, its sector, and its weight."""
+    """Split the half spectrum into runs of one sector. Return their ends, sectors and weights."""
     right, up = np.meshgrid(fft.rfftfreq(size).round(15), -fft.fftfreq(size).round(15))
     ring = np.searchsorted(_RING_EDGES, np.hypot(up, right) + 1e-12)
     wedge = np.rint(np.arctan2(up, right) / (np.pi / 4)).astype(int) % len(_WEDGES)

@@ -24,7 +24,7 @@ Indices = NDArray[np.uint32]  # unsigned, so that Numba adds no test for negativ
     *("zone_percentage", "grey_level_variance", "zone_size_variance", "zone_size_entropy"),
 )
 def glszm(region: Region) -> tuple[float, ...]:
-    """IBSI's 16 features of the 8-connected zones of one grey level.
+    """Return IBSI's 16 features of the 8-connected zones of one grey level.
 
     >>> glszm([[1, 2], [2, 1]])["zone_percentage"]
     0.5
@@ -83,7 +83,7 @@ def _merge(parents: Indices, bridges: NDArray[np.intp], width: int) -> None:
 
 @kernel
 def _collect(grey: Bytes, inside: Bytes, parents: Indices, sizes: Indices, zones: Indices) -> int:
-    """Parents precede their children, so one backward pass brings each zone's size to its root."""
+    """List the zones and return their number. Parents precede children, so it runs backwards."""
     found = np.uint64(0)
     for step in range(len(parents)):
         pixel = np.uint32(len(parents) - 1 - step)
@@ -97,7 +97,7 @@ def _collect(grey: Bytes, inside: Bytes, parents: Indices, sizes: Indices, zones
 
 @kernel
 def _features(zones: Indices, zones_of_level: Doubles) -> tuple[float, ...]:
-    """In sorted zones, each run of equal ones is an entry of the matrix."""
+    """Compute the features from sorted zones: each run of equal ones is an entry of the matrix."""
     total = len(zones)
     small = large = low = high = small_low = small_high = large_low = large_high = 0.0
     mean_level = mean_size = entropy = size_uniformity = 0.0

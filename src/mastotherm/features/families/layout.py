@@ -25,7 +25,7 @@ _SQUARE = np.ones((3, 3), np.uint8)
 
 
 class MaskLayout:
-    """What depends on the mask alone, and so is shared by all filtered versions of a patch."""
+    """The forms of a mask that the kernels need, shared by all filtered versions of a patch."""
 
     def __init__(self, mask: Mask) -> None:
         left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
@@ -59,21 +59,23 @@ class MaskLayout:
 
 
 def canvas_shape(rows: int, columns: int) -> tuple[int, int]:
+    """Return the shape of the canvas for an image of this size."""
     return rows + 2 * MARGIN + 1, columns + MARGIN
 
 
 def on_canvas(image: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
+    """Return a copy of the image with the canvas's margins, which are 0."""
     canvas = np.zeros(canvas_shape(*image.shape), dtype)
     interior(canvas)[:] = image
     return canvas
 
 
 def interior(canvas: NDArray[Any]) -> NDArray[Any]:
-    """A canvas without its margins."""
+    """Return a view of a canvas without its margins."""
     return canvas[MARGIN : -MARGIN - 1, :-MARGIN]
 
 
 def span(canvas: NDArray[Any]) -> tuple[int, int]:
-    """Where the rows between the margins start in the flattened canvas, and how long they run."""
+    """Return the start and the length, in the flattened canvas, of the rows between the margins."""
     rows, width = canvas.shape
     return MARGIN * width, (rows - 2 * MARGIN - 1) * width

@@ -19,7 +19,7 @@ _UNCOUNTED = 255
 
 @family(*(f"r{radius}_{name}" for radius in RADII for name in ("energy", "entropy")))
 def lbp(region: Region) -> list[float]:
-    """Energy and entropy of the histogram of rotation-invariant uniform patterns, at radii 1–3.
+    """Return the energy and entropy of the rotation-invariant uniform patterns, at radii 1–3.
 
     >>> lbp([[5] * 7] * 7)["r3_energy"]
     1.0
@@ -42,7 +42,7 @@ def lbp(region: Region) -> list[float]:
 
 
 def _encoder(radius: int) -> Callable[[Floats, int, int, NDArray[np.uint32]], None]:
-    """A kernel for each radius: with constant weights, LLVM unrolls the circle and shares loads."""
+    """Make one radius's kernel. With constant weights, LLVM unrolls the circle and shares loads."""
     points = 2 * radius  # in a quarter of the circle
     angles = np.arange(points) * np.pi / 2 / points
     down, rows = np.modf(radius * np.sin(angles))
@@ -69,7 +69,7 @@ def _encoder(radius: int) -> Callable[[Floats, int, int, NDArray[np.uint32]], No
 def _quarter(
     canvas: Floats, pixel: int, down: int, right: int, corners: NDArray[np.intp], weights: Floats
 ) -> np.uint32:
-    """A bit for each neighbour that is no colder, turning from ``right`` towards ``down``."""
+    """Return a bit for each neighbour that is no colder, turning from ``right`` to ``down``."""
     centre = canvas[np.uint64(pixel)]  # unsigned, so that Numba adds no test for negative indices
     bits = np.uint32(canvas[np.uint64(pixel + corners[0, 1] * right)] >= centre)
     for point in range(1, len(corners)):
@@ -107,7 +107,7 @@ def _count_bits(bits: np.uint32) -> np.uint32:
 
 @kernel
 def _count(patterns: Bytes, counts: NDArray[np.intp]) -> None:
-    """With so few bins, a vectorised pass for each beats one pass that scatters."""
+    """Count each pattern. With so few bins, a vectorised pass for each beats one that scatters."""
     for pattern in range(len(counts)):
         wanted, count = np.uint8(pattern), np.int32(0)
         for i in range(len(patterns)):

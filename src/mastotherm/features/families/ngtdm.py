@@ -19,7 +19,7 @@ _COARSEST = 1e6  # IBSI's value for a region without differences
 
 @family("coarseness", "contrast", "busyness", "complexity", "strength")
 def ngtdm(region: Region) -> tuple[float, ...]:
-    """IBSI's five features of how far each grey level lies from its eight neighbours' mean.
+    """Return IBSI's five features of how far grey levels lie from their eight neighbours' mean.
 
     >>> ngtdm([[1, 2]])["coarseness"]
     1.0

@@ -31,7 +31,7 @@ _MAX_BINS = 4096
 
 
 class Region:
-    """Each form is made when first asked for, and then serves all families.
+    """A masked image. Each of its forms is computed on first use and shared by all families.
 
     ``levels`` is the number of grey levels; None takes small whole numbers as levels already.
     """
@@ -114,7 +114,7 @@ class Region:
         return low, levels / (high - low) if high > low else 0.0, levels - 1
 
     def _as_float32(self, values: NDArray[Any]) -> Floats:
-        """In float32. Wider types first lose a value of the region's, to keep small differences."""
+        """Convert to float32. Wider types first lose an offset, to keep small differences."""
         if self._fits_float32:
             return values.astype(np.float32, copy=False)
         origin = float(self.image.flat[self.layout.mask.argmax()])
@@ -123,7 +123,7 @@ class Region:
 
 
 def ranks_around(percent: int, last: int) -> tuple[int, int]:
-    """The ranks just below and just above a percentile, among ranks 0 to ``last``."""
+    """Return the ranks just below and just above a percentile, among ranks 0 to ``last``."""
     return percent * last // 100, -(-percent * last // 100)
 
 
@@ -136,7 +136,7 @@ def _require_finite(finite: bool) -> None:
 
 
 def _are_levels(samples: Samples, lowest: float, highest: float) -> bool:
-    """Whole numbers, counted from 0 or from 1."""
+    """Tell whether the samples are whole numbers that count grey levels from 0 or from 1."""
     in_range = lowest >= 0 and highest <= MAX_LEVELS - (lowest == 0)
     return in_range and bool((samples == samples.round()).all())
 
@@ -185,7 +185,7 @@ def _halve(canvas: Floats, half: Floats, rows: int, columns: int) -> None:
 
 
 def select(samples: Samples, ranks: NDArray[np.intp], low: float, high: float) -> list[float]:
-    """``np.sort(samples)[ranks]``, for ascending ranks and samples from ``low`` to ``high``.
+    """Return ``np.sort(samples)[ranks]``, for ascending ranks and samples in [low, high].
 
     Only the histogram bins that hold those ranks are sorted, for a third of a full sort's cost.
     """

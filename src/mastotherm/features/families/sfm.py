@@ -29,7 +29,7 @@ _DOWN, _RIGHT = np.array(_STEPS).T
 
 @family("coarseness", "contrast", "periodicity", "roughness")
 def sfm(region: Region) -> tuple[float, ...]:
-    """Four perceptual features from how grey levels differ at each small displacement.
+    """Return four perceptual features of how grey levels differ at small displacements.
 
     >>> sfm([[0, 9, 0, 9, 0, 9]] * 6)["periodicity"]
     1.0
@@ -61,7 +61,7 @@ def sfm(region: Region) -> tuple[float, ...]:
 def _dissimilarities(
     grey: Bytes, inside: Bytes, length: int, offsets: NDArray[np.intp], means: Doubles
 ) -> None:
-    """Mean absolute difference at each offset; NaN where the mask has no such pair."""
+    """Store the mean absolute difference at each offset, or NaN if the mask has no such pair."""
     for step in range(len(offsets)):
         other, has_other = grey[offsets[step] :], inside[offsets[step] :]
         total = size = np.uint32(0)

@@ -34,6 +34,8 @@ _HOLE_SLOPE = 0.3  # °C a pixel
 
 
 class Vessels(NamedTuple):
+    """The biomarkers of the vessels. All are 0 if none is found."""
+
     length_radii: float = 0
     density_per_radius: float = 0
     forks: float = 0
@@ -61,6 +63,7 @@ def _trace_vessels(patch: SmallPatch, within: Mask) -> tuple[Mask, Floats, Float
 
 
 def measure_vessels(patch: SmallPatch, within: Mask) -> Vessels:
+    """Trace and measure the vessels that lie in the mask ``within``."""
     lines, over_slopes, over_flanks = _trace_vessels(patch, within)
     contrast = float(over_flanks[lines].mean()) if lines.any() else 0
     if contrast <= 0:
@@ -77,7 +80,7 @@ def measure_vessels(patch: SmallPatch, within: Mask) -> Vessels:
 
 
 def _either_side(values: Floats, step: Floats) -> Floats:
-    """The values a step ahead of each pixel and a step behind. ``step`` is (x, y) in radii."""
+    """Return the values a step ahead of each pixel and behind it. ``step`` is (x, y) in radii."""
     sides = [
         cv2.remap(values, _COLUMNS + x, _ROWS + y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         for x, y in (step * RADIUS, step * -RADIUS)
@@ -86,12 +89,14 @@ def _either_side(values: Floats, step: Floats) -> Floats:
 
 
 class Areola(NamedTuple):
+    """The areola's °C above the breast's median, and the nipple's above the areola."""
+
     rise_c: float
     nipple_rise_c: float
 
 
 def find_nipple(patch: SmallPatch, *, frontal: bool) -> tuple[float, float]:
-    """Radii outwards and down from the centre. The likeliest place, even if no nipple shows."""
+    """Return the nipple's likeliest place, even if none shows, in radii outwards and down."""
     # A very cold nipple is taken for background, and leaves a hole in the mask. Restore the pit.
     hull = cv2.convexHull(cv2.findNonZero(patch.mask.view(np.uint8)))
     whole = cv2.fillConvexPoly(np.zeros(patch.mask.shape, np.uint8), hull, (1,))
@@ -104,6 +109,7 @@ def find_nipple(patch: SmallPatch, *, frontal: bool) -> tuple[float, float]:
 
 
 def measure_areola(patch: SmallPatch, from_nipple: Floats) -> Areola:
+    """Measure the areola and the nipple, given each pixel's distance from the nipple in radii."""
     ring = (from_nipple > _AREOLA_BEGINS) & (from_nipple < AREOLA_ENDS)
     areola = float(patch.values[ring].mean())
     return Areola(areola, float(patch.values[from_nipple < _NIPPLE].mean()) - areola)

@@ -45,6 +45,7 @@ class Overlay:
 
 
 def overlays(breasts: Mapping[Side, SmallPatch]) -> dict[Side, Overlay]:
+    """Align the two breasts, to correct misplaced circles, and return each one's overlay."""
     left, right = breasts[Side.LEFT], breasts[Side.RIGHT]
     move, gap = _fit(left, right), np.float32(left.median - right.median)
     on_left, on_right = moved(left.smoothed, move), moved(right.smoothed, -move)
@@ -57,9 +58,14 @@ def overlays(breasts: Mapping[Side, SmallPatch]) -> dict[Side, Overlay]:
 
 
 def difference_map(patches: Patches) -> tuple[Floats, Mask]:
-    """Left − right in °C, aligned and smoothed, and the skin that both breasts have.
+    """Compute left − right, after aligning and smoothing the two breasts.
 
-    Both are a patch's size, with the breastbone to the left.
+    Args:
+        patches: Both breasts' patches, as `cut_patches` returns them.
+
+    Returns:
+        The difference in °C, and a mask of the skin that both breasts have. Both are a patch's
+        size, with the breastbone to the left.
     """
     if len(patches) < len(Side):
         raise ValueError(f"a difference needs both breasts, not {[*map(str, patches)]}")
@@ -71,6 +77,7 @@ def difference_map(patches: Patches) -> tuple[Floats, Mask]:
 
 
 def moved(values: Floats, move: Doubles) -> Floats:
+    """Shift and scale a square array. ``move`` is (outwards, down, growth), in radii."""
     outwards, down, growth = move
     radius = len(values) / 2
     corner = -growth * (radius - 0.5)
@@ -87,7 +94,7 @@ def _moved_mask(mask: Mask, move: Doubles) -> Mask:
 
 
 def _fit(left: SmallPatch, right: SmallPatch) -> Doubles:
-    """Robust Gauss–Newton steps. Swapping the breasts changes only signs, so no digit differs."""
+    """Find the move by robust Gauss–Newton steps. Swapping the breasts changes only its sign."""
     lefts, rights = resized(left.smoothed, _COARSE), resized(right.smoothed, _COARSE)
     skin = resized((left.mask & right.mask).astype(np.float32), _COARSE).ravel()
     fit = np.zeros(4)  # the move, and a difference in temperature
@@ -107,6 +114,8 @@ def _fit(left: SmallPatch, right: SmallPatch) -> Doubles:
 
 
 class Difference(NamedTuple):
+    """The biomarkers of one breast's temperatures less the other's."""
+
     mean_c: float = 0
     spread_c: float = 0
     upper_c: float = 0
@@ -120,7 +129,7 @@ class Difference(NamedTuple):
 
 
 def measure_difference(overlay: Overlay, rise: Floats) -> Difference:
-    """``rise`` is the breast's map of hot spots. All is 0 if the breasts share no skin."""
+    """Compare a breast with the other, given its `rise_map`. All is 0 if they share no skin."""
     if not overlay.core.any():
         return Difference()
     own, other = overlay.own[overlay.core], overlay.other[overlay.core]

@@ -23,7 +23,7 @@ _REMOVABLE = (_ON_EDGE & ~(_E & _S & (_N | _W)), _ON_EDGE & ~(_N & _W & (_E | _S
 
 
 def thin(bands: Mask) -> Mask:
-    """Zhang and Suen's thinning (1984), with Lü and Wang's rule that keeps diagonals."""
+    """Thin by Zhang and Suen's method (1984), with Lü and Wang's rule that keeps diagonals."""
     lines = bands.copy()
     while True:
         before = np.count_nonzero(lines)
@@ -41,13 +41,13 @@ def trim(lines: Mask, pixels: int) -> Mask:
 
 
 def length(lines: Mask) -> float:
-    """In pixels. An outline runs along each line twice, and is simplified to lose its stairs."""
+    """Return the length in pixels: half that of the contours, simplified to remove pixel steps."""
     outlines, _ = cv2.findContours(lines.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
     return math.fsum(cv2.arcLength(cv2.approxPolyDP(o, 1, True), True) for o in outlines) / 2
 
 
 def forks(lines: Mask, *, shortest: int) -> int:
-    """Places where three lines meet, each longer than ``shortest`` pixels."""
+    """Count the places where three lines meet, each longer than ``shortest`` pixels."""
     lines = trim(lines, shortest)
     return int(np.count_nonzero(_ARMS.take(_neighbours(lines)[lines]) >= 3))
 

@@ -29,6 +29,8 @@ _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _REACH + 1,) * 2)
 
 
 class Warmth(NamedTuple):
+    """The median, then the interquartile range and the 95th and 5th percentiles less the median."""
+
     median_c: float
     spread_c: float
     warmest_c: float
@@ -36,6 +38,8 @@ class Warmth(NamedTuple):
 
 
 class Quadrants(NamedTuple):
+    """Each quadrant's mean, in °C above the breast's median."""
+
     upper_outer_c: float
     upper_inner_c: float
     lower_outer_c: float
@@ -43,16 +47,20 @@ class Quadrants(NamedTuple):
 
 
 def measure_warmth(patch: SmallPatch) -> Warmth:
+    """Measure the level and the spread of the breast's temperatures."""
     coolest, lower, upper, warmest = percentiles(patch.smoothed[patch.core], 5, 25, 75, 95)
     return Warmth(patch.median, upper - lower, warmest, coolest)
 
 
 def measure_quadrants(patch: SmallPatch) -> Quadrants:
+    """Measure each quadrant. One without skin gets 0."""
     skins = (patch.values[patch.core & quadrant] for quadrant in _QUADRANTS)
     return Quadrants(*(float(skin.mean()) if skin.size else 0 for skin in skins))
 
 
 class Spots(NamedTuple):
+    """The biomarkers of hot spots: skin that is warmer than all around it."""
+
     number: float
     area_share: float
     peak_rise_c: float
@@ -61,7 +69,7 @@ class Spots(NamedTuple):
 
 
 def rise_map(patch: SmallPatch) -> Floats:
-    """°C above the surroundings: a top-hat, from no lower than the breast's median.
+    """Return each pixel's °C above its surroundings: a top-hat, from no lower than the median.
 
     The fold and the armpit grow warmer right up to the circle's edge. They continue beyond it in
     the padding, so they count as surroundings.
@@ -74,6 +82,7 @@ def rise_map(patch: SmallPatch) -> Floats:
 
 
 def measure_spots(rise: Floats) -> Spots:
+    """Count and measure the hot spots in a `rise_map`."""
     _, _, stats, _ = cv2.connectedComponentsWithStats((rise > HOT).view(np.uint8))
     areas = stats[1:, cv2.CC_STAT_AREA]
     areas = areas[areas >= _MIN_AREA]
