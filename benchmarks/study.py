@@ -21,8 +21,7 @@ from benchmarks.jobs import cohort_in, cost, evaluating, importing
 from benchmarks.timing import seconds
 from mastotherm.evaluation.cross_validation import Validator
 from mastotherm.evaluation.splits import Plan
-from mastotherm.models.patients import Patient, labels_of
-from mastotherm.models.voting import vote
+from mastotherm.models.patients import Patient, labels_of, vote
 from mastotherm.statistics.metrics import basic_metrics
 
 CORES = joblib.cpu_count()

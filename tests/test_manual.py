@@ -1,3 +1,4 @@
+import inspect
 import re
 import shlex
 import subprocess
@@ -7,6 +8,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+import mastotherm
 from tests.conftest import run
 
 ROOT = Path(__file__).parents[1]
@@ -53,3 +55,13 @@ def test_links_between_pages_lead_somewhere():
 def anchors(page):
     titles = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
     return [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+
+
+def test_each_public_name_says_what_it_does_and_each_function_what_it_takes():
+    for name in set(mastotherm.__all__) - {"features", "synthetic"}:
+        public = getattr(mastotherm, name)
+        members = (each for key, each in vars(public).items() if key[0] != "_")
+        for each in (public, *filter(inspect.isfunction, members)):
+            assert inspect.getdoc(each).partition("\n")[0].endswith("."), each
+        if inspect.isfunction(public):
+            assert all(f"{key}:" in public.__doc__ for key in inspect.signature(public).parameters)

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import mastotherm
-from mastotherm.evaluation.cohort import Cohort
 from mastotherm.evaluation.cross_validation import Validator
+from mastotherm.evaluation.dataset import Cohort
 from mastotherm.evaluation.evaluating import evaluate
 from mastotherm.evaluation.splits import Plan
 from mastotherm.statistics.metrics import auc

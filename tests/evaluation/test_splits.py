@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from mastotherm import MastothermError, write_table
-from mastotherm.evaluation.cohort import Cohort
 from mastotherm.evaluation.cross_validation import Validator
+from mastotherm.evaluation.dataset import Cohort
 from mastotherm.evaluation.evaluating import evaluate
 from mastotherm.evaluation.splits import Plan
 from mastotherm.report import wording

@@ -8,16 +8,16 @@ import pytest
 
 from mastotherm.features import catalogue
 from mastotherm.io.archive import pack, unpack
-from mastotherm.models import classifiers
 from mastotherm.models.catalogue import make_method
+from mastotherm.models.classifiers import CLASSIFIERS
 from mastotherm.models.classifiers.base import Examples
-from mastotherm.models.classifiers.tree import Branch
+from mastotherm.models.classifiers.trees import Branch
 from mastotherm.models.method import Method
 from mastotherm.models.patients import labels_of
 from mastotherm.statistics.metrics import auc
 from tests.made import Numbers, patient, plain
 
-NAMES = [name for name in classifiers.NAMES if name != "cnn"]
+NAMES = [name for name in CLASSIFIERS if name != "cnn"]
 
 
 def one_sided(number, seed):

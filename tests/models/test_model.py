@@ -8,7 +8,7 @@ import mastotherm
 from mastotherm import MastothermError, Model
 from mastotherm.io.archive import pack, unpack
 from mastotherm.models.model_file import checksum
-from mastotherm.models.voting import vote
+from mastotherm.models.patients import vote
 from mastotherm.synthetic import SyntheticCohort
 from tests.conftest import QUICK, run
 

@@ -5,10 +5,10 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from mastotherm.models.classifiers._trees import Forest, Tree
 from mastotherm.models.classifiers.base import Examples
 from mastotherm.models.classifiers.forest import BINS, binned, grow_tree
-from mastotherm.models.voting import vote, voting_groups
+from mastotherm.models.classifiers.trees import Forest, Tree
+from mastotherm.models.patients import vote, voting_groups
 from mastotherm.statistics.metrics import auc
 from tests.made import patient, plain
 

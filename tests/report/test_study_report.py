@@ -9,8 +9,8 @@ import pytest
 
 import mastotherm
 from mastotherm import Study
-from mastotherm.evaluation.cohort import Cohort
 from mastotherm.evaluation.cross_validation import Validator
+from mastotherm.evaluation.dataset import Cohort
 from mastotherm.evaluation.evaluating import evaluate
 from mastotherm.evaluation.splits import Plan
 from mastotherm.report import wording

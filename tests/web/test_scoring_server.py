@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 import tifffile
 
-from mastotherm.web.scoring.routes import MOST_SESSIONS
-from mastotherm.web.scoring.session import MOST_FILES
+from mastotherm.web.scoring.routes import MAX_SESSIONS
+from mastotherm.web.scoring.session import MAX_FILES
 from mastotherm.web.scoring.uploads import Upload
 from tests.conftest import run
 from tests.web.client import Client
@@ -150,10 +150,10 @@ def test_limits_are_refused_without_waiting_for_the_body(client):
     huge = client.put("a.npy", None, status=422, **{"Content-Length": str(2**40)})
     assert "limit is 512 MB" in huge["detail"]
     client.put("a.npy", None, status=411, **{"Transfer-Encoding": "chunked"})
-    for _ in range(MOST_FILES):
+    for _ in range(MAX_FILES):
         client.put("a.npy", b"")
     one_more = client.put("a.npy", None, status=422, **{"Content-Length": "9"})
-    assert f"{MOST_FILES} files" in one_more["detail"]
+    assert f"{MAX_FILES} files" in one_more["detail"]
 
 
 def test_only_this_launch_s_page_is_answered(client):
@@ -190,12 +190,12 @@ def heeding_hangups():
 def test_reading_options_apply_and_nothing_is_left_behind(model_file, files_of, tmp_path, stop):
     options = "--unit", "kelvin", "--pattern", "{view}-of-{patient}"
     with scoring(model_file, tmp_path, *options) as (server, address):
-        oldest, *_, client = (Client(address) for _ in range(MOST_SESSIONS + 1))
+        oldest, *_, client = (Client(address) for _ in range(MAX_SESSIONS + 1))
         oldest.ask("GET", status=404)
         client.put("1-of-Ana.npy", npy(np.loadtxt(files_of(1)[0]) + 273.15))
         summary = client.ask("GET")
         assert (summary["patient"], summary["cards"][0]["refusal"]) == ("Ana", None)
-        assert len(list(tmp_path.glob("mastotherm-*"))) == MOST_SESSIONS
+        assert len(list(tmp_path.glob("mastotherm-*"))) == MAX_SESSIONS
         server.send_signal(getattr(signal, stop))
         server.wait()
     assert list(tmp_path.glob("mastotherm-*")) == []

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from enum import StrEnum
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -21,10 +21,10 @@ from mastotherm.cli.options import (
     StudyFolder,
     Workers,
     as_usage_error,
+    grouped,
     of_table,
     option,
     table_path,
-    with_groups,
 )
 from mastotherm.cli.serving import annotate, score
 from mastotherm.cli.training import compare, evaluate, train
@@ -80,7 +80,7 @@ def demo(study: StudyFolder = Path("demo-study"), jobs: Jobs = None) -> None:
 
 
 @app.command("import")
-@with_groups
+@grouped
 def import_(
     images: Annotated[Path, typer.Argument(metavar="IMAGES", help="A folder of thermograms.")],
     *,
@@ -132,7 +132,7 @@ def relink(
 
 
 @app.command()
-@with_groups
+@grouped
 def check(study: StudyFolder, workers: Workers, as_json: AsJson = False) -> None:
     """List what is wrong with the data, and what is set aside."""
     opened = workers.open(study)
@@ -169,7 +169,7 @@ app.command()(score)
 
 
 @app.command()
-@with_groups
+@grouped
 def circles(
     study: StudyFolder,
     *,
@@ -188,14 +188,12 @@ def circles(
     else:
         mastotherm.write_table(table, out, replace_only_its_like=True)
     drawn = len(table.filter(source="drawn"))
-    summaries.say(
-        f"Wrote {count(len(table), 'circle')} ({drawn:,} drawn) to {out}",
-        synthetic=opened.synthetic,
-    )
+    wrote = f"Wrote {count(len(table), 'circle')} ({drawn:,} drawn) to {out}"
+    summaries.say(wrote, synthetic=opened.synthetic)
 
 
 @app.command()
-@with_groups
+@grouped
 def features(
     study: StudyFolder,
     *,
@@ -210,10 +208,8 @@ def features(
     opened = workers.open(study)
     table = opened.features(feature_set)
     mastotherm.write_table(table, out, replace_only_its_like=True)
-    summaries.say(
-        f"Wrote {table.width - 2} features of {count(len(table), 'image')} to {out}",
-        synthetic=opened.synthetic,
-    )
+    wrote = f"Wrote {table.width - 2} features of {count(len(table), 'image')} to {out}"
+    summaries.say(wrote, synthetic=opened.synthetic)
 
 
 app.command()(evaluate)
@@ -222,7 +218,7 @@ app.command()(train)
 
 
 @app.command()
-@with_groups
+@grouped
 def predict(
     model: ModelFile,
     images: Annotated[Path, typer.Argument(metavar="IMAGES", help="A folder, a file or a study.")],
@@ -234,20 +230,13 @@ def predict(
     workers: Workers,
 ) -> None:
     """Score new patients."""
-    result = mastotherm.predict(
-        model,
-        images,
-        out=out,
-        circles=circles,
-        pattern=pattern,
-        options=reading.options,
-        **vars(workers),
-    )
+    given: dict[str, Any] = {"circles": circles, "pattern": pattern, "options": reading.options}
+    result = mastotherm.predict(model, images, out=out, **given, **vars(workers))
     summaries.say(*summaries.predicted(result, out), synthetic=result.synthetic, scores=True)
 
 
 @app.command()
-@with_groups
+@grouped
 def inspect(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="One thermogram.")],
     *,

@@ -32,7 +32,7 @@ def as_usage_error() -> Iterator[None]:
         raise typer.BadParameter(str(error)) from None
 
 
-def with_groups(command: Command) -> Command:
+def grouped(command: Command) -> Command:
     """Let a command take a dataclass of options as one argument. Typer sees the fields."""
     own = inspect.signature(command).parameters
     groups: dict[str, Any] = {
@@ -119,3 +119,26 @@ class Reading:
         given: dict[str, Any] = {**vars(self), "unit": self.unit and self.unit.value}
         with as_usage_error():
             return None if self == Reading() else ImageOptions(**given)
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """The settings of a method."""
+
+    balance_on: Annotated[
+        list[str] | None,
+        of_method("Keep training from using date, camera or a covariate. Repeatable.", "NAME"),
+    ] = None
+    augment: Annotated[int, of_method("Perturbed copies of each training image.", min=0)] = 0
+    select: Annotated[
+        int | None,
+        of_method("Keep the N features that differ most between the classes.", "N", min=1),
+    ] = None
+    trees: Annotated[int | None, of_method("In a forest; 500, or 200 in a blend.", min=1)] = None
+    network: Network = None
+
+    def method(self, name: str, sensitivity: float | None = None) -> "mastotherm.Method":
+        """Return the method of that name, with these settings."""
+        given: dict[str, Any] = {**vars(self), "balance_on": tuple(self.balance_on or ())}
+        with as_usage_error():
+            return mastotherm.make_method(name, sensitivity=sensitivity, **given)

@@ -6,15 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from mastotherm.cli.options import (
-    Jobs,
-    ModelFile,
-    Pattern,
-    Reading,
-    StudyFolder,
-    option,
-    with_groups,
-)
+from mastotherm.cli.options import Jobs, ModelFile, Pattern, Reading, StudyFolder, grouped, option
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +37,7 @@ class Serving:
         serve(host=self.host, port=self.port, jobs=self.jobs, ready=announce, **what)
 
 
-@with_groups
+@grouped
 def annotate(
     study: StudyFolder,
     *,
@@ -61,7 +53,7 @@ def annotate(
     serving.serve("Each edit is saved at once.", study=study, model=model, rater=rater)
 
 
-@with_groups
+@grouped
 def score(model: ModelFile, *, serving: Serving, pattern: Pattern = None, reading: Reading) -> None:
     """Score one patient at a time, in your browser."""
     note = "No file is kept after the server stops."

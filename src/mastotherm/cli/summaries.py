@@ -15,20 +15,22 @@ if TYPE_CHECKING:
     from mastotherm.evaluation.comparison import Comparison
     from mastotherm.evaluation.result import Evaluation
     from mastotherm.models.prediction import Prediction
-    from mastotherm.quality.findings import Finding
+    from mastotherm.quality.checks import Finding
     from mastotherm.study.study import Imported
 
 log = logging.getLogger(__name__)
 
-_MOST_ROWS = 20
-_MOST_WARNINGS = 3
+_MAX_ROWS = 20
+_MAX_WARNINGS = 3
 
 
 def say(*lines: str, synthetic: bool, scores: bool = False) -> None:
+    """Print lines between the notices that they need."""
     print(*[wording.SYNTHETIC] * synthetic, *lines, *[wording.DISCLAIMER] * scores, sep="\n")
 
 
 def imported(result: Imported) -> Iterator[str]:
+    """Describe what an import understood."""
     images = result.images
     patients = result.patients.join(images, on="patient", how="semi", maintain_order="left")
     classes = Counter(patients["label"])
@@ -61,21 +63,23 @@ def _tally(things: Iterable[str]) -> str:
 
 
 def finding(each: Finding) -> str:
+    """Describe one finding."""
     return f"{'set aside' if each.excluded else 'kept':<11}{each.subject}: {each.message}"
 
 
 def warn_of(findings: Sequence[Finding], study: Path) -> None:
-    """The first few of each kind."""
+    """Log the first few findings of each kind."""
     shown: Counter[str] = Counter()
     for each in findings:
         shown[each.kind] += 1
-        if shown[each.kind] <= _MOST_WARNINGS:
+        if shown[each.kind] <= _MAX_WARNINGS:
             log.warning("%s%s: %s", "set aside " * each.excluded, each.subject, each.message)
-    if more := sum(max(0, number - _MOST_WARNINGS) for number in shown.values()):
+    if more := sum(max(0, number - _MAX_WARNINGS) for number in shown.values()):
         log.warning("and %s more. `mastotherm check %s` lists them all.", more, study)
 
 
 def checked(findings: Sequence[Finding]) -> Iterator[str]:
+    """List findings by kind."""
     for kind in dict.fromkeys(each.kind for each in findings):
         yield kind.phrase.capitalize()
         yield from (f"  {finding(each)}" for each in findings if each.kind is kind)
@@ -90,7 +94,7 @@ def checked(findings: Sequence[Finding]) -> Iterator[str]:
 
 
 def validation(metrics: Mapping[str, Any]) -> Iterator[str]:
-    """The verdict and the matched AUC come first: the headline means nothing without them."""
+    """Describe a validation. The verdict comes first, as the headline means nothing without it."""
     audit, patients = metrics["audit"], metrics["patients"]
     yield f"{wording.VERDICTS[audit['verdict']]}. {audit['sentence']}"
     yield (
@@ -124,6 +128,7 @@ def validation(metrics: Mapping[str, Any]) -> Iterator[str]:
 
 
 def compared(comparison: Comparison, study: Path) -> Iterator[str]:
+    """Describe a comparison."""
     facts = comparison.to_json()
     baseline, on = facts["methods"][0]["method"], facts["matched_on"]
     yield (
@@ -157,6 +162,7 @@ def _table(*rows: Sequence[str]) -> Iterator[str]:
 
 
 def evaluated(evaluation: Evaluation, study: Path) -> Iterator[str]:
+    """Describe an evaluation."""
     yield from validation(evaluation.to_json())
     if left_out := evaluation.cohort.left_out:
         yield f"Left out {count(len(left_out), 'patient')}: {name_some(left_out)}. See the report."
@@ -166,9 +172,10 @@ def evaluated(evaluation: Evaluation, study: Path) -> Iterator[str]:
 def predicted(
     prediction: Prediction, out: Path, truth: Mapping[str, int] | None = None
 ) -> Iterator[str]:
+    """List the first scores, and say how far the model can be trusted."""
     table, metrics = prediction.patients, prediction.validation
     yield f"Scored {table['probability'].count()} of {count(len(table), 'visit')}:"
-    rows = table.head(_MOST_ROWS).rows()
+    rows = table.head(_MAX_ROWS).rows()
     width = max((len(row[0]) for row in rows), default=0)
     for patient, visit, probability, decision, reason, warnings in rows:
         score = (
@@ -181,14 +188,15 @@ def predicted(
         yield f"  {patient:<{width}}  visit {visit}  {score}{known}".rstrip()
         if warnings:
             yield f"  {'':<{width}}  warning: {warnings}"
-    if len(table) > _MOST_ROWS:
-        yield f"  and {len(table) - _MOST_ROWS} more in {out / 'patients.csv'}"
+    if len(table) > _MAX_ROWS:
+        yield f"  and {len(table) - _MAX_ROWS} more in {out / 'patients.csv'}"
     yield f"The model's cross-validated AUC is {wording.interval(metrics['auc'])}."
     yield f"{wording.VERDICTS[metrics['audit']['verdict']]}. {metrics['audit']['sentence']}"
     yield f"Report: {out / 'report.html'}"
 
 
 def inspected(facts: Mapping[str, Any]) -> Iterator[str]:
+    """Describe one file."""
     yield f"{facts['rows']} rows × {facts['columns']} columns"
     unit = wording.UNITS[facts["unit"]]
     yield f"From {facts['min']:.2f} to {facts['max']:.2f} {unit}, mean {facts['mean']:.2f}"

@@ -7,17 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-import mastotherm
 from mastotherm.cli import summaries
-from mastotherm.cli.options import (
-    Network,
-    StudyFolder,
-    Workers,
-    as_usage_error,
-    of_method,
-    option,
-    with_groups,
-)
+from mastotherm.cli.options import Fitting, StudyFolder, Workers, grouped, of_method, option
 from mastotherm.core.options import VisitRule
 
 _METHODS = (
@@ -45,29 +36,6 @@ Split = Annotated[
 
 
 @dataclass(frozen=True)
-class Fitting:
-    """The settings of a method."""
-
-    balance_on: Annotated[
-        list[str] | None,
-        of_method("Keep training from using date, camera or a covariate. Repeatable.", "NAME"),
-    ] = None
-    augment: Annotated[int, of_method("Perturbed copies of each training image.", min=0)] = 0
-    select: Annotated[
-        int | None,
-        of_method("Keep the N features that differ most between the classes.", "N", min=1),
-    ] = None
-    trees: Annotated[int | None, of_method("In a forest; 500, or 200 in a blend.", min=1)] = None
-    network: Network = None
-
-    def method(self, name: str, sensitivity: float | None = None) -> "mastotherm.Method":
-        """Return the method of that name, with these settings."""
-        given: dict[str, Any] = {**vars(self), "balance_on": tuple(self.balance_on or ())}
-        with as_usage_error():
-            return mastotherm.make_method(name, sensitivity=sensitivity, **given)
-
-
-@dataclass(frozen=True)
 class Folding:
     """The settings of a cross-validation."""
 
@@ -77,7 +45,7 @@ class Folding:
     visits: Annotated[VisitRule, _of_folds("Which usable visits count.")] = VisitRule.EARLIEST
 
 
-@with_groups
+@grouped
 def evaluate(
     context: typer.Context,
     study: StudyFolder,
@@ -116,7 +84,7 @@ def evaluate(
     )
 
 
-@with_groups
+@grouped
 def compare(
     study: StudyFolder,
     *,
@@ -139,7 +107,7 @@ def compare(
     summaries.say(*summaries.compared(result, study), synthetic=opened.synthetic, scores=True)
 
 
-@with_groups
+@grouped
 def train(
     study: StudyFolder,
     *,

@@ -18,9 +18,11 @@ Entries = Mapping[str, bytes | str]
 class Cache(Protocol):
     """A plain dict is one, and so is the store of a study."""
 
-    def get(self, key: str, /) -> bytes | str | None: ...
+    def get(self, key: str, /) -> bytes | str | None:
+        """Return the entry under a key, or None."""
 
-    def update(self, entries: Entries, /) -> None: ...
+    def update(self, entries: Entries, /) -> None:
+        """Keep these entries."""
 
 
 class FolderCache:

@@ -43,19 +43,23 @@ class Detection:
         return max(_VIEWS, key=self.probability)
 
     def confidence(self, view: View) -> float:
-        """In this view's circles, 0 to 1. It orders images for review, and is no probability."""
+        """Return a number from 0 to 1 that orders images for review. It is no probability."""
         return self.probability(view) * _least(self.agreement, view)
 
     def least_skin(self, view: View) -> float:
+        """Return the smallest share of skin in the middle of a breast of this view."""
         return _least(self.skin, view)
 
     def probability(self, view: View) -> float:
+        """Return the probability of a view."""
         return self.probabilities[_VIEWS.index(view)]
 
     def contradicts(self, view: View) -> bool:
+        """Tell whether it sees a torso in another view."""
         return self.torso and self.probability(view) < _DOUBTFUL
 
     def circles(self, view: View) -> Circles:
+        """Return the circles of the breasts that a view shows."""
         found = dict(zip(Side, starmap(Circle, self.breasts), strict=True))
         return {side: found[side] for side in view.sides}
 

@@ -41,7 +41,7 @@ def name_some(names: Iterable[object], *, most: int = 5) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    """``1 image``, ``2 images``."""
+    """Return a number with its noun, as in ``1 image`` and ``2 images``."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

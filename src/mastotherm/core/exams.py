@@ -147,7 +147,7 @@ class Image:
 
     @property
     def is_removed(self) -> bool:
-        """Whether its file is gone while its folder is not. Without its folder, the cache serves."""
+        """Whether its file is gone while its folder is not. Without the folder, caches serve."""
         return not self.path.exists() and self.root.path.exists()
 
 
@@ -201,7 +201,7 @@ class Exam:
 
     def without_circles(self) -> "Exam":
         """Return a copy without drawn circles. An absent breast stays absent."""
-        images = [replace(image, regions=self.absent) for image in self.images]
+        images = [replace(i, regions=self.absent) if i.regions else i for i in self.images]
         return replace(self, images=images)
 
 

@@ -25,7 +25,7 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A helper that becomes part of the kernels that call it, and is vectorised with them."""
+    """Compile a helper into the kernels that call it, so that it is vectorised with them."""
     return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 
 class StoredUnit(StrEnum):
+    """The unit of the numbers in a file."""
+
     CELSIUS = "celsius"
     KELVIN = "kelvin"
     FAHRENHEIT = "fahrenheit"
@@ -20,12 +22,16 @@ class VisitRule(StrEnum):
 
 
 class DateOrder(StrEnum):
+    """How to read a date such as 01/02/2020."""
+
     DAY_FIRST = "day-first"
     MONTH_FIRST = "month-first"
 
 
 @dataclass(frozen=True, kw_only=True)
 class ImageOptions:
+    """How images are read, where their files do not say it themselves."""
+
     #: Of numbers in files that declare no unit. None means °C.
     unit: str | None = None
     #: Whole-number counts are ``count × scale + offset``, in ``unit``.
@@ -55,6 +61,8 @@ class ImageOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class TableOptions:
+    """How the table of diagnoses is read."""
+
     patient_column: str | None = None
     diagnosis_column: str | None = None
     #: More words for each diagnosis, in the table or in folders' names.

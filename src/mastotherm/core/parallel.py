@@ -14,15 +14,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import joblib
+from rich import progress
+from rich.console import Console
 
 from mastotherm.core.cluster import CLIENT, map_on_cluster
 from mastotherm.core.errors import WorkerError
-from mastotherm.core.progress import track
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
 _WORTH_WORKERS = 1.5  # seconds of work; for less, starting them costs more than they save
+console = Console(stderr=True)
 
 
 def map_in_parallel(
@@ -121,3 +122,11 @@ def _start_worker(lifeline: Any) -> None:
     # Each worker has one core. joblib tells BLAS so, but not these two.
     os.environ["POLARS_MAX_THREADS"] = os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
     threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def track(items: Iterable[Item], description: str, *, total: int | None = None) -> Iterable[Item]:
+    """Yield items under a progress bar, on standard error and only where someone is watching."""
+    watched = console.is_terminal or console.is_jupyter
+    return progress.track(
+        items, description, total=total, console=console, transient=True, disable=not watched
+    )

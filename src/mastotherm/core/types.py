@@ -19,10 +19,12 @@ Doubles = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 DRAWN, LOCATED = "drawn", "located"
-LEAST_RADIUS = 8  # image pixels; in a smaller circle there is no texture to measure
+MIN_RADIUS = 8  # image pixels; in a smaller circle there is no texture to measure
 
 
 class Side(StrEnum):
+    """A side of the patient's own body."""
+
     LEFT = "left"
     RIGHT = "right"
 
@@ -71,22 +73,26 @@ class ImagingProtocol(StrEnum):
 
 
 class Unit(StrEnum):
+    """The unit of a thermogram's values."""
+
     CELSIUS = "celsius"
     GREY = "grey"  # a picture without temperatures: 0 to 255, warmer is brighter
 
 
 @dataclass(frozen=True, slots=True)
 class Circle:
+    """A circle in an image's pixels."""
+
     x: float
     y: float
     radius: float
 
     def mirrored(self, columns: int) -> "Circle":
-        """The same circle in the left-right mirror image of a picture this wide."""
+        """Return the same circle in the mirror image of a picture with so many columns."""
         return Circle(columns - 1 - self.x, self.y, self.radius)
 
     def dice(self, other: "Circle") -> float:
-        """Twice the shared area over the sum of both: 1 for equal circles, 0 for separate ones."""
+        """Return the Dice overlap with another circle: 1 if they are equal, 0 if separate."""
         apart = math.hypot(self.x - other.x, self.y - other.y)
         small, large = sorted((self.radius, other.radius))
         if apart >= small + large:

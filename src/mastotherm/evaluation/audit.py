@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from mastotherm.core.errors import count, name_some
 from mastotherm.core.types import Doubles
 from mastotherm.models.patients import DATE, Patient, labels_of, variables_of
-from mastotherm.statistics.confounding import CovariateTest, Matched, Verdict
 from mastotherm.statistics.intervals import Estimate, average
-from mastotherm.statistics.matching import Pairs
+from mastotherm.statistics.matching import CovariateTest, Matched, Pairs, Verdict
 from mastotherm.statistics.metrics import auc, auc_either_way
 from mastotherm.statistics.variables import Variable, holm, propensity
 
@@ -26,6 +25,8 @@ _SUSPECT = 0.8  # an AUC that is worth a mention even where chance could give it
 
 @dataclass(frozen=True, kw_only=True)
 class Audit:
+    """Which covariates predict the diagnosis, and what is left of the score beside them."""
+
     #: Those that predict first, the strongest of them first.
     findings: Sequence[CovariateTest]
     #: Covariates that are the same for everyone, and so cannot predict.
@@ -91,6 +92,7 @@ class Audit:
             yield f"{name_some(self.unchecked, most=3)} could not be checked"
 
     def to_json(self) -> dict[str, Any]:
+        """Return it as it stands in ``metrics.json``."""
         return {
             "confounded": self.confounded,
             "verdict": self.verdict,
@@ -105,7 +107,7 @@ class Audit:
 
 
 def audit(patients: Sequence[Patient], probabilities: Doubles, *, reused: float = 0) -> Audit:
-    """``probabilities`` are held out, with a row for each repeat."""
+    """Audit held-out probabilities, which have a row for each repeat."""
     labels, variables = labels_of(patients), variables_of(patients)
     varying = {name: each for name, each in variables.items() if len(set(each.values)) > 1}
     p_values = holm([each.p_value(labels) for each in varying.values()]).tolist()

@@ -9,8 +9,7 @@ import polars as pl
 
 from mastotherm.evaluation.scores import Scores
 from mastotherm.features.catalogue import family_and_filter
-from mastotherm.models.patients import Patient, Score, variables_of
-from mastotherm.models.voting import vote
+from mastotherm.models.patients import Patient, Score, variables_of, vote
 from mastotherm.statistics.intervals import Estimate, average
 from mastotherm.statistics.metrics import basic_metrics
 from mastotherm.statistics.variables import Variable
@@ -33,11 +32,13 @@ class Part:
     metrics: Metrics
 
     def to_json(self) -> dict[str, Any]:
+        """Return it as it stands in ``metrics.json``."""
         fields = asdict(self)
         return {**{name: fields[name] for name in fields if name != "metrics"}, **fields["metrics"]}
 
 
 def over_repeats(repeats: Iterable[Metrics]) -> dict[str, Estimate]:
+    """Average each metric over the repeats."""
     listed = list(repeats)
     return {name: average(each[name] for each in listed) for name in listed[0]}
 
@@ -53,7 +54,7 @@ def part_of(held_out: Scores, chosen: Sequence[int], *, by: str, name: str) -> P
 
 
 def subgroups(held_out: Scores, *, anonymous: bool) -> Iterator[Part]:
-    """For each covariate: its categories, or the thirds of a number.
+    """Yield the figures of each covariate's categories, or of its thirds.
 
     A range ends at two patients' own values, so anonymous ranges are only numbered.
     """
@@ -109,7 +110,7 @@ def single_image(held_out: Scores) -> dict[str, Estimate]:
 
 
 def importance(held_out: Scores, names: Sequence[str]) -> pl.DataFrame:
-    """``feature, family, filter, share``, the largest first. Empty if the classifier cannot say."""
+    """Return ``feature, family, filter, share``, the largest first, if the classifier can say."""
     total = held_out.importance.sum()
     rows = [
         (name, *family_and_filter(name), size / total)

@@ -8,8 +8,8 @@ from typing import Any
 import polars as pl
 
 from mastotherm.evaluation.audit import TOGETHER
-from mastotherm.evaluation.cohort import Cohort
 from mastotherm.evaluation.cross_validation import Validator
+from mastotherm.evaluation.dataset import Cohort
 from mastotherm.evaluation.evaluating import evaluate
 from mastotherm.evaluation.result import Evaluation
 from mastotherm.models.method import Method
@@ -19,6 +19,8 @@ from mastotherm.statistics.intervals import Estimate, as_columns
 
 @dataclass(frozen=True, kw_only=True)
 class MethodResult:
+    """One method's figures in a comparison."""
+
     method: str
     auc: Estimate
     accuracy: Estimate
@@ -34,6 +36,8 @@ class MethodResult:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
+    """The evaluations of several methods on the same folds."""
+
     #: The first is the baseline.
     evaluations: Sequence[Evaluation]
 
@@ -53,6 +57,7 @@ class Comparison:
         return pl.DataFrame([_flat(each) for each in self.results], infer_schema_length=None)
 
     def to_json(self) -> dict[str, Any]:
+        """Return the content of ``methods.json``."""
         first = self.evaluations[0]
         return {
             "methods": [

@@ -71,7 +71,7 @@ class Validator:
         )
 
     def shuffled_aucs(self, method: Method, patients: Sequence[Patient], times: int) -> list[float]:
-        """One repeat's AUC for each of so many shuffles of the diagnoses among the patients."""
+        """Return one repeat's AUC for each of so many shuffles of the diagnoses."""
         once = replace(self, plan=replace(self.plan, repeats=1), jobs=1, cache={})
         task = partial(once._shuffled_auc, method, patients)
         return list(map_in_parallel(task, range(times), jobs=self.jobs, description="Shuffling"))

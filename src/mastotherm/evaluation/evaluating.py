@@ -1,15 +1,22 @@
-"""From a method and a cohort to an evaluation."""
+"""Evaluating a method by cross-validation, or a saved model on other patients."""
 
 from dataclasses import replace
 
-from mastotherm.core.errors import CohortError
+import numpy as np
+
+from mastotherm.core.errors import CohortError, count
 from mastotherm.evaluation.breakdown import Part, part_of
-from mastotherm.evaluation.cohort import Cohort
 from mastotherm.evaluation.cross_validation import Validator
+from mastotherm.evaluation.dataset import Cohort, Dataset
 from mastotherm.evaluation.result import PREVALENCE, Evaluation
+from mastotherm.evaluation.scores import Scores
 from mastotherm.models.method import Method
-from mastotherm.models.patients import groups_of, labels_of
-from mastotherm.statistics.folds import check_classes
+from mastotherm.models.model import Model
+from mastotherm.models.patients import Patient, Score, groups_of, labels_of
+from mastotherm.models.prediction import Prediction
+from mastotherm.statistics.folds import FEWEST, check_classes
+
+EXTERNAL = "external"
 
 
 def evaluate(
@@ -46,3 +53,41 @@ def _apart(method: Method, cohort: Cohort, group: str, validator: Validator) -> 
     except CohortError:
         return None
     return part_of(held_out, range(len(held_out.patients)), by="view", name=group)
+
+
+def validate_externally(
+    model: Model, prediction: Prediction, dataset: Dataset, *, prevalence: float
+) -> Evaluation:
+    """Evaluate the scores of `Model.predict`, for the visits that a dataset has chosen."""
+    cohort, of_exam = dataset.cohort, {each.exam: each.score for each in prediction.exams}
+    labels = labels_of(cohort.patients)
+    if cohort.left_out and np.bincount(labels, minlength=2).min() < FEWEST:
+        known = len({each.exam.patient for each in prediction.exams if each.trained_on})
+        name, why = next(iter(cohort.left_out.items()))
+        raise CohortError(
+            f"the model was trained on {count(known, 'patient')} of this study, and too few "
+            "others remain.\nUse other patients, or leave out --model to cross-validate."
+            if known
+            else f"too few patients remain, as {len(cohort.left_out)} are left out.\n{name}: {why}"
+        )
+    check_classes(labels)
+
+    def score(patient: Patient) -> Score:
+        """Under ``--visits all``, the images of her several visits vote together."""
+        exam, *others = {dataset.sources[frame][0] for frame in patient.frames}
+        return (not others and of_exam[exam]) or model.method.score([patient])[0]
+
+    held_out = Scores(
+        patients=cohort.patients,
+        folds=np.ones((1, len(labels)), int),
+        scores=[list(map(score, cohort.patients))],
+        importance=abs(model.method.explain(cohort.patients)).mean(axis=0),
+    )
+    seed = model.validation["settings"]["seed"]
+    return Evaluation(
+        method=model.method,
+        cohort=replace(cohort, synthetic=prediction.synthetic),
+        held_out=held_out,
+        design={"split": EXTERNAL, "folds": 1, "repeats": 1, "seed": seed},
+        prevalence=prevalence,
+    )

@@ -12,10 +12,10 @@ import polars as pl
 from mastotherm.evaluation import breakdown
 from mastotherm.evaluation.audit import Audit, audit
 from mastotherm.evaluation.breakdown import Metrics, Part
-from mastotherm.evaluation.cohort import Cohort
+from mastotherm.evaluation.dataset import Cohort
 from mastotherm.evaluation.scores import Scores
 from mastotherm.evaluation.splits import TRAINING
-from mastotherm.models.classifiers.tree import Branch, DecisionTree
+from mastotherm.models.classifiers.trees import Branch, DecisionTree
 from mastotherm.models.distribution import UNFAMILIAR
 from mastotherm.models.method import Method
 from mastotherm.models.patients import groups_of
@@ -29,7 +29,7 @@ _LIBRARIES = ("mastotherm", "numpy", "scipy", "scikit-learn", "numba", "opencv-p
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Evaluation:
-    """Figures are averaged over the repeats. `patients` and the curves are from the first."""
+    """The result of an evaluation. Figures are means over the repeats; curves are the first's."""
 
     method: Method
     cohort: Cohort
@@ -149,7 +149,7 @@ class Evaluation:
         }
 
     def summary(self) -> dict[str, Any]:
-        """As JSON, all that a model may carry: it names no patient, and no group of them."""
+        """Return as JSON all that a model may carry. It names no patient, and no subgroup."""
         return {
             **_as_json(self.metrics),
             "prevalence": self.prevalence,
@@ -168,6 +168,7 @@ class Evaluation:
         }
 
     def to_json(self) -> dict[str, Any]:
+        """Return the content of ``metrics.json``."""
         return {
             **self.summary(),
             "subgroups": [part.to_json() for part in self.subgroups],
@@ -175,7 +176,7 @@ class Evaluation:
         }
 
     def anonymised(self) -> "Evaluation":
-        """With running numbers for IDs, in the order of the scores, and no file's name."""
+        """Return it with running numbers for IDs, in the order of the scores, and no file names."""
         held_out = self.held_out
         order = np.argsort(held_out.probabilities[0], kind="stable")
         alias = {held_out.patients[i].id: f"P{n}" for n, i in enumerate(order, start=1)}

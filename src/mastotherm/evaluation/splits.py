@@ -18,12 +18,14 @@ Folds = NDArray[np.int_]
 #: The fold of a patient who only ever trains.
 TRAINING = 0
 
-_MOST_GROUPS = 50
+_MAX_GROUPS = 50
 _TESTED_SHARE = 1 / 3
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
+    """How patients are dealt into folds."""
+
     folds: int = 10
     repeats: int = 3
     seed: int = 0
@@ -40,12 +42,12 @@ class Plan:
         return isinstance(self.split, Path) or str(self.split).lower().endswith(".csv")
 
     def seed_of(self, repeat: int) -> int:
-        """Unrelated to any other seed's repeats."""
+        """Return a repeat's seed, which is unrelated to any other plan's."""
         mixed = np.random.SeedSequence([self.seed, repeat]).generate_state(1).item()
         return int(mixed if repeat else self.seed)
 
     def deal(self, patients: Sequence[Patient]) -> Folds:
-        """Each patient's fold, from 1, with a row for each repeat."""
+        """Return each patient's fold, from 1, with a row for each repeat."""
         labels = labels_of(patients)
         if not self.split:
             check_classes(labels, self.folds)
@@ -59,6 +61,7 @@ class Plan:
         return dealt
 
     def settings(self, dealt: Folds) -> dict[str, Any]:
+        """Describe the folds that were dealt."""
         split = "saved folds" if self.is_saved else self.split
         folds = len(set(dealt[0].tolist()) - {TRAINING})
         return {"split": split, "folds": folds, "repeats": len(dealt), "seed": int(self.seed)}
@@ -71,8 +74,8 @@ def _by(name: str, patients: Sequence[Patient]) -> Folds:
         raise CohortError(f"a split by {name} needs everyone's, and it lacks {name_some(unknown)}.")
     if variable.is_date and variable.numbers is not None:
         return (variable.numbers > np.quantile(variable.numbers, 1 - _TESTED_SHARE)).astype(int)
-    if (groups := len(set(variable.values))) > _MOST_GROUPS:
-        raise CohortError(f"{name} has {groups} values, and a split takes {_MOST_GROUPS} at most.")
+    if (groups := len(set(variable.values))) > _MAX_GROUPS:
+        raise CohortError(f"{name} has {groups} values, and a split takes {_MAX_GROUPS} at most.")
     return variable.levels(bands=groups) + 1
 
 

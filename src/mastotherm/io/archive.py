@@ -21,9 +21,9 @@ UNSOUND = (
 )
 
 _FACTS = "facts.json"
-_MOST_ARRAYS = 10_000
+_MAX_ARRAYS = 10_000
 # Real arrays shrink less than tenfold. One that is built to exhaust memory shrinks a thousandfold.
-_MOST_SHRINKING, _HARMLESS = 30, 64 * 2**20
+_MAX_SHRINKING, _HARMLESS = 30, 64 * 2**20
 
 
 def pack(facts: Mapping[str, Any], arrays: Arrays) -> bytes:
@@ -40,8 +40,8 @@ def unpack(data: bytes | Path) -> tuple[dict[str, Any], Arrays]:
         io.BytesIO(data) if isinstance(data, bytes) else data.open("rb") as file,
         zipfile.ZipFile(file) as archive,
     ):
-        members, most = archive.infolist(), _HARMLESS + _MOST_SHRINKING * file.seek(0, io.SEEK_END)
-        if len(members) > _MOST_ARRAYS or sum(each.file_size for each in members) > most:
+        members, most = archive.infolist(), _HARMLESS + _MAX_SHRINKING * file.seek(0, io.SEEK_END)
+        if len(members) > _MAX_ARRAYS or sum(each.file_size for each in members) > most:
             raise ValueError("it would unpack to far more than it should")
         arrays = {each.filename.removesuffix(".npy"): _array(archive, each) for each in members}
     return json.loads(arrays.pop(_FACTS).tobytes()), arrays

@@ -10,7 +10,7 @@ from mastotherm.statistics.variables import propensity
 
 
 def balancing_weights(patients: Sequence[Patient], names: Sequence[str]) -> Doubles:
-    """Overlap weights (Li, Morgan and Zaslavsky 2018), scaled to keep each class's size.
+    """Return overlap weights (Li, Morgan and Zaslavsky 2018) that keep each class's size.
 
     A patient weighs as much as someone in her covariates is likely to be of the other class.
     """

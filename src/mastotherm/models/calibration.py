@@ -12,12 +12,12 @@ from mastotherm.core.types import Doubles
 from mastotherm.models.classifiers.base import log_odds, sigmoid
 from mastotherm.models.patients import Score
 
-_LEAST_SLOPE = 0.05  # so that scores without signal flatten, and never turn upside down
+_MIN_SLOPE = 0.05  # so that scores without signal flatten, and never turn upside down
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """Platt's: a straight line in the log odds."""
+    """Platt's calibration, a straight line in the log odds, and the threshold."""
 
     slope: float
     intercept: float
@@ -31,7 +31,7 @@ class Calibration:
     def fit(
         cls, scores: Doubles, labels: NDArray[np.int_], weights: Doubles, sensitivity: float | None
     ) -> Self:
-        """From one held-out score for each patient.
+        """Fit it to one held-out score for each patient.
 
         With no target ``sensitivity``, the threshold is the share of sick patients: there, a
         calibrated probability makes sensitivity plus specificity greatest.
@@ -47,8 +47,8 @@ class Calibration:
             np.repeat([1, 0], len(odds)),
             sample_weight=np.r_[weights * targets, weights * (1 - targets)],
         )
-        line = cls(_LEAST_SLOPE, math.log(sick / healthy) - _LEAST_SLOPE * odds.mean(), share)
-        if fitted.coef_.item() > _LEAST_SLOPE:
+        line = cls(_MIN_SLOPE, math.log(sick / healthy) - _MIN_SLOPE * odds.mean(), share)
+        if fitted.coef_.item() > _MIN_SLOPE:
             line = cls(fitted.coef_.item(), fitted.intercept_.item(), share)
         if sensitivity is None:
             return line
@@ -63,9 +63,11 @@ class Calibration:
         return replace(line, threshold=float(lowest_caught) - 1e-9)
 
     def probabilities(self, scores: ArrayLike) -> Doubles:
+        """Turn raw scores into probabilities."""
         return sigmoid(self.slope * log_odds(scores) + self.intercept)
 
     def apply(self, raw: Score) -> Score:
+        """Calibrate a patient's score, and decide by the threshold."""
         probability, *frames = self.probabilities([raw.probability, *raw.frames]).tolist()
         decision = int(probability > self.threshold)
         return Score(

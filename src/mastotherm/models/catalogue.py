@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from mastotherm.features.catalogue import feature_set_named
-from mastotherm.models.classifiers import classifier_class
+from mastotherm.models.classifiers import CLASSIFIERS
 from mastotherm.models.method import Method
 
 DEFAULT, PAPER = "default", "paper"
@@ -25,13 +25,26 @@ def make_method(
     trees: int | None = None,
     network: str | None = None,
 ) -> Method:
-    """``default``, ``paper``, or a classifier and its features, as in ``svm:thermal+hog``.
+    """Make a method from its name and settings.
 
-    ``trees`` is for forests, and ``network`` for ``embeddings`` and ``cnn``. Others ignore them.
+    Args:
+        name: ``default``, ``paper``, or a classifier and its features, as in ``svm:thermal+hog``.
+        sensitivity: The threshold's target. None weighs sensitivity and specificity equally.
+        balance_on: Covariates, such as ``"date"``, that training must not profit from.
+        augment: How many perturbed copies of each image join the training.
+        select: How many features the classifier gets, chosen on the training patients.
+        trees: The size of a forest. Other classifiers ignore it.
+        network: For ``embeddings`` and ``cnn``, a Hugging Face name or a folder.
+
+    Returns:
+        The method, for `Study.evaluate`, `Study.compare` and `Study.train`.
     """
     kind, _, features = _PRESETS.get(name, name).partition(":")
     given: dict[str, Any] = {"trees": trees, "network": network}
-    maker = classifier_class(kind)
+    if not (maker := CLASSIFIERS.get(kind)):
+        raise ValueError(
+            f"{kind!r} is not default, paper or a classifier: {', '.join(CLASSIFIERS)}."
+        )
     own = (each.name for each in fields(maker))
     classifier = maker(**{key: given[key] for key in own if given.get(key) is not None})
     features = features or ("pixels" if classifier.takes_pixels else _USUAL_FEATURES)
@@ -49,4 +62,5 @@ def make_method(
 
 
 def as_method(method: str | Method) -> Method:
+    """Return the method itself, or make it from its name."""
     return make_method(method) if isinstance(method, str) else method

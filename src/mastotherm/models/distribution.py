@@ -1,22 +1,27 @@
-"""Which images a model can score. A classifier alone gives a confident score to anything."""
+"""What a model knows of its training images: which new ones it can score, and which it saw."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from mastotherm.core.exams import SIGNATURE_SHAPE
 from mastotherm.core.types import Side
 from mastotherm.features.base import FeatureSet
 from mastotherm.io.archive import Arrays
 from mastotherm.models.method import Method
 from mastotherm.models.patients import Frame, Patient, groups_of, is_paired, sides_in
+from mastotherm.quality.duplicates import BITS, Hashes, hashes_of
 
 UNFAMILIAR = "it is unlike the model's training images"
-_MOST_STRANGE = 0.05  # of the features
-_MOST_FRAMES = 1000  # more would not move a percentile
+_MAX_STRANGE = 0.05  # of the features
+_MAX_FRAMES = 1000  # more would not move a percentile
 _CAMERA_MARGINS = np.array([0.05, 0.2, 1.0])  # as in `Frame.camera`
 _ANY = 1e20
+# Two hashes differ in angle / π of their bits. This angle is a correlation of 0.8.
+_MAX_DIFFERENT = BITS * math.acos(0.8) / math.pi
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +39,7 @@ class DistributionCheck:
         features, cameras = {}, {}
         for group in groups_of(patients):
             frames = [f for patient in patients for f in patient.frames if f.group == group]
-            frames = frames[:: 1 + len(frames) // _MOST_FRAMES]
+            frames = frames[:: 1 + len(frames) // _MAX_FRAMES]
             low, high = np.percentile(np.vstack([f.by_breast for f in frames]), (1, 99), axis=0)
             # The fewer the patients, the less of the true range they show.
             margin = (0.2 + 6 / len(patients)) * (high - low)
@@ -63,15 +68,15 @@ class DistributionCheck:
         """
         declined = unsuited(patient, self.features)
         strange = {n: self._strange(f) for n, f in enumerate(patient.frames) if n not in declined}
-        sides = {s for own in strange.values() for s in own if own[s] > _MOST_STRANGE}
+        sides = {s for own in strange.values() for s in own if own[s] > _MAX_STRANGE}
         unusual = {}
         for number, shares in strange.items():
-            if (share := min(shares.values())) <= _MOST_STRANGE:
+            if (share := min(shares.values())) <= _MAX_STRANGE:
                 continue
             outside = f"{share:.0%} of its features lie far outside"
             if sides == set(Side) and self._is_other_camera(patient.frames[number]):
                 declined[number] = (
-                    f"{UNFAMILIAR}: {outside} theirs. The camera, the resolution or the room differs."
+                    f"{UNFAMILIAR}: {outside} theirs. The camera or the room differs."
                 )
             else:
                 unusual[number] = f"{outside} those of the training images. Disease can do that."
@@ -105,3 +110,27 @@ def unsuited(
         half = f"no usable image shows her {min(unseen)} breast, and the model judges both."
         return dict.fromkeys(frames, half) | why
     return why
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingHashes:
+    """For each training image, on which side of 512 fixed planes its signature lies."""
+
+    hashes: Hashes
+
+    def __post_init__(self) -> None:
+        if self.hashes.dtype != np.uint64 or self.hashes.shape[1:] != (BITS // 64,):
+            raise ValueError("the training images' hashes have the wrong shape or type")
+
+    @classmethod
+    def of(cls, signatures: Sequence[bytes]) -> Self:
+        """Hash the training images' signatures."""
+        return cls(np.unique(hashes_of(signatures)[0], axis=0))  # sorted, so no order shows
+
+    def recognise(self, signatures: Sequence[bytes]) -> list[bool]:
+        """Tell for each if it is a training image, also re-saved, mirrored or a frame later."""
+        blank = bytes(math.prod(SIGNATURE_SHAPE))  # for an unreadable file
+        both = np.stack(hashes_of([each or blank for each in signatures]), axis=1)
+        different = (np.bitwise_count(self.hashes[:, None] ^ own).sum(axis=-1) for own in both)
+        near = ((bits <= _MAX_DIFFERENT).any() for bits in different)
+        return [bool(own.any() and is_near) for own, is_near in zip(both, near, strict=True)]

@@ -8,30 +8,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from mastotherm.core.types import Doubles, Floats
+from mastotherm.core.types import Doubles, Floats, Side
 from mastotherm.features import FeatureSet
 from mastotherm.features.catalogue import feature_set_from, settings_of
 from mastotherm.io.archive import Arrays, nested, under
 from mastotherm.models.balancing import balancing_weights
 from mastotherm.models.calibration import Calibration
-from mastotherm.models.classifiers import classifier_named
+from mastotherm.models.classifiers import CLASSIFIERS
 from mastotherm.models.classifiers.base import Classifier, Examples
 from mastotherm.models.pairing import NEAR, symmetric, symmetric_names
-from mastotherm.models.patients import (
-    Frame,
-    Patient,
-    Score,
-    groups_of,
-    is_paired,
-    labels_of,
-    sides_in,
-)
-from mastotherm.models.selection import select_features
-from mastotherm.models.voting import vote
+from mastotherm.models.patients import Frame, Patient, Score, groups_of, is_paired, labels_of, vote
 from mastotherm.statistics.folds import patient_folds
 
 INNER_FOLDS = 5
-MOST_COPIES = 50
+MAX_COPIES = 50
 _SELECTED = "selected"
 
 
@@ -65,8 +55,8 @@ class Method:
             raise ValueError(f"method {self.name} is a plain vote, with no threshold to aim.")
         if isinstance(self.balance_on, str):
             raise ValueError(f"balance_on must be a list of names, as in [{self.balance_on!r}].")
-        if self.augment not in range(MOST_COPIES + 1):
-            raise ValueError(f"augment must be from 0 to {MOST_COPIES}, not {self.augment!r}.")
+        if self.augment not in range(MAX_COPIES + 1):
+            raise ValueError(f"augment must be from 0 to {MAX_COPIES}, not {self.augment!r}.")
         if self.select is not None and not (isinstance(self.select, int) and self.select > 0):
             raise ValueError(f"select must be a whole number from 1, not {self.select!r}.")
         rearranged = self.feature_set.name != "pixels" or self.symmetric or self.select
@@ -89,18 +79,20 @@ class Method:
         }
 
     def arrays(self) -> Arrays:
+        """Return all that was learnt, as plain arrays."""
         line = {"calibration": np.array(astuple(self.calibration))} if self.calibration else {}
         return {**nested({**self.learnt, _SELECTED: self.selected}), **line}
 
     @classmethod
     def restore(cls, settings: Mapping[str, Any], arrays: Arrays) -> Self:
-        """Raises ValueError, LookupError or TypeError if they are not sound."""
+        """Rebuild a fitted method. Damage raises ValueError, LookupError or TypeError."""
         plain = ("symmetric", "calibrated", "sensitivity", "balance_on", "augment")
         groups = sorted({name.partition("/")[0] for name in arrays if "/" in name} - {_SELECTED})
+        own = dict(settings["classifier"])
         method = cls(
             name=str(settings["method"]),
             feature_set=feature_set_from(settings["features"]),
-            classifier=classifier_named(**settings["classifier"]),
+            classifier=CLASSIFIERS[own.pop("name")](**own),
             **{name: settings[name] for name in plain},
             select=settings.get("select"),
             selected=under(_SELECTED, arrays),
@@ -116,7 +108,7 @@ class Method:
         return method
 
     def fit(self, patients: Sequence[Patient], *, seed: int) -> Self:
-        """A fitted copy."""
+        """Return a copy that is fitted to these patients."""
         weights = balancing_weights(patients, self.balance_on)
         fitted = self._fit(patients, weights, seed)
         if not self.calibrated:
@@ -132,7 +124,7 @@ class Method:
         return replace(fitted, calibration=line)
 
     def score(self, patients: Sequence[Patient]) -> list[Score]:
-        """Each patient must have frames, and only of groups that were fitted."""
+        """Score patients who have frames, all of them in view groups that were fitted."""
         probability: dict[Frame, float] = {}
         for group, frames, rows in self._by_group(patients):
             scores = self.classifier.probabilities(self.learnt[group], rows)
@@ -141,7 +133,7 @@ class Method:
         return list(map(self.calibration.apply, votes)) if self.calibration else votes
 
     def explain(self, patients: Sequence[Patient]) -> Doubles:
-        """How far each feature, of both breasts together, moves each patient's raw score.
+        """Return how far each feature, of both breasts together, moves each raw score.
 
         A row for each patient, and a column for each of ``feature_set.breast_names(paired=True)``.
         """
@@ -171,9 +163,10 @@ class Method:
         names = self.feature_set.breast_names(paired=is_paired(group))
         if not is_paired(group):
             return [f"{NEAR}_{name}" for name in names]
-        return symmetric_names(names) if self.symmetric else self.feature_set.names(sides_in(group))
+        return symmetric_names(names) if self.symmetric else self.feature_set.names(tuple(Side))
 
     def examples(self, patients: Sequence[Patient], weights: Doubles, group: str) -> Examples:
+        """Return a view group's training images, in which a patient's rows share her weight."""
         own = [
             [row for f in p.frames if f.group == group for row in (f.features, *f.augmented)]
             for p in patients
@@ -193,7 +186,7 @@ class Method:
         for group in groups_of(patients):
             examples = self.examples(patients, weights, group)
             if self.select:
-                selected[group] = select_features(examples, self.select)
+                selected[group] = examples.most_different(self.select)
                 examples = examples.columns(selected[group])
             learnt[group] = self.classifier.fit(examples, seed=seed)
         return replace(self, learnt=learnt, selected=selected, calibration=None)

@@ -14,8 +14,7 @@ from mastotherm.core.exams import Exam, images_of
 from mastotherm.io import files
 from mastotherm.io.archive import UNSOUND, Arrays, nested, pack, under, unpack
 from mastotherm.io.files import PathLike
-from mastotherm.models.distribution import DistributionCheck
-from mastotherm.models.hashes import TrainingHashes
+from mastotherm.models.distribution import DistributionCheck, TrainingHashes
 from mastotherm.models.method import Method
 from mastotherm.models.model_file import check_contents, check_loadable, checksum
 from mastotherm.models.patients import Outcome, Patient, patient_of

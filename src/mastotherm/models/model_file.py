@@ -11,10 +11,10 @@ from mastotherm.core.errors import StorageError
 from mastotherm.core.fingerprints import fingerprint, is_cacheable
 from mastotherm.features.catalogue import SETS
 from mastotherm.io.archive import Arrays
-from mastotherm.models import classifiers
+from mastotherm.models.classifiers import CLASSIFIERS
 from mastotherm.models.method import Method
-from mastotherm.statistics.confounding import CovariateTest, Verdict
 from mastotherm.statistics.intervals import Estimate
+from mastotherm.statistics.matching import CovariateTest, Verdict
 
 _LARGEST = 1e30  # beyond it, sums of products overflow
 
@@ -74,7 +74,7 @@ def check_contents(facts: Mapping[str, Any], arrays: Arrays) -> None:
     """Refuse a file that names unknown steps. Raise ValueError if it is damaged."""
     settings = facts["settings"]
     for kind, parts, known in (
-        ("classifier", [settings["classifier"]], classifiers.NAMES),
+        ("classifier", [settings["classifier"]], CLASSIFIERS),
         ("feature set", settings["features"], SETS),
     ):
         for name in (part["name"] for part in parts if part["name"] not in known):

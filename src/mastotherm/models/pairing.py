@@ -10,7 +10,7 @@ MEAN, DIFFERENCE, NEAR = "mean", "difference", "near"
 
 
 def symmetric(features: Floats) -> Floats:
-    """From rows of (left, right) to rows of (mean, absolute difference).
+    """Turn rows of (left, right) into rows of (mean, absolute difference).
 
     >>> symmetric(np.array([[1, 5, 3, 4]], np.float32)).tolist()
     [[2.0, 4.5, 2.0, 1.0]]
@@ -20,4 +20,5 @@ def symmetric(features: Floats) -> Floats:
 
 
 def symmetric_names(breast_names: Sequence[str]) -> list[str]:
+    """Name the columns of `symmetric`."""
     return [f"{kind}_{name}" for kind in (MEAN, DIFFERENCE) for name in breast_names]

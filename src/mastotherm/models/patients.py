@@ -1,4 +1,4 @@
-"""What a method is given, and what it gives back."""
+"""What a method is given, and the vote that turns its scores of images into a patient's."""
 
 import datetime
 import math
@@ -19,20 +19,22 @@ from mastotherm.pipeline.measuring import Measurement
 from mastotherm.statistics.variables import Value, Variable
 
 DATE = "date"
+NEARLY_ALL = 0.9
 
 
 def group_name(group: ViewGroup, unit: str) -> str:
-    """Temperatures and grey levels never share a classifier."""
+    """Name a view group. Temperatures and grey levels never share one."""
     return str(group) if unit == Unit.CELSIUS else f"{group} {unit}"
 
 
 def sides_in(group: str) -> tuple[Side, ...]:
-    """The breasts that a frame of this group shows, up to mirroring."""
+    """Return the breasts that a frame of this group shows, up to mirroring."""
     view_group = ViewGroup(group.partition(" ")[0])
     return next(view.sides for view in View if view.group is view_group)
 
 
 def is_paired(group: str) -> bool:
+    """Tell whether a group's frames show both breasts."""
     return len(sides_in(group)) > 1
 
 
@@ -145,22 +147,23 @@ def patient_of(exam: Exam, measurements: Sequence[Measurement]) -> Patient:
 
 
 def labels_of(patients: Sequence[Patient]) -> NDArray[np.int_]:
+    """Return the patients' labels."""
     return np.array([patient.label for patient in patients], int)
 
 
 def groups_of(patients: Sequence[Patient]) -> list[str]:
-    """Each view group that anyone has, in order."""
+    """Return each view group that anyone has, in order."""
     return sorted({group for patient in patients for group in patient.groups})
 
 
 def variables_of(patients: Sequence[Patient]) -> dict[str, Variable]:
-    """Each covariate that is known of anyone."""
+    """Return each covariate that is known of anyone."""
     names = dict.fromkeys(name for patient in patients for name in patient.covariates)
     return {name: Variable([p.covariates.get(name) for p in patients]) for name in names}
 
 
 def variable_named(wanted: str, patients: Sequence[Patient]) -> Variable:
-    """Whatever the letter case and punctuation. A table's column goes before our own."""
+    """Find a covariate in any letter case. A table's column goes before our own."""
     variables = {plain(name): variable for name, variable in variables_of(patients).items()}
     if variable := variables.get(
         plain(column_name(wanted, taken=True)), variables.get(plain(wanted))
@@ -170,3 +173,26 @@ def variable_named(wanted: str, patients: Sequence[Patient]) -> Variable:
         f"no patient's {wanted!r} is known. The study has {name_some(variables, most=30)}.\n"
         "Add a column to the table of diagnoses, and import it again."
     )
+
+
+def vote(patient: Patient, probabilities: Sequence[float]) -> Score:
+    """Let the majority of the images decide. A tie goes by the mean probability."""
+    shares = patient.shares
+    probability = float(np.average(probabilities, weights=shares))
+    sick_votes = np.average(np.greater(probabilities, 0.5), weights=shares)
+    sick = probability > 0.5 if np.isclose(sick_votes, 0.5) else sick_votes > 0.5
+    return Score(probability=probability, threshold=0.5, decision=int(sick), frames=probabilities)
+
+
+def voting_groups(patients: Sequence[Patient]) -> list[str]:
+    """Return the view groups that nearly all of both classes have, or else the fullest.
+
+    Were any other to vote, having it at all could give the diagnosis away.
+    """
+    classes = [[p for p in patients if p.label == label] for label in {p.label for p in patients}]
+    coverage = {
+        group: min(sum(group in p.groups for p in members) / len(members) for members in classes)
+        for group in groups_of(patients)
+    }
+    voters = [group for group, share in coverage.items() if share >= NEARLY_ALL]
+    return voters or sorted(coverage, key=lambda group: -coverage[group])[:1]

@@ -1,23 +1,74 @@
 """What can be noticed about an image. What is then set aside is for `policy` alone to say."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
 
 from mastotherm.core.detection import NO_TORSO_MESSAGE
 from mastotherm.core.exams import Exam, Image
 from mastotherm.core.types import Circles, Regions, Side
-from mastotherm.quality.findings import Kind, QualityWarning
 from mastotherm.quality.images import BLURRED, SOFT
 
 RULED_OUT = 0.02  # the probability of the view that the name gives
 MOVED = "If the images have moved, say where with `mastotherm relink`."
 _INCOMPLETE = 0.5  # the detector's probability
-_LEAST_SKIN = 0.6  # of the middle of a circle
+_MIN_SKIN = 0.6  # of the middle of a circle
 _WIDEST_SENSOR = 0.72  # rows for each column
 # From a circle's centre to the edge, in radii. Where a picture's lower part is missing, the
 # detector draws the breasts smaller and higher than they are, so it needs more room there.
-_LEAST_ROOM, _LEAST_ROOM_IF_SHORT = 0.85, 1.35
+_MIN_ROOM, _MIN_ROOM_IF_SHORT = 0.85, 1.35
 
-Check = Callable[[Image, Exam], Iterator[QualityWarning]]
+
+class Kind(StrEnum):
+    """What a finding is about."""
+
+    UNREADABLE = "unreadable"
+    MISSING = "missing"
+    IMPLAUSIBLE = "implausible"
+    BLURRED = "blurred"
+    NO_TORSO = "no_torso"
+    WRONG_VIEW = "wrong_view"
+    INCOMPLETE = "incomplete"
+    ABSENT = "absent"
+    COPY = "copy"
+    DUPLICATE = "duplicate"
+    NO_DIAGNOSIS = "no_diagnosis"
+    NO_IMAGES = "no_images"
+    CONFLICT = "conflicting_diagnosis"
+    MANUAL = "manual"
+
+    @property
+    def phrase(self) -> str:
+        return self.replace("_", " ")
+
+
+class QualityWarning(NamedTuple):
+    """What a check noticed."""
+
+    kind: Kind
+    message: str
+    #: Whether a result that rests on it would be wrong.
+    serious: bool = False
+    #: For a duplicate or a copy, the other image.
+    related: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """A warning, whom it concerns, and what the policy did about it."""
+
+    kind: Kind
+    patient: str
+    image: str | None = None
+    related: str | None = None
+    message: str
+    #: Whether it sets the image aside, or keeps the patient out of evaluation and training.
+    excluded: bool
+
+    @property
+    def subject(self) -> str:
+        return self.image or self.patient
 
 
 def check_file(image: Image, exam: Exam) -> Iterator[QualityWarning]:
@@ -58,6 +109,7 @@ def check_pose(image: Image, exam: Exam) -> Iterator[QualityWarning]:
     assert detection
     located = detection.circles(view) if detection.torso else {}
     cut_off = list(_cut_off(image, located, exam.regions_of(image)))
+    is_incomplete = detection.incomplete > _INCOMPLETE or detection.least_skin(view) < _MIN_SKIN
     # Whoever drew all of its circles has seen the torso and the view.
     unseen = not exam.is_annotated(image)
     if not detection.torso:
@@ -67,9 +119,8 @@ def check_pose(image: Image, exam: Exam) -> Iterator[QualityWarning]:
         wrong = detection.probability(view) < RULED_OUT and detection.view.sides != view.sides
         message = f"it is named {view}, but looks like {detection.view}."
         yield QualityWarning(Kind.WRONG_VIEW, message, serious=wrong and unseen)
-    elif not exam.absent and not cut_off:
-        if detection.incomplete > _INCOMPLETE or detection.least_skin(view) < _LEAST_SKIN:
-            yield QualityWarning(Kind.INCOMPLETE, "a breast seems to be absent or covered.")
+    elif is_incomplete and not (exam.absent or cut_off):
+        yield QualityWarning(Kind.INCOMPLETE, "a breast seems to be absent or covered.")
     for side in cut_off:
         yield QualityWarning(
             Kind.INCOMPLETE, f"the frame cuts off the {side} breast.", serious=True
@@ -81,11 +132,8 @@ def _cut_off(image: Image, located: Circles, drawn: Regions) -> Iterator[Side]:
     for side in image.view.sides:
         if circle := drawn[side].circle if side in drawn else located.get(side):
             is_short = rows < _WIDEST_SENSOR * columns and side not in drawn
-            below = (rows - circle.y) / (_LEAST_ROOM_IF_SHORT if is_short else _LEAST_ROOM)
-            if (
-                min(below, min(circle.x, circle.y, columns - circle.x) / _LEAST_ROOM)
-                < circle.radius
-            ):
+            below = (rows - circle.y) / (_MIN_ROOM_IF_SHORT if is_short else _MIN_ROOM)
+            if min(below, min(circle.x, circle.y, columns - circle.x) / _MIN_ROOM) < circle.radius:
                 yield side
 
 
@@ -96,4 +144,4 @@ def check_absence(image: Image, exam: Exam) -> Iterator[QualityWarning]:
 
 
 #: They run in this order, until one sets the image aside.
-CHECKS: tuple[Check, ...] = (check_file, check_focus, check_rows, check_absence, check_pose)
+CHECKS = (check_file, check_focus, check_rows, check_absence, check_pose)

@@ -20,14 +20,14 @@ BITS = 512  # in a hash; two hashes differ in about arccos(correlation) / π of 
 _ROWS, _COLUMNS = SIGNATURE_SHAPE
 _BLOCK = 512  # signatures hashed at a time, which bounds memory
 # At SAME_PICTURE, hashes differ in 141 ± 10 bits. Fewer than one pair in a million exceeds this.
-_MOST_DIFFERENT = 192
+_MAX_DIFFERENT = 192
 _WORDS = BITS // 64
 
 Hashes = NDArray[np.uint64]
 
 
 def signature(thermogram: Thermogram) -> bytes:
-    """A thumbnail of the skin's fine pattern. Silhouettes are left out: many people's are alike."""
+    """Return a thumbnail of the skin's fine pattern, without the silhouette that many share."""
     small = cast(
         Floats, cv2.resize(thermogram.values, (_COLUMNS, _ROWS), interpolation=cv2.INTER_AREA)
     )
@@ -41,7 +41,7 @@ def signature(thermogram: Thermogram) -> bytes:
 
 
 def patterns_of(signatures: Sequence[bytes]) -> Floats:
-    """A row for each, such that the product of two is their correlation."""
+    """Return a row for each signature, such that the product of two is their correlation."""
     unit = np.frombuffer(b"".join(signatures), np.int8).reshape(-1, _ROWS * _COLUMNS).astype("f4")
     unit -= unit.mean(axis=1, keepdims=True)
     unit /= np.maximum(np.linalg.norm(unit, axis=1, keepdims=True), 1)
@@ -49,11 +49,12 @@ def patterns_of(signatures: Sequence[bytes]) -> Floats:
 
 
 def mirrored(patterns: Floats) -> Floats:
+    """Return the patterns of the pictures' mirror images."""
     return patterns.reshape(-1, _ROWS, _COLUMNS)[..., ::-1].reshape(patterns.shape)
 
 
 def hashes_of(signatures: Sequence[bytes]) -> tuple[Hashes, Hashes]:
-    """On which side of fixed planes each pattern lies, and then each mirror image."""
+    """Hash each pattern, and then its mirror image, by its side of fixed random planes."""
     own, turned = np.empty((2, len(signatures), _WORDS), np.uint64)
     for start in range(0, len(signatures), _BLOCK):
         block = slice(start, start + _BLOCK)
@@ -72,7 +73,7 @@ def _planes() -> Floats:
 
 
 def similar_pairs(signatures: Sequence[bytes], owners: Sequence[str]) -> list[tuple[int, int]]:
-    """(earlier, later): each picture's best match among each earlier owner's, if the same."""
+    """Return (earlier, later) for each picture that an earlier owner has too."""
     own, turned = hashes_of(signatures)
     owner = np.unique(owners, return_inverse=True)[1]
     words, pairs = np.ascontiguousarray(own.T), []
@@ -96,7 +97,7 @@ def _near(words: Hashes, own: Hashes, turned: Hashes, before: int) -> NDArray[np
         for word in range(_WORDS):
             straight += _bit_count(words[word, index] ^ own[word])
             crossed += _bit_count(words[word, index] ^ turned[word])
-        close[index] = min(straight, crossed) <= _MOST_DIFFERENT
+        close[index] = min(straight, crossed) <= _MAX_DIFFERENT
     return np.flatnonzero(close)
 
 

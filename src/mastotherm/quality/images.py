@@ -6,26 +6,26 @@ import numpy as np
 from mastotherm.core.types import Thermogram, Unit
 
 SKIN_RANGE = (25.0, 43.0)  # °C
-LEAST_SIDE = 32  # pixels
+MIN_SIDE = 32  # pixels
 #: Sharpness below which an image is set aside, and below which it is only mentioned.
 BLURRED, SOFT = 0.02, 0.045
 
 _COLDEST_ROOM = -10.0  # °C
-_LEAST_GREY_LEVELS = 16
+_MIN_GREY_LEVELS = 16
 _SHARPNESS_ROWS = 480
 
 
 def implausibility(thermogram: Thermogram) -> str | None:
-    """Why this cannot be a thermogram of a person, or None if it can."""
+    """Say why this cannot be a thermogram of a person, or return None."""
     rows, columns = thermogram.values.shape
-    if min(rows, columns) < LEAST_SIDE:
+    if min(rows, columns) < MIN_SIDE:
         return f"it has {rows} × {columns} values, too few to show a breast."
     sample = thermogram.values[::4, ::4]
     cold, warm = np.percentile(sample, (5, 95))
     if warm == cold:
         return f"it reads {warm:.4g} nearly everywhere, so it shows no one."
     if thermogram.unit is Unit.GREY:
-        if len(np.unique(sample)) < _LEAST_GREY_LEVELS:
+        if len(np.unique(sample)) < _MIN_GREY_LEVELS:
             return "it has only a few grey levels, like a mask or a drawing."
         left, *_, middle, _, _, _, right = map(np.median, np.array_split(sample, 8, axis=1))
         if min(left, right) - middle > (warm - cold) / 3:
@@ -47,7 +47,7 @@ def implausibility(thermogram: Thermogram) -> str | None:
 
 
 def sharpness(thermogram: Thermogram) -> float:
-    """How much of the picture's range its steepest edges cross in a pixel.
+    """Return how much of the picture's range its steepest edges cross in a pixel.
 
     The 99.5th percentile of the gradient lies on the silhouette. The usual measure, the
     Laplacian's variance, would follow the sensor's noise instead.

@@ -13,9 +13,8 @@ from dataclasses import dataclass, field
 from mastotherm.core.cache import Cache
 from mastotherm.core.exams import Exam, Image, images_of, is_excluded
 from mastotherm.core.fingerprints import code_key, fingerprint
-from mastotherm.quality.checks import CHECKS, check_pose
+from mastotherm.quality.checks import CHECKS, Finding, Kind, QualityWarning, check_pose
 from mastotherm.quality.duplicates import similar_pairs
-from mastotherm.quality.findings import Finding, Kind, QualityWarning
 
 _FINAL = (Kind.UNREADABLE, Kind.MISSING, Kind.NO_TORSO)
 

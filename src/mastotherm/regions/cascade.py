@@ -26,7 +26,7 @@ DESCRIPTOR_LENGTH = len(_REACHES) * _CELLS**2 * (_DIRECTIONS + 1)
 STAGES = 4
 _RIDGE = 0.01  # for each training sample
 _SAMPLES = 3000  # guesses that a stage is fitted on
-_MOST_SAMPLES_EACH = 40
+_MAX_SAMPLES_EACH = 40
 _SPREAD = np.array([0.25, 0.25, 0.12])  # of the first guesses: x and y in radii, and log radius
 _LONGEST_MOVE = np.array([2.0, 2.0, 0.7])  # keeps a picture of something else from running away
 # Guesses start here and are averaged at the end, which steadies them.
@@ -147,7 +147,7 @@ def fit_cascade(examples: Sequence[tuple[Thumbnail, Circle]]) -> Doubles:
     cascade = np.zeros(CASCADE_SHAPE)
     cascade[0, -1] = _move_between(torsos, truths).mean(axis=(0, 1))
     guesses = _moved(torsos, cascade[0, -1])
-    each = min(_MOST_SAMPLES_EACH, math.ceil(_SAMPLES / len(examples)))
+    each = min(_MAX_SAMPLES_EACH, math.ceil(_SAMPLES / len(examples)))
     jitters = rng.normal(size=(STAGES, len(examples), each, 3)) * _SPREAD
     for number, (stage, jitter) in enumerate(zip(cascade[1:], jitters, strict=True)):
         # Fresh jitter at each stage, because errors are larger on unseen patients.

@@ -34,7 +34,7 @@ Window = tuple[slice, slice]
 WEIGHTS_FILE = "locator.npz"
 
 _SMALL_RADIUS = 11  # pixels of the network's frame
-_LEAST_ZOOM, _FULL_ZOOM = 1.25, 1.5
+_MIN_ZOOM, _FULL_ZOOM = 1.25, 1.5
 _LARGEST_WEIGHT = 16
 _LARGEST_LOG_RADIUS = 8  # far beyond any picture, but it keeps the arithmetic finite
 _MIRRORED = [*(list(View).index(view.mirrored) for view in View), NO_TORSO]
@@ -184,7 +184,7 @@ def _zoom_window(detection: Detection, shape: tuple[int, ...]) -> tuple[Window, 
     zoom = max(shape[0] / ROWS, shape[1] / COLUMNS) * ROWS / max(rows, 1)
     top = round(np.clip(y - 0.55 * rows, 0, shape[0] - rows))
     left = round(np.clip(x - columns / 2, 0, shape[1] - columns))
-    share = float(np.interp(zoom, (_LEAST_ZOOM, _FULL_ZOOM), (0, 1)))
+    share = float(np.interp(zoom, (_MIN_ZOOM, _FULL_ZOOM), (0, 1)))
     return (slice(top, top + rows), slice(left, left + columns)), share
 
 

@@ -10,21 +10,12 @@ import numpy as np
 from numpy.random import Generator
 
 from mastotherm.core.errors import RegionError
-from mastotherm.core.types import (
-    LEAST_RADIUS,
-    Circle,
-    Circles,
-    Floats,
-    Mask,
-    Side,
-    Thermogram,
-    Unit,
-)
+from mastotherm.core.types import MIN_RADIUS, Circle, Circles, Floats, Mask, Side, Thermogram, Unit
 from mastotherm.regions.skin import hundredths, skin_threshold
 
 RADIUS = 100  # patch pixels
 RIM = 8  # patch pixels; the lens and the body's curve mix the room into this much skin
-LEAST_SKIN = 0.15  # of the circle
+MIN_SKIN = 0.15  # of the circle
 
 _FROM_CENTRE = np.arange(2 * RADIUS) - (RADIUS - 0.5)
 # A little inside the circle, because resampling draws on the pixels around.
@@ -35,7 +26,7 @@ _RIM_SHAPE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * RIM + 1, 2 * RIM 
 JITTER = 0.05  # standard deviation of a circle's centre and radius, in radii
 TURN = 4.0  # standard deviation, in degrees
 OFFSET = 0.75  # standard deviation, in °C
-MOST_NOISE = 0.05  # °C
+MAX_NOISE = 0.05  # °C
 
 _PER_DEGREE = {Unit.CELSIUS: 1, Unit.GREY: 10}
 
@@ -71,18 +62,18 @@ def cut_patches(thermogram: Thermogram, circles: Circles, *, turn: float = 0) ->
 def _cut(
     thermogram: Thermogram, circle: Circle, side: Side, threshold: float, turn: float
 ) -> Patch:
-    if circle.radius < LEAST_RADIUS:
+    if circle.radius < MIN_RADIUS:
         raise RegionError(
             f"the {side} breast's circle has a radius of {circle.radius:g} pixels, "
-            f"and texture needs {LEAST_RADIUS}."
+            f"and texture needs {MIN_RADIUS}."
         )
     values = thermogram.values
     if side is Side.RIGHT:
         values, circle, turn = values[:, ::-1], circle.mirrored(values.shape[1]), -turn
     patch = _resample(*_skin_around(values, circle, threshold), turn)
     mask = cv2.erode((~np.isnan(patch)).view(np.uint8), _RIM_SHAPE).view(np.bool_) & _DISC
-    if np.count_nonzero(mask) < LEAST_SKIN * math.pi * RADIUS**2:
-        raise RegionError(f"under {LEAST_SKIN:.0%} of the {side} breast's circle is skin.")
+    if np.count_nonzero(mask) < MIN_SKIN * math.pi * RADIUS**2:
+        raise RegionError(f"under {MIN_SKIN:.0%} of the {side} breast's circle is skin.")
     return Patch(_fill(patch, mask), mask, thermogram.unit)
 
 
@@ -124,7 +115,7 @@ def _fill(patch: Floats, mask: Mask) -> Floats:
 
 def perturbed_patches(thermogram: Thermogram, circles: Circles, rng: Generator) -> Patches:
     """Cut patches with jitter, a small rotation, an offset and noise; half the time mirrored."""
-    noise = rng.standard_normal(thermogram.values.shape, np.float32) * rng.uniform(0, MOST_NOISE)
+    noise = rng.standard_normal(thermogram.values.shape, np.float32) * rng.uniform(0, MAX_NOISE)
     change = (noise + rng.normal(0, OFFSET)) * _PER_DEGREE[thermogram.unit]
     patches = cut_patches(
         replace(thermogram, values=thermogram.values + change),

@@ -11,7 +11,7 @@ from statistics import fmean
 from typing import Self
 
 from mastotherm.core.detection import Detection
-from mastotherm.core.progress import track
+from mastotherm.core.parallel import track
 from mastotherm.core.types import Circle, Doubles, View
 from mastotherm.io.archive import nested, pack, under, unpack
 from mastotherm.regions.cascade import Thumbnail, descend, fit_cascade

@@ -10,7 +10,7 @@ from mastotherm.core.fingerprints import fingerprint
 from mastotherm.core.types import Floats, Thermogram, Unit
 
 # A room is further below skin than this, and the cooler half of a close-up is not.
-_LEAST_CONTRAST = {Unit.CELSIUS: 3.5, Unit.GREY: 35}
+_MIN_CONTRAST = {Unit.CELSIUS: 3.5, Unit.GREY: 35}
 _SAMPLED_ROWS = 60
 
 
@@ -32,13 +32,13 @@ def skin_threshold(values: Floats, unit: Unit) -> float:
     # Whole rows, so that a mirror image has the same sample.
     sample = hundredths(values[:: max(1, len(values) // _SAMPLED_ROWS)])
     low, high, _, _ = cv2.minMaxLoc(sample)
-    if high - low < _LEAST_CONTRAST[unit]:
+    if high - low < _MIN_CONTRAST[unit]:
         return -math.inf
     per_degree = 255 / (high - low)
     levels = cv2.convertScaleAbs(sample, alpha=per_degree, beta=-low * per_degree)
     _, warm = cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)
     skin, room = cv2.mean(sample, warm)[0], cv2.mean(sample, np.subtract(1, warm))[0]
-    return (skin + room) / 2 if skin - room >= _LEAST_CONTRAST[unit] else -math.inf
+    return (skin + room) / 2 if skin - room >= _MIN_CONTRAST[unit] else -math.inf
 
 
 def skin_and_room(thermogram: Thermogram) -> tuple[float | None, float | None]:

@@ -14,7 +14,7 @@ import polars as pl
 from mastotherm.core.errors import count
 from mastotherm.evaluation.comparison import Comparison
 from mastotherm.evaluation.result import Evaluation
-from mastotherm.models.classifiers.tree import Branch
+from mastotherm.models.classifiers.trees import Branch
 from mastotherm.models.patients import Patient
 from mastotherm.report import wording
 from mastotherm.report.drawing import ACCENT, FAINT, HEALTHY, INK, MUTED, SICK, label, svg

@@ -12,11 +12,12 @@ from mastotherm.evaluation import audit
 from mastotherm.evaluation.breakdown import SMALLEST_SUBGROUP
 from mastotherm.evaluation.comparison import Comparison
 from mastotherm.evaluation.result import Evaluation
-from mastotherm.models.patients import variables_of
+from mastotherm.models.method import INNER_FOLDS
+from mastotherm.models.patients import is_paired, variables_of
 from mastotherm.models.prediction import Prediction
+from mastotherm.regions.patches import RADIUS
 from mastotherm.report import pictures, wording
 from mastotherm.report.figures import comparison_figures, evaluation_figures, tree_name
-from mastotherm.report.methods_text import methods_paragraph
 from mastotherm.report.tables import evaluation_tables
 from mastotherm.report.visits import visit_summaries
 from mastotherm.statistics import matching
@@ -25,7 +26,7 @@ METRICS = "metrics.json"
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__),
-    autoescape=True,
+    autoescape=jinja2.select_autoescape(["html", "css"]),
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
@@ -51,7 +52,7 @@ def evaluation_files(
         dated=[name for name, variable in variables.items() if variable.is_date],
         patients={row["patient"]: row for row in evaluation.patients.to_dicts()},
         gallery=gallery,
-        methods=methods_paragraph(evaluation),
+        methods=_methods_paragraph(evaluation),
         rules=audit,
         matching=matching,
         smallest_group=SMALLEST_SUBGROUP,
@@ -101,6 +102,17 @@ def prediction_page(prediction: Prediction) -> str:
 def as_json(facts: Any) -> str:
     """Return indented JSON text. NaN is an error."""
     return json.dumps(facts, indent=2, allow_nan=False) + "\n"
+
+
+def _methods_paragraph(evaluation: Evaluation) -> str:
+    text = _TEMPLATES.get_template("study/methods.txt").render(
+        facts=evaluation.summary(),
+        method=evaluation.method,
+        paired=any(map(is_paired, evaluation.groups)),
+        patch_size=2 * RADIUS,
+        inner_folds=INNER_FOLDS,
+    )
+    return " ".join(text.split())
 
 
 def _render(template: str, figures: Mapping[str, str], **content: Any) -> str:

@@ -132,5 +132,7 @@ def _right_decisions(held_out: Scores) -> Iterator[Frame]:
     classes = (np.flatnonzero(right & (held_out.labels == label)) for label in (1, 0))
     in_turn = (index for pair in zip_longest(*classes) for index in pair if index is not None)
     for number, index in enumerate(in_turn):
-        frames = held_out.patients[int(index)].frames
+        frames = (
+            held_out.patients[int(index)].without(held_out.scores[0][int(index)].declined).frames
+        )
         yield frames[number % len(frames)]

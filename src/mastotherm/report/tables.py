@@ -15,10 +15,10 @@ import polars as pl
 from mastotherm.evaluation.breakdown import SMALLEST_SUBGROUP, Part
 from mastotherm.evaluation.result import Evaluation
 from mastotherm.models.patients import variables_of
-from mastotherm.quality.findings import Finding, Kind
+from mastotherm.quality.checks import Finding, Kind
 from mastotherm.report import glossary, wording
-from mastotherm.statistics.confounding import CovariateTest
 from mastotherm.statistics.intervals import as_columns
+from mastotherm.statistics.matching import CovariateTest
 from mastotherm.statistics.metrics import SPECIFICITY
 from mastotherm.statistics.variables import Variable
 

@@ -11,7 +11,7 @@ from mastotherm.statistics.intervals import Z
 from mastotherm.statistics.metrics import proportion
 
 _PATIENTS_PER_BIN = 20
-_MOST_BINS = 10
+_MAX_BINS = 10
 _THRESHOLDS = np.arange(1, 20) / 20
 
 
@@ -27,7 +27,7 @@ def roc_curve(labels: NDArray[np.int_], probabilities: Doubles) -> pl.DataFrame:
 
 def calibration_curve(labels: NDArray[np.int_], probabilities: Doubles) -> pl.DataFrame:
     """Return the share of sick patients against the mean probability, in bins of similar size."""
-    bins = int(np.clip(len(labels) // _PATIENTS_PER_BIN, 2, _MOST_BINS))
+    bins = int(np.clip(len(labels) // _PATIENTS_PER_BIN, 2, _MAX_BINS))
     edges = np.quantile(probabilities, np.arange(1, bins) / bins)
     bin_of = np.searchsorted(edges, probabilities)
     members = (bin_of == each for each in np.unique(bin_of))

@@ -1,6 +1,7 @@
 """The AUC among sick–healthy pairs who are alike in something."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Self
 
 import numpy as np
@@ -11,9 +12,8 @@ from mastotherm.statistics.intervals import Estimate, newcombe
 from mastotherm.statistics.variables import Variable
 
 CALIPER = 0.2  # standard deviations
-MOST_DAYS = 180
-
-_MOST_HALVINGS = 12
+MAX_DAYS = 180
+_MAX_HALVINGS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +34,10 @@ class Pairs:
         gaps = abs(_gaps(variable.numbers, labels))
         both_unknown = np.outer(~variable.known[labels == 1], ~variable.known[labels == 0])
         caliper = CALIPER * float(np.nanstd(variable.numbers))
-        caliper = min(caliper, MOST_DAYS) if variable.is_date else caliper
+        caliper = min(caliper, MAX_DAYS) if variable.is_date else caliper
         # Where the classes only touch, even close pairs all lie the same way round. So the caliper
         # shrinks until the variable itself does no better than chance on its pairs.
-        for _ in range(_MOST_HALVINGS):
+        for _ in range(_MAX_HALVINGS):
             close = cls(labels, gaps <= caliper)
             if not close.count or (own := close.auc(variable.numbers)).low <= 0.5 <= own.high:
                 break
@@ -67,3 +67,40 @@ class Pairs:
 
 def _gaps(values: Doubles, labels: NDArray[np.int_]) -> Doubles:
     return np.asarray(values[labels == 1, None] - values[labels == 0])
+
+
+class Verdict(StrEnum):
+    """Whether a covariate explains the model's result. The worst verdict comes first."""
+
+    EXPLAINED = "explained_by_confounder"
+    CANNOT_TELL = "cannot_tell"
+    SURVIVES = "signal_survives"
+    CLEAN = "clean"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Matched:
+    """The model among sick–healthy pairs who are alike in a confounder."""
+
+    #: None where too few patients have a match.
+    auc: Estimate | None
+    pairs: int
+    healthy: int
+    sick: int
+    #: The largest difference within a pair. None where they are equal.
+    caliper: float | None
+    verdict: Verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class CovariateTest:
+    """How well one covariate alone predicts the diagnosis."""
+
+    name: str
+    #: Of how many patients it is known.
+    known: int
+    auc: Estimate
+    #: Adjusted for the number of checks.
+    p: float
+    predicts: bool
+    matched: Matched | None = None

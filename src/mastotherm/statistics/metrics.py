@@ -7,15 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mastotherm.core.types import Doubles
-from mastotherm.statistics.intervals import (
-    DRAWS,
-    REUSE_IN_SHARES,
-    Estimate,
-    bounded_mean,
-    from_draws,
-    newcombe,
-    wilson,
-)
+from mastotherm.statistics import intervals
+from mastotherm.statistics.intervals import DRAWS, Estimate, from_draws, newcombe, wilson
 
 SPECIFICITY = 0.9
 
@@ -107,7 +100,7 @@ def basic_metrics(
     for name, among in groups.items():
         if among.any():
             share = float(np.average(right[among], weights=shares[among]))
-            trials = float(shares[among].sum()) / (1 + REUSE_IN_SHARES * reused)
+            trials = float(shares[among].sum()) / (1 + intervals.REUSE_IN_SHARES * reused)
             metrics[name] = wilson(share, trials)
     return metrics
 
@@ -125,5 +118,5 @@ def all_metrics(
         **basic_metrics(labels, probabilities, decisions, reused=reused),
         "sensitivity_at_90_specificity": sensitivity_at_specificity(labels, probabilities),
         **predictive_values(labels, decisions, prevalence),
-        "brier": bounded_mean(np.subtract(probabilities, labels) ** 2),
+        "brier": intervals.bounded_mean(np.subtract(probabilities, labels) ** 2),
     }

@@ -5,7 +5,7 @@ from pathlib import Path
 from mastotherm.core.errors import CohortError
 from mastotherm.core.exams import Decision, Image
 from mastotherm.io.cohort.lookup import PathIndex, match_patients
-from mastotherm.quality.findings import Finding
+from mastotherm.quality.checks import Finding
 from mastotherm.study.loading import check_study, current_exams
 from mastotherm.study.store.store import Store
 

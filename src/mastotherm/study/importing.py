@@ -3,9 +3,10 @@
 import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, filterfalse
 from pathlib import Path
+from typing import NamedTuple
 
 from mastotherm.core.cache import Cache
 from mastotherm.core.errors import ReadError, concerning, count, name_some
@@ -24,8 +25,7 @@ from mastotherm.study.store.store import Store
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
+class Request(NamedTuple):
     """One import. Options and a pattern that are not given stay as at the folder's last import."""
 
     images: Path

@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, kw_only=True)
 class Inspection:
+    """What `inspect` found in a file."""
+
     thermogram: Thermogram
     #: None, and no circles, where it shows no torso.
     view: View | None
@@ -35,6 +37,7 @@ class Inspection:
     synthetic: bool
 
     def to_json(self) -> dict[str, Any]:
+        """Return what ``inspect --json`` prints."""
         values = self.thermogram.values
         return {
             "rows": values.shape[0],
@@ -60,7 +63,17 @@ def inspect(
     model: Model | PathLike | None = None,
     study: PathLike | None = None,
 ) -> Inspection:
-    """What is read from a file and where the breasts are, by the shipped locator or another."""
+    """Read one file, and locate its breasts. What the checks notice is logged.
+
+    Args:
+        file: A thermogram.
+        options: How it is read, where it does not say that itself.
+        model: Locate with this model, and not with the shipped locator.
+        study: Locate as this study does.
+
+    Returns:
+        The thermogram, its view and its circles.
+    """
     path = Path(file)
     thermogram = read_thermogram(path, options)
     locator = Locator()

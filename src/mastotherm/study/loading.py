@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from mastotherm.core.cache import Cache, resumable
@@ -12,8 +13,7 @@ from mastotherm.core.exams import BY_ROW, Exam, Image, Scan, Source, by_file, im
 from mastotherm.core.types import circles_of
 from mastotherm.pipeline.reading import group_exams
 from mastotherm.pipeline.scanning import scan_files, stamp_of
-from mastotherm.quality.checks import MOVED
-from mastotherm.quality.findings import Finding, Kind
+from mastotherm.quality.checks import MOVED, Finding, Kind
 from mastotherm.quality.policy import Checked, check_cohort, check_exams
 from mastotherm.study.store.store import Store
 
@@ -43,22 +43,27 @@ def current_exams(store: Store, jobs: int | None) -> list[Exam]:
     return [replace(e, decision=decisions.get(e.patient)) for e in group_exams(images, records)]
 
 
-def circles_for_features(exams: Sequence[Exam]) -> tuple[Sequence[Exam], Checked]:
-    """Return the exams with the circles that features come from, and the checks of their images.
+def check_images(
+    exams: Sequence[Exam], *, drawn: bool | None = None
+) -> tuple[Sequence[Exam], Checked]:
+    """Return the exams with or without their ``drawn`` circles, and the checks of their images.
 
-    Drawn and located circles differ in style, and who was drawn can follow the diagnosis. So drawn
-    ones are used only if every usable image has them.
+    Drawn and located circles differ in style, and who was drawn can follow the diagnosis. So by
+    default, drawn ones are used only if every usable image has them.
     """
-    checked = check_exams(exams, poses=(poses := not is_foreign(images_of(exams))))
-    if undrawn(checked) and any(circles_of(image.regions) for image in images_of(exams)):
-        exams = [exam.without_circles() for exam in exams]
-        checked = check_exams(exams, poses=poses)
-    return exams, checked
+    images = images_of(exams)
+    check = partial(check_exams, poses=not is_foreign(images))
+    if drawn is not False and any(circles_of(image.regions) for image in images):
+        checked = check(exams)
+        if drawn or not undrawn(checked):
+            return exams, checked
+    exams = [exam.without_circles() for exam in exams]
+    return exams, check(exams)
 
 
 def check_study(store: Store, exams: Sequence[Exam]) -> Checked:
     """Check a study's images, its diagnoses, and pictures that occur twice."""
-    exams, checked = circles_for_features(exams)
+    exams, checked = check_images(exams)
     check_cohort(checked, exams, store)
     pictured = {exam.patient for exam in exams}
     message = "she has a diagnosis but no images."

@@ -15,7 +15,7 @@ from mastotherm.models.model import Model, as_model
 from mastotherm.models.prediction import COLUMNS, Prediction
 from mastotherm.pipeline.reading import read_exams
 from mastotherm.report.pages import prediction_page
-from mastotherm.study.loading import circles_for_features, current_exams
+from mastotherm.study.loading import check_images, current_exams
 from mastotherm.study.store.store import Store
 from mastotherm.study.study import Study
 
@@ -61,7 +61,7 @@ def predict(
             cache = stack.enter_context(resumable(Path(out, ".scoring")))
         if study.exists:
             cache = store = stack.enter_context(Store.open(study.folder))
-            exams, _ = circles_for_features(current_exams(store, jobs))
+            exams, _ = check_images(current_exams(store, jobs))
         else:
             exams = read_exams(
                 images, circles=circles, pattern=pattern, options=options, jobs=jobs, cache=cache

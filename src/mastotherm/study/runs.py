@@ -27,6 +27,7 @@ Ledger = dict[str, list[str]]
 
 
 def save_run(folder: Path, outputs: Outputs, *, latest: str | None) -> None:
+    """Write a new run, and make it the content of the folder ``latest`` if one is named."""
     # The report comes last and goes first, so where it is, all the rest is too.
     names = sorted(outputs, key=lambda name: name == "report.html")
     contents = {name: _as_bytes(outputs[name], name) for name in names}
@@ -51,7 +52,7 @@ def save_run(folder: Path, outputs: Outputs, *, latest: str | None) -> None:
 
 
 def has_run(folder: Path, name: str, content: str) -> bool:
-    """Whether an earlier run has this very file."""
+    """Tell whether an earlier run has this very file."""
     earlier = folder.glob(f"{RUNS}/[0-9]*/{name}")
     return any(path.read_bytes() == content.encode() for path in earlier)
 

@@ -14,12 +14,10 @@ from mastotherm.core.errors import StorageError
 from mastotherm.core.exams import Decision, Exam, images_of
 from mastotherm.core.options import ImageOptions, TableOptions
 from mastotherm.core.types import DRAWN, circles_of
-from mastotherm.evaluation.cohort import Cohort
 from mastotherm.evaluation.comparison import Comparison, compare
 from mastotherm.evaluation.cross_validation import Validator
-from mastotherm.evaluation.dataset import Dataset
-from mastotherm.evaluation.evaluating import evaluate
-from mastotherm.evaluation.external import validate_externally
+from mastotherm.evaluation.dataset import Cohort, Dataset
+from mastotherm.evaluation.evaluating import evaluate, validate_externally
 from mastotherm.evaluation.result import PREVALENCE, Evaluation
 from mastotherm.evaluation.splits import Plan
 from mastotherm.features.base import FeatureSet
@@ -28,13 +26,12 @@ from mastotherm.io import files
 from mastotherm.io.cohort.folder import STUDY_FILE
 from mastotherm.io.files import PathLike
 from mastotherm.models.catalogue import COMPARED, DEFAULT, as_method
-from mastotherm.models.hashes import TrainingHashes
+from mastotherm.models.distribution import TrainingHashes
 from mastotherm.models.method import Method
 from mastotherm.models.model import Model, as_model
 from mastotherm.pipeline.measuring import warn_of_refusals
 from mastotherm.pipeline.table import FeatureTable
-from mastotherm.quality.findings import Finding
-from mastotherm.quality.policy import check_exams
+from mastotherm.quality.checks import Finding
 from mastotherm.report.pages import METRICS, as_json, comparison_files, evaluation_files
 from mastotherm.report.pictures import study_gallery
 from mastotherm.statistics.metrics import check_prevalence
@@ -42,13 +39,7 @@ from mastotherm.study import exports
 from mastotherm.study.datasets import build_datasets, circles_in_use, measure_study, predict_dataset
 from mastotherm.study.exclusions import decide
 from mastotherm.study.importing import Request, import_into
-from mastotherm.study.loading import (
-    check_study,
-    circles_for_features,
-    current_exams,
-    is_foreign,
-    scan_cache,
-)
+from mastotherm.study.loading import check_images, check_study, current_exams, scan_cache
 from mastotherm.study.locator import study_locator
 from mastotherm.study.relinking import relink
 from mastotherm.study.runs import COMPARISON, RESULTS, RUNS, has_run, save_run
@@ -122,14 +113,8 @@ class Study:
         Returns:
             What the study then holds. A bad file is no error, but one of the findings.
         """
-        request = Request(
-            images=Path(images),
-            labels=Path(labels) if labels else None,
-            circles=Path(circles) if circles else None,
-            pattern=pattern,
-            options=options,
-            table=table or TableOptions(),
-        )
+        labels, circles = Path(labels) if labels else None, Path(circles) if circles else None
+        request = Request(Path(images), labels, circles, pattern, options, table or TableOptions())
         if not self.exists:
             self._check_vacant(request.images)
         with (
@@ -175,7 +160,7 @@ class Study:
     def exams(self) -> list[Exam]:
         """Return the exams for `Model.predict`, with drawn circles only if every image has them."""
         with self._open() as store:
-            return list(circles_for_features(current_exams(store, self.jobs))[1].exams)
+            return list(check_images(current_exams(store, self.jobs))[1].exams)
 
     def check(self) -> list[Finding]:
         """Return what is wrong with the data, and what is set aside."""
@@ -210,9 +195,7 @@ class Study:
             ``image, side, x, y, radius, root, source``, with no row for an absent breast.
         """
         with self._open() as store:
-            exams = current_exams(store, self.jobs)
-            used = [exam.without_circles() for exam in exams] if located else exams
-            checked = check_exams(used, poses=not is_foreign(images_of(exams)))
+            _, checked = check_images(current_exams(store, self.jobs), drawn=not located)
             measured = measure_study(store, checked, None, self.jobs)
         warn_of_refusals(measured)
         return exports.circle_table(measured)
@@ -229,7 +212,7 @@ class Study:
         if isinstance(feature_set, str):
             feature_set = feature_set_named(feature_set)
         with self._open() as store:
-            _, checked = circles_for_features(current_exams(store, self.jobs))
+            _, checked = check_images(current_exams(store, self.jobs))
             circles_in_use(checked)
             measured = measure_study(store, checked, feature_set, self.jobs)
         warn_of_refusals(measured)

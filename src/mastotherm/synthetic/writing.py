@@ -41,6 +41,8 @@ def write_cohort(
     Returns:
         Nothing. The result is the files.
     """
+    if marked < 0:
+        raise ValueError(f"marked must be 0 or more, not {marked!r}")
     if format not in _ENCODERS:
         raise ValueError(f"format must be 'txt' or 'npy', not {format!r}")
     folder, patients = Path(folder), list(cohort)

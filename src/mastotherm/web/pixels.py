@@ -9,6 +9,7 @@ _THUMBNAIL = 320  # pixels along the longer edge
 
 
 def as_pixels(values: Floats, *, small: bool) -> Response:
+    """Return float32 values as a response, shrunk to a thumbnail if ``small``."""
     scale = min(1, _THUMBNAIL / max(values.shape)) if small else 1
     size = [max(1, round(edge * scale)) for edge in reversed(values.shape)]
     return Response(

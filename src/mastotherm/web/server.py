@@ -19,8 +19,7 @@ from mastotherm.io.files import PathLike
 from mastotherm.models.model import Model, as_model
 from mastotherm.web.annotation.routes import LONGEST_NAME, annotation_routes
 from mastotherm.web.annotation.session import AnnotationSession
-from mastotherm.web.app import make_app
-from mastotherm.web.guard import Guard
+from mastotherm.web.app import Guard, make_app
 from mastotherm.web.scoring.routes import scoring_routes
 
 log = logging.getLogger(__name__)
@@ -40,8 +39,16 @@ def serve(
 ) -> None:
     """Serve a study's marking page, a model's scoring page or both, until interrupted.
 
-    ``pattern`` and ``options`` are for the files that are scored. ``ready`` gets the page's
-    address; port 0 is any free one.
+    Args:
+        study: The study to mark.
+        model: The model to score with, or its file.
+        rater: Who is marking, by default the login.
+        pattern: How the files to be scored are named.
+        options: How those files are read.
+        host: Where to listen. The default is private.
+        port: The port; 0 is any free one.
+        jobs: The number of processes, by default one for each core.
+        ready: Is called with the page's address, once the server listens.
     """
     if not (study or model):
         raise ValueError("give a study, a model or both.")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from enum import StrEnum
 
 from mastotherm.core.errors import ReadError
-from mastotherm.core.types import LEAST_RADIUS, Circle, Circles, Side, View
+from mastotherm.core.types import MIN_RADIUS, Circle, Circles, Side, View
 from mastotherm.io.annotations.annotation import CORNER, Annotation
 
 _ASPECT_WITHIN = 0.01
@@ -90,11 +90,11 @@ def check_circles(circles: Circles, view: View, rows: int, columns: int) -> None
         if side not in view.sides:
             raise ReadError(f"a {view} view has no circle for the {side} breast.")
         inside = 0 <= circle.x <= columns and 0 <= circle.y <= rows
-        if not inside or not LEAST_RADIUS <= circle.radius <= max(rows, columns):
+        if not inside or not MIN_RADIUS <= circle.radius <= max(rows, columns):
             raise ReadError(
                 f"the {side} circle (x {circle.x:g}, y {circle.y:g}, radius {circle.radius:g}) "
                 f"does not suit an image of {rows} rows and {columns} columns.\n"
-                f"Give it in that image's pixels, with a radius of {LEAST_RADIUS} or more."
+                f"Give it in that image's pixels, with a radius of {MIN_RADIUS} or more."
             )
     if len(circles) == 2 and circles[Side.LEFT].x < circles[Side.RIGHT].x:
         raise ReadError(

@@ -18,8 +18,8 @@ from mastotherm.io.images.pictures import open_picture
 SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"BM", b"II*\0", b"MM\0*")
 
 _SIDES = {1: Side.RIGHT, 2: Side.LEFT}
-_MOST_VALUES = 3  # the background, and one for each breast
-_LEAST_CRISP = 0.9  # of a blurred or compressed mask's pixels are near black or white
+_MAX_VALUES = 3  # the background, and one for each breast
+_MIN_CRISP = 0.9  # of a blurred or compressed mask's pixels are near black or white
 _SPECK = 0.1  # of the largest part's area
 _AFFIX = re.compile(r"^mask[ _.-]|[ _.-](mask|seg|segmentation|label|roi)$", re.IGNORECASE)
 
@@ -51,11 +51,11 @@ def _values(path: Path) -> NDArray[Any]:
         values = np.asarray(picture)
         if values.ndim == 3:
             values = np.asarray(picture.convert("RGBA")).view(np.uint32)[..., 0]
-        if len(np.unique(values)) <= _MOST_VALUES:
+        if len(np.unique(values)) <= _MAX_VALUES:
             return values
         grey = np.asarray(picture.convert("L"))
     is_white = grey > 127
-    if not is_white.any() or ((grey < 16) | (grey > 239)).mean() < _LEAST_CRISP:
+    if not is_white.any() or ((grey < 16) | (grey > 239)).mean() < _MIN_CRISP:
         raise NotAnImageError(
             "it is no mask.\nA mask is black and white, or has 1 for the patient's right breast "
             "and 2 for her left."
@@ -68,7 +68,7 @@ def _parts(mask: Mask) -> list[Mask]:
     _, numbered, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     areas = stats[1:, cv2.CC_STAT_AREA]
     # More than a few parts are refused later, and need not all be measured for that.
-    large = np.flatnonzero(areas >= _SPECK * areas.max())[:_MOST_VALUES]
+    large = np.flatnonzero(areas >= _SPECK * areas.max())[:_MAX_VALUES]
     return [numbered == index + 1 for index in large]
 
 

@@ -17,8 +17,8 @@ Data = bytes | mmap.mmap
 Frames = Sequence[Callable[[], Thermogram]]
 
 LARGEST_FILE = 512 * 2**20  # bytes
-MOST_PIXELS = 4096 * 4096  # in a frame
-MOST_FRAMES = 1000
+MAX_PIXELS = 4096 * 4096  # in a frame
+MAX_FRAMES = 1000
 KELVIN = 273.15
 
 _UNITS = {
@@ -44,19 +44,14 @@ def read_within_limit(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def check_frames(frames: int) -> None:
-    """Refuse a file with no frames, or too many."""
-    check_shape(1, 1, frames)
-
-
-def check_shape(rows: int, columns: int, frames: int = 1) -> None:
+def check_shape(rows: int = 1, columns: int = 1, frames: int = 1) -> None:
     """Refuse an empty or too large image by its header, before anything is allocated for it."""
     if min(rows, columns, frames) < 1:
         raise ReadError("it holds no pixels.")
-    if rows * columns > MOST_PIXELS:
-        raise ReadError(f"it has {rows} × {columns} pixels, and the limit is {MOST_PIXELS:,}.")
-    if frames > MOST_FRAMES:
-        raise ReadError(f"it has more frames than the limit of {MOST_FRAMES:,}.")
+    if rows * columns > MAX_PIXELS:
+        raise ReadError(f"it has {rows} × {columns} pixels, and the limit is {MAX_PIXELS:,}.")
+    if frames > MAX_FRAMES:
+        raise ReadError(f"it has more frames than the limit of {MAX_FRAMES:,}.")
 
 
 def from_numbers(

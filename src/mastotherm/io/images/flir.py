@@ -19,14 +19,14 @@ from PIL import Image
 from mastotherm.core.errors import ReadError, decoding
 from mastotherm.core.options import ImageOptions
 from mastotherm.core.types import Floats, Thermogram
-from mastotherm.io.images.common import KELVIN, Data, Frames, check_frames, check_shape
+from mastotherm.io.images.common import KELVIN, Data, Frames, check_shape
 
 SIGNATURE = b"FFF\0"
 
 Records = dict[int, slice]
 
 _RAW_DATA, _CAMERA_INFO = 0x01, 0x20
-_MOST_RECORDS = 1024
+_MAX_RECORDS = 1024
 _PLANCK_O, _MODEL, _TIME = 0x308, slice(0xD4, 0xF4), 0x384
 _CLOCK_WAS_SET = datetime.datetime(2000, 2, 1)  # an unset clock starts in 1970 or on 2000-01-01
 _SATURATION = (6.8455e-7, -2.7816e-4, 6.939e-2, 1.5587)  # log of water in saturated air, by °C
@@ -40,7 +40,7 @@ def read_sequence(data: Data, options: ImageOptions) -> Frames:
         while start >= 0:
             records, end = _directory(data, start)
             frames.append(records)
-            check_frames(len(frames))
+            check_shape(frames=len(frames))
             start = data.find(SIGNATURE, end)
     return [partial(_frame, data, records, options, "FLIR FFF") for records in frames]
 
@@ -62,7 +62,7 @@ def _directory(data: Data, start: int) -> tuple[Records, int]:
     header = data[start : start + 32]
     order = ">" if 100 <= int.from_bytes(header[20:24]) < 200 else "<"
     version, offset, count = struct.unpack_from(f"{order}3I", header, 20)
-    if not (header.startswith(SIGNATURE) and 100 <= version < 200 and count <= _MOST_RECORDS):
+    if not (header.startswith(SIGNATURE) and 100 <= version < 200 and count <= _MAX_RECORDS):
         raise ReadError("its FLIR header is damaged.")
     end = start + max(offset, len(header)) + 32 * count
     records: Records = {}

@@ -20,11 +20,11 @@ from mastotherm.core.options import ImageOptions, StoredUnit
 from mastotherm.core.types import Floats, Mask, Thermogram
 from mastotherm.io.files import decode
 from mastotherm.io.images.common import (
-    MOST_FRAMES,
-    MOST_PIXELS,
+    MAX_FRAMES,
+    MAX_PIXELS,
     Data,
     Frames,
-    check_frames,
+    check_shape,
     check_size,
     from_numbers,
     unit_named,
@@ -48,8 +48,8 @@ _SEPARATORS = {b" ": "spaces", b"\t": "tabs", b";": "semicolons", b",": "commas"
 _EMPTY_CELL = re.compile(rb'[,;\t](?<=[\d"].)[,;\t]+"?\d')
 _FRAME_CELL = re.compile(rb'^"?Frame \d+"?', re.IGNORECASE | re.MULTILINE)
 _LONGEST_HEADER = 500  # lines
-_LEAST_COLUMNS = 4
-_LEAST_FRAME_ROWS = 32
+_MIN_COLUMNS = 4
+_MIN_FRAME_ROWS = 32
 _END_OF_ROW = -(2**30)
 _EXPORT_AGAIN = "Export it again, or remove it from the folder."
 
@@ -97,8 +97,8 @@ def read(data: Data, options: ImageOptions) -> Frames:
     header = Header.parse(lines)
     body = text[start:]
     has_frames = _FRAME_CELL.match(body) or any(_FRAME_CELL.match(line.encode()) for line in lines)
-    frames = list(filter(None, _FRAME_CELL.split(body, MOST_FRAMES + 1))) if has_frames else [body]
-    check_frames(len(frames))
+    frames = list(filter(None, _FRAME_CELL.split(body, MAX_FRAMES + 1))) if has_frames else [body]
+    check_shape(frames=len(frames))
     return [partial(_frame, frame, header, options) for frame in frames]
 
 
@@ -110,7 +110,7 @@ def _header_lines(text: bytes) -> tuple[list[str], int]:
         cells = _CELL.findall(_FRAME_CELL.sub(b"", line[:200]))[:20]
         numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
         # A first row with a bad value in it is still a row, or it would be lost unnoticed.
-        if numbers >= max(_LEAST_COLUMNS, len(cells) * 0.75):
+        if numbers >= max(_MIN_COLUMNS, len(cells) * 0.75):
             return lines, start
         lines.append(line.decode())
         start += len(line)
@@ -118,7 +118,7 @@ def _header_lines(text: bytes) -> tuple[list[str], int]:
 
 
 def _frame(body: bytes, header: Header, options: ImageOptions) -> Thermogram:
-    check_size(len(body), 2 * MOST_PIXELS)  # a value and its separator take two bytes at least
+    check_size(len(body), 2 * MAX_PIXELS)  # a value and its separator take two bytes at least
     values = _without_indices(_rows(_parse(body)))
     if header.size and sorted(header.size) != sorted(values.shape):
         raise ReadError(
@@ -192,7 +192,7 @@ def _check_one_frame(is_row: Mask) -> None:
     """Refuse empty lines that part equal blocks of rows, which are frames. Others may stay."""
     starts, ends = np.flatnonzero(np.diff(is_row, prepend=False, append=False)).reshape(-1, 2).T
     heights = set((ends - starts).tolist())
-    if len(starts) > 1 and len(heights) == 1 and min(heights) >= _LEAST_FRAME_ROWS:
+    if len(starts) > 1 and len(heights) == 1 and min(heights) >= _MIN_FRAME_ROWS:
         raise ReadError(
             f"empty lines part it into {len(starts)} blocks of {min(heights)} rows.\n"
             "If these are frames, put a line such as 'Frame 1' above each. If not, remove the gaps."

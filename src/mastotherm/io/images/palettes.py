@@ -17,9 +17,9 @@ _IRON = (
     "001118 210074 5c009e 9102a6 b91593 d8316b ef533f fe7717 ff9c00 ffbe00 ffde25 fdf573 f3ffff",
 )
 _COLOURED = 12  # between a pixel's highest and lowest channel; JPEG's noise stays below
-_MOST_COLOURED = 0.03  # of a grey picture's pixels: room for a logo or a marker
+_MAX_COLOURED = 0.03  # of a grey picture's pixels: room for a logo or a marker
 _NEAR = 14  # in RGB, from the palette; three quarters of the coloured pixels must be
-_LEAST_SPAN = 48  # levels; a photograph's one hue may lie on a palette, but not a range of them
+_MIN_SPAN = 48  # levels; a photograph's one hue may lie on a palette, but not a range of them
 _SAMPLE = 1000
 
 
@@ -30,7 +30,7 @@ def grey_levels(pixels: NDArray[np.uint8]) -> Floats:
     colours = np.ascontiguousarray(pixels[..., :3])
     sample = colours.reshape(-1, 3)[:: max(1, colours.size // 3 // _SAMPLE) | 1]
     coloured = sample[np.ptp(sample, axis=1) > _COLOURED]
-    if len(coloured) <= _MOST_COLOURED * len(sample):
+    if len(coloured) <= _MAX_COLOURED * len(sample):
         return colours[..., 1].astype(np.float32)
     # A picture repeats its colours, so each is looked up once.
     distinct, where = np.unique(
@@ -43,7 +43,7 @@ def grey_levels(pixels: NDArray[np.uint8]) -> Floats:
 def _palette_of(colours: NDArray[np.uint8]) -> Floats:
     fits = [(palette, *_nearest(colours, palette)) for palette in _palettes()]
     palette, levels, distances = min(fits, key=lambda fit: np.percentile(fit[2], 75))
-    if np.percentile(distances, 75) > _NEAR or np.ptp(np.percentile(levels, (1, 99))) < _LEAST_SPAN:
+    if np.percentile(distances, 75) > _NEAR or np.ptp(np.percentile(levels, (1, 99))) < _MIN_SPAN:
         raise ReadError(
             "it has no temperatures, and its colours follow no known palette "
             f"(iron, {', '.join(_MATPLOTLIB)}).\nExport it with its temperatures, or in grey."

@@ -15,11 +15,10 @@ from mastotherm.core.options import ImageOptions
 from mastotherm.core.types import Thermogram, Unit
 from mastotherm.io.images import flir
 from mastotherm.io.images.common import (
-    MOST_FRAMES,
-    MOST_PIXELS,
+    MAX_FRAMES,
+    MAX_PIXELS,
     Data,
     Frames,
-    check_frames,
     check_shape,
     from_numbers,
     unit_named,
@@ -64,7 +63,7 @@ def open_picture(data: Data) -> Image.Image:
     try:
         return Image.open(io.BytesIO(data), formats=_FORMATS)
     except Image.DecompressionBombError:
-        raise ReadError(f"it has far more pixels than the limit of {MOST_PIXELS:,}.") from None
+        raise ReadError(f"it has far more pixels than the limit of {MAX_PIXELS:,}.") from None
     except UnidentifiedImageError:
         raise ReadError("the picture's header is damaged or cut off.") from None
 
@@ -73,8 +72,8 @@ def read_tiff(data: Data, options: ImageOptions) -> Frames:
     """Read a frame from each page of a TIFF file: floats, counts or an 8-bit picture."""
     content = bytes(data)
     with decoding("TIFF"), tifffile.TiffFile(io.BytesIO(content)) as file:
-        pages = [page.aspage() for page in islice(file.pages, MOST_FRAMES + 1)]
-        check_frames(len(pages))
+        pages = [page.aspage() for page in islice(file.pages, MAX_FRAMES + 1)]
+        check_shape(frames=len(pages))
         return [
             partial(_decode if page.bitspersample <= 8 else _decode_numbers, content, options, n)
             for n, page in enumerate(pages)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -31,8 +31,17 @@ class Examples:
         return round(float(self.weights.sum()))
 
     def columns(self, chosen: NDArray[np.intp]) -> Self:
+        """Return the examples with only these features."""
         names = [self.names[column] for column in chosen.tolist()]
         return replace(self, features=self.features.take(chosen, axis=1), names=names)
+
+    def most_different(self, most: int) -> NDArray[np.intp]:
+        """Return the columns whose class means lie furthest apart, in standard deviations."""
+        shares = self.weights / np.bincount(self.labels, self.weights)[self.labels]
+        gaps = np.einsum("r,rc->c", np.where(self.labels, shares, -shares), self.features)
+        spreads = self.features.std(axis=0, dtype=float)
+        strength = np.divide(abs(gaps), spreads, out=np.zeros(len(gaps)), where=spreads > 0)
+        return np.sort(np.argsort(-strength, kind="stable")[:most])
 
     def bootstrap(self, draws: int, rng: Generator | np.random.RandomState) -> NDArray[np.int64]:
         """Return how often each row is drawn. A draw is a patient by weight, then a row of hers."""
@@ -41,7 +50,7 @@ class Examples:
         return np.bincount(drawn, minlength=len(ends))
 
     def thinned(self, rows: int) -> Self:
-        """At most so many rows, drawn at even steps of weight: each patient gets her share."""
+        """Return at most so many rows, drawn at even steps of weight."""
         if len(self.labels) <= rows:
             return self
         step = self.weights.sum() / rows
@@ -56,7 +65,7 @@ class Examples:
 class Classifier(ABC):
     """A frozen dataclass of settings. All that it learns is plain arrays, so it needs no pickle."""
 
-    #: Its module's name, with hyphens.
+    #: What `--method` calls it.
     name: ClassVar[str]
     #: For a methods paragraph; fields in braces are filled in.
     description: ClassVar[str]
@@ -64,14 +73,15 @@ class Classifier(ABC):
     takes_pixels: ClassVar[bool] = False
 
     @abstractmethod
-    def fit(self, examples: Examples, *, seed: int) -> Arrays: ...
+    def fit(self, examples: Examples, *, seed: int) -> Arrays:
+        """Learn from the training images, and return all that was learnt as arrays."""
 
     @abstractmethod
     def probabilities(self, learnt: Arrays, features: Floats) -> Doubles:
-        """For each row. ``learnt`` may come from a damaged file: that must raise, not crash."""
+        """Return each row's probability. Damaged ``learnt`` arrays must raise, and not crash."""
 
     def contributions(self, learnt: Arrays, features: Floats) -> Doubles:
-        """How far each feature moves each row's probability. Zeros where that is not known."""
+        """Return how far each feature moves each row's probability, or zeros if unknown."""
         return np.zeros(features.shape)
 
     @property
@@ -79,16 +89,21 @@ class Classifier(ABC):
         """A hash of what it depends on besides code and settings, such as weights."""
         return ""
 
+    def describe(self) -> str:
+        """Return its description with its settings filled in, or else its name."""
+        return getattr(self, "description", self.name).format_map(asdict(self))
+
     def draft(self) -> Self:
-        """A cheaper one that scores on the same scale, for the folds that calibrate it."""
+        """Return a cheaper one that scores on the same scale, for the folds that calibrate."""
         return self
 
 
 def sigmoid(odds: Doubles) -> Doubles:
+    """Turn log odds into probabilities."""
     return np.asarray((1 + np.tanh(odds / 2)) / 2)
 
 
 def log_odds(probabilities: ArrayLike) -> Doubles:
-    """Drawn in a little from 0 and 1, which forests reach."""
+    """Turn probabilities into log odds, keeping a little away from 0 and 1."""
     inside = 0.01 + 0.98 * np.asarray(probabilities, float)
     return np.asarray(np.log(inside / (1 - inside)))

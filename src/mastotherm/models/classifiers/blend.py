@@ -11,9 +11,8 @@ from mastotherm.core.types import Doubles, Floats
 from mastotherm.features.catalogue import is_texture
 from mastotherm.io.archive import Arrays, nested, under
 from mastotherm.models.classifiers.base import Classifier, Examples, log_odds, sigmoid
-from mastotherm.models.classifiers.extra_trees import ExtraTrees
-from mastotherm.models.classifiers.logistic import Logistic
-from mastotherm.models.classifiers.svm import Svm
+from mastotherm.models.classifiers.smooth import Logistic, Svm
+from mastotherm.models.classifiers.trees import ExtraTrees
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +65,3 @@ class Blend(Classifier):
         for member in self._members():
             own = dict(under(member.name, learnt))
             yield member, own, own.pop("columns")
-
-
-CLASSIFIER = Blend

@@ -45,6 +45,3 @@ class Cnn(Classifier):
         from mastotherm.models.deep.twin import Twin
 
         return Twin.from_arrays(learnt).probabilities(features)
-
-
-CLASSIFIER = Cnn

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from mastotherm.core.kernels import kernel
 from mastotherm.core.types import Floats
 from mastotherm.io.archive import Arrays
-from mastotherm.models.classifiers._trees import LEAF, Forest, ManyTrees, Tree
 from mastotherm.models.classifiers.base import Examples
+from mastotherm.models.classifiers.trees import LEAF, Forest, ManyTrees, Tree
 
 BINS = 64
 _SICK = 32  # a count holds all rows in its low bits, and the sick ones from this bit up
@@ -107,6 +107,3 @@ def _best_split(
                 if purity > best:
                     best, found = purity, (order[step], last_bin)
     return found
-
-
-CLASSIFIER = RandomForest

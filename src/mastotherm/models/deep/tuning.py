@@ -22,6 +22,7 @@ STAGE_RATE, HEAD_RATE = 1e-4, 2e-3
 
 
 def fine_tune(network: str, examples: Examples, *, epochs: int, seed: int) -> Twin:
+    """Fine-tune a pretrained network's last stage and a new head."""
     backbone = load_backbone(network)
     if (kind := backbone.model.config.model_type) not in STEMS:
         raise MastothermError(
@@ -61,7 +62,7 @@ def fine_tune(network: str, examples: Examples, *, epochs: int, seed: int) -> Tw
 
 
 def draw_epoch(examples: Examples, rng: np.random.Generator) -> NDArray[np.intp]:
-    """A row from each patient's worth of weight, shuffled."""
+    """Draw a row from each patient's worth of weight, in random order."""
     shares = np.cumsum(examples.weights) / examples.weights.sum()
     draws = max(examples.patients, 2)  # a batch of one has no spread to standardise by
     marks = (np.arange(draws) + rng.random(draws)) / draws

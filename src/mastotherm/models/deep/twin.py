@@ -27,17 +27,19 @@ _ROWS_AT_ONCE = 16
 
 
 def breast_pictures(row: Floats) -> Floats:
-    """An image's `Pixels` as (breast, row, column) shades."""
+    """Turn an image's `Pixels` into (breast, row, column) shades."""
     return shades(row.reshape(-1, SIZE, SIZE))
 
 
 def split_stages(model: nn.Module) -> tuple[nn.Module, nn.Module]:
-    """All up to the last stage, and the last stage."""
+    """Split a network into all before its last stage, and that stage."""
     *early, last = model.encoder.stages
     return nn.Sequential(getattr(model, STEMS[model.config.model_type]), *early), last
 
 
 class Twin:
+    """A network with the same weights for both breasts."""
+
     def __init__(self, model: nn.Module, colours: Floats) -> None:
         self.config, self.colours = model.config, colours
         self.early, self.last = split_stages(model)
@@ -53,12 +55,13 @@ class Twin:
         self.layers.eval()
 
     def logits(self, maps: torch.Tensor) -> torch.Tensor:
-        """For each image, from the early stages' (image, breast, channel, row, column) output."""
+        """Score the early stages' (image, breast, channel, row, column) output."""
         breasts = self.last(maps.flatten(0, 1)).mean((2, 3)).unflatten(0, maps.shape[:2])
         difference = breasts.amax(1) - breasts.amin(1)  # zero for a lone breast
         return self.head(torch.cat([breasts.mean(1), difference], dim=1))[:, 0]
 
     def probabilities(self, features: Floats) -> Doubles:
+        """Return each row's probability."""
         logits = np.empty(len(features))
         with one_thread(), torch.no_grad():
             for start in range(0, len(features), _ROWS_AT_ONCE):
@@ -71,13 +74,14 @@ class Twin:
         return np.asarray(expit(logits))
 
     def arrays(self) -> Arrays:
+        """Return its configuration and weights as plain arrays."""
         weights = {name: each.cpu().numpy() for name, each in self.layers.state_dict().items()}
         config = np.frombuffer(self.config.to_json_string().encode(), np.uint8)
         return {"config": config, "colours": self.colours.copy(), **nested({"weights": weights})}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        """Raises ValueError or KeyError if they are not sound."""
+        """Rebuild it from `arrays`. Raise ValueError or KeyError if they are not sound."""
         settings, colours = json.loads(arrays["config"].tobytes()), arrays["colours"]
         try:
             if settings["model_type"] not in STEMS:

@@ -5,15 +5,10 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TypeVar
-
-import msgspec
 
 from mastotherm.core.errors import StorageError
 from mastotherm.io.archive import UNSOUND
 from mastotherm.study.store.migrations import FORMAT_VERSION, migrate, version_of
-
-Value = TypeVar("Value")
 
 APPLICATION_ID = int.from_bytes(b"mast")
 _WAIT_FOR_OTHERS = 60  # seconds
@@ -70,13 +65,3 @@ def noticing_damage() -> Iterator[None]:
         yield
     except UNSOUND as error:
         raise sqlite3.DatabaseError(error) from None
-
-
-def to_json(record: object) -> str:
-    """Encode a record for a text column."""
-    return json.dumps(msgspec.to_builtins(record, enc_hook=float))
-
-
-def from_json(text: str, kind: type[Value]) -> Value:
-    """Decode a record, and check the type of every field."""
-    return msgspec.convert(json.loads(text), kind)

@@ -5,16 +5,7 @@ from collections.abc import Iterable
 from dataclasses import astuple, dataclass, field
 
 from mastotherm.core.exams import Decision, Image
-from mastotherm.core.types import (
-    DRAWN,
-    BreastRegion,
-    Circle,
-    Circles,
-    Regions,
-    Side,
-    View,
-    circles_of,
-)
+from mastotherm.core.types import BreastRegion, Circle, Circles, Regions, Side, View, circles_of
 from mastotherm.study.store.database import among, noticing_damage
 
 _UNDO_DEPTH = 200
@@ -51,7 +42,7 @@ class Journal:
 
     @noticing_damage()
     def histories(self, images: Iterable[int] | None = None) -> dict[int, History]:
-        """By id, for these images or for all."""
+        """Return the histories of these images, or of all, by id."""
         chosen, parameters = among("image", images)
         views = self._db.execute(
             f"""SELECT id AS image, coalesce(
@@ -66,11 +57,11 @@ class Journal:
         )
         for image, side, rater, *place in regions:
             circle = None if None in place else Circle(*map(float, place))
-            histories[image].regions.append(BreastRegion(Side(side), circle, DRAWN, rater))
+            histories[image].regions.append(BreastRegion(Side(side), circle, rater=rater))
         return histories
 
     def marked(self) -> dict[int, History]:
-        """Those of the images on which anything was drawn."""
+        """Return the histories of the images on which anything was drawn."""
         rows = self._db.execute("SELECT DISTINCT image FROM drawn_circles")
         return self.histories(image for (image,) in rows)
 
@@ -81,6 +72,7 @@ class Journal:
         return {image: View(view) for image, view in rows}
 
     def correct_view(self, image: int, view: View, edit: int) -> None:
+        """Store an image's corrected view."""
         query = "INSERT INTO corrected_views (image, view, edit) VALUES (?, ?, ?)"
         self._db.execute(query, (image, view, edit))
 
@@ -115,16 +107,16 @@ class Journal:
         )
 
     def begin(self, rater: str) -> int:
-        """A new edit, for the rows that are to be undone together."""
+        """Start an edit, whose rows are undone together, and return its number."""
         return self._db.execute("INSERT INTO edits (rater) VALUES (?)", (rater,)).lastrowid or 0
 
     def undoable(self, rater: str) -> list[int]:
-        """The rater's last edits, oldest first."""
+        """Return the rater's last edits, oldest first."""
         query = "SELECT id FROM edits WHERE rater = ? AND NOT undone ORDER BY id DESC LIMIT ?"
         return sorted(edit for (edit,) in self._db.execute(query, (rater, _UNDO_DEPTH)))
 
     def undo(self, edit: int, rater: str) -> list[int]:
-        """The images that it had touched; none if it is not the rater's, or not their last edit."""
+        """Undo a rater's own edit if it is the last on its images, and return those."""
         rows = self._db.execute(
             f"""{_TOUCHED} SELECT image, max(edit) FROM touched
             WHERE image IN (SELECT image FROM touched WHERE edit = ?) GROUP BY image""",
@@ -137,8 +129,10 @@ class Journal:
         return [image for image, _ in rows if is_own]
 
     def bookmark(self, rater: str) -> int | None:
+        """Return the image that a rater had open last."""
         row = self._db.execute("SELECT image FROM bookmarks WHERE rater = ?", (rater,)).fetchone()
         return row[0] if row else None
 
     def put_bookmark(self, rater: str, image: int) -> None:
+        """Store the image that a rater has open."""
         self._db.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)", (rater, image))

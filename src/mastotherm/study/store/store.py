@@ -1,12 +1,14 @@
 """What a study keeps: its folders, images, patients, locator and cached results."""
 
+import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
+import msgspec
 import xxhash
 
 from mastotherm.core.cache import Entries
@@ -20,15 +22,10 @@ from mastotherm.io.cohort.names import natural_order
 from mastotherm.io.cohort.patients import Record
 from mastotherm.pipeline.scanning import ChangedImageError
 from mastotherm.regions.refinement import StudyLocator
-from mastotherm.study.store.database import (
-    among,
-    connected,
-    empty_study,
-    from_json,
-    noticing_damage,
-    to_json,
-)
+from mastotherm.study.store.database import among, connected, empty_study, noticing_damage
 from mastotherm.study.store.journal import Journal
+
+Kind = TypeVar("Kind")
 
 
 class Store:
@@ -101,7 +98,7 @@ class Store:
             number: Root(
                 path=self.folder.resolve() / path,
                 synthetic=bool(synthetic),
-                options=from_json(options, ImageOptions),
+                options=_from_json(options, ImageOptions),
                 pattern=pattern,
             )
             for number, path, synthetic, options, pattern in self._db.execute("SELECT * FROM roots")
@@ -112,7 +109,7 @@ class Store:
         self._db.execute(
             """INSERT OR REPLACE INTO roots
             VALUES ((SELECT id FROM roots WHERE path = ?1), ?1, ?2, ?3, ?4)""",
-            (self.stored_path(root), root.synthetic, to_json(root.options), root.pattern),
+            (self.stored_path(root), root.synthetic, _to_json(root.options), root.pattern),
         )
 
     def move_root(self, root: Root, moved: Root) -> None:
@@ -150,8 +147,8 @@ class Store:
                 root=roots[root],
                 file=file,
                 frame=int(frame),
-                identity=from_json(identity, Identity),
-                scan=from_json(scan, Scan),
+                identity=_from_json(identity, Identity),
+                scan=_from_json(scan, Scan),
             )
             for number, root, file, frame, identity, scan in rows
         ]
@@ -196,13 +193,13 @@ class Store:
             """INSERT OR REPLACE INTO images VALUES (
                 (SELECT id FROM images WHERE root = ?1 AND file = ?2 AND frame = ?3),
                 ?1, ?2, ?3, 1, ?4, ?5)""",
-            [(*key, frame, to_json(identity), to_json(scan)) for frame, scan in enumerate(scans)],
+            [(*key, frame, _to_json(identity), _to_json(scan)) for frame, scan in enumerate(scans)],
         )
 
     def put_identity(self, image: Image, identity: Identity) -> None:
         """Change whose an image is, or its visit or view."""
         query = "UPDATE images SET identity = ? WHERE id = ?"
-        self._db.execute(query, (to_json(identity), image.id))
+        self._db.execute(query, (_to_json(identity), image.id))
 
     def move_image(self, image: Image, root: Root, file: str) -> None:
         """Give an image another path, unless the study has had an image there before."""
@@ -218,7 +215,7 @@ class Store:
         """Return what is known of each patient apart from her images."""
         rows = self._db.execute("SELECT id, record FROM patients")
         in_order = sorted(rows, key=lambda row: natural_order(row[0]))
-        records = {patient: from_json(record, Record) for patient, record in in_order}
+        records = {patient: _from_json(record, Record) for patient, record in in_order}
         if any({*each.table, *each.folders} - {HEALTHY, SICK} for each in records.values()):
             raise ValueError("a diagnosis is neither healthy nor sick")
         return records
@@ -226,7 +223,7 @@ class Store:
     def put_patients(self, records: Mapping[str, Record]) -> None:
         """Replace all patients' records."""
         self._db.execute("DELETE FROM patients")
-        rows = ((patient, to_json(record)) for patient, record in records.items())
+        rows = ((patient, _to_json(record)) for patient, record in records.items())
         self._db.executemany("INSERT INTO patients VALUES (?, ?)", rows)
 
     @noticing_damage()
@@ -261,3 +258,12 @@ class Store:
 def _checksum(key: str, value: object) -> int:
     content = value if isinstance(value, bytes) else repr(value).encode()
     return xxhash.xxh32_intdigest(key.encode() + content)
+
+
+def _to_json(record: object) -> str:
+    return json.dumps(msgspec.to_builtins(record, enc_hook=float))
+
+
+def _from_json(text: str, kind: type[Kind]) -> Kind:
+    """With the type of every field checked."""
+    return msgspec.convert(json.loads(text), kind)

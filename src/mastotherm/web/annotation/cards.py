@@ -3,12 +3,19 @@
 Paths, patients' IDs, dates and the wording of findings can tell a diagnosis, so none is here.
 """
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import combinations
+from statistics import fmean
 from typing import Self
 
 from mastotherm.core.errors import MastothermError
 from mastotherm.core.types import DRAWN, BreastRegion, Circle, Side, View
+from mastotherm.study.store.journal import History
+
+IMPORTED = "imported circles"
 
 
 class RefusedEditError(MastothermError):
@@ -20,6 +27,8 @@ class StaleEditError(RefusedEditError):
 
 
 class Status(StrEnum):
+    """How far an image is marked."""
+
     OPEN = "open"
     DRAWN = "drawn"
     #: Every side was looked at, but a breast is absent.
@@ -29,6 +38,8 @@ class Status(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Rater:
+    """The person who marks."""
+
     name: str
     #: For a second opinion: others' circles are hidden, and count as not drawn.
     alone: bool = False
@@ -52,6 +63,8 @@ class ShownBreast:
 
 @dataclass(frozen=True, kw_only=True)
 class Card:
+    """What the page shows of one image."""
+
     number: int
     #: Changes with every edit. An edit must quote the one that it was made on.
     revision: str
@@ -79,3 +92,28 @@ class Change:
     view: View | None = None
     excluded: bool | None = None
     reason: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agreement:
+    """How closely two raters agree."""
+
+    raters: tuple[str, str]
+    #: How many breasts both have a circle for.
+    breasts: int
+    dice: float
+
+
+def agreement(histories: Iterable[History]) -> list[Agreement]:
+    """Return the mean Dice between the latest circles of each pair of raters."""
+    overlaps = defaultdict(list)
+    for history in histories:
+        raters = {region.rater for region in history.regions}
+        drawn = {rater or IMPORTED: history.of(rater).circles() for rater in raters}
+        for one, other in combinations(sorted(drawn), 2):
+            for side in drawn[one].keys() & drawn[other].keys():
+                overlaps[one, other].append(drawn[one][side].dice(drawn[other][side]))
+    return [
+        Agreement(raters=pair, breasts=len(dice), dice=fmean(dice))
+        for pair, dice in sorted(overlaps.items())
+    ]

@@ -1,24 +1,61 @@
 """The marking page's routes. Images go by number, and no path comes in or goes out."""
 
-from typing import Annotated, Any
+import logging
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, Depends, HTTPException, Path, Query, Response
 
-from mastotherm.core.types import LEAST_RADIUS
+from mastotherm.core.types import MIN_RADIUS
 from mastotherm.features.filters import VERSIONS
-from mastotherm.web.annotation.agreement import Agreement
-from mastotherm.web.annotation.cards import Card, Change, Rater
-from mastotherm.web.annotation.retraining import Learning, Progress
+from mastotherm.web.annotation.cards import Agreement, Card, Change, Rater
 from mastotherm.web.annotation.session import AnnotationSession
 from mastotherm.web.pixels import as_pixels
 
+log = logging.getLogger(__name__)
 LONGEST_NAME = 60
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far the retraining is."""
+
+    state: Literal["idle", "running", "done", "failed"]
+    #: Held-out Dice by view group.
+    before: Mapping[str, float] = field(default_factory=dict)
+    after: Mapping[str, float] = field(default_factory=dict)
+
+
+class Learning:
+    """Retrains the locator in a thread, while the marking goes on."""
+
+    def __init__(self, session: AnnotationSession) -> None:
+        self.progress = Progress("idle")
+        self._desk = session
+        self._starting = threading.Lock()
+
+    def start(self) -> Progress:
+        """Start the retraining, unless it is under way."""
+        with self._starting:
+            if self.progress.state != "running":
+                self.progress = Progress("running")
+                threading.Thread(target=self._run, daemon=True).start()
+            return self.progress
+
+    def _run(self) -> None:
+        try:
+            self.progress = Progress("done", *self._desk.learn())
+        except Exception as error:  # whatever it is, the page must not wait forever
+            log.warning("The locator was not retrained: %s", error)
+            self.progress = Progress("failed")
 
 
 def annotation_routes(
     session: AnnotationSession, *, first_rater: str, can_score: bool
 ) -> APIRouter:
-    """``first_rater`` is the name that a new page starts with."""
+    """Return the marking page's routes. A new page starts as ``first_rater``."""
     api, learning = APIRouter(), Learning(session)
 
     async def who(
@@ -41,7 +78,7 @@ def annotation_routes(
             "rater": rater.name,
             "synthetic": session.synthetic,
             "canScore": can_score,
-            "leastRadius": LEAST_RADIUS,
+            "leastRadius": MIN_RADIUS,
             "queue": list(session.queue(rater).items()),
             "bookmark": bookmark,
             "undoable": undoable,

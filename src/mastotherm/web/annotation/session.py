@@ -20,8 +20,8 @@ from mastotherm.study.loading import current_exams
 from mastotherm.study.locator import refit, study_locator
 from mastotherm.study.store.journal import History, Journal
 from mastotherm.study.store.store import Store
-from mastotherm.web.annotation.agreement import Agreement, agreement
 from mastotherm.web.annotation.cards import (
+    Agreement,
     Card,
     Change,
     Rater,
@@ -29,6 +29,7 @@ from mastotherm.web.annotation.cards import (
     ShownBreast,
     StaleEditError,
     Status,
+    agreement,
 )
 
 _KEPT_IN_MEMORY = 64  # thermograms; a contact sheet and the next images of the queue

@@ -4,6 +4,7 @@ import secrets
 from collections import OrderedDict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Depends, Header, HTTPException, Query, Request, Response
@@ -11,17 +12,18 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from mastotherm.core.options import ImageOptions
-from mastotherm.core.types import LEAST_RADIUS, Circle, Side, View
+from mastotherm.core.types import MIN_RADIUS, Circle, Side, View
 from mastotherm.io.images.common import LARGEST_FILE
 from mastotherm.models.model import Model
 from mastotherm.report.wording import DISCLAIMER, SYNTHETIC
 from mastotherm.web.pixels import as_pixels
-from mastotherm.web.scoring.session import MOST_FILES, GoneError, ScoringSession, Summary
+from mastotherm.web.scoring.session import MAX_FILES, GoneError, ScoringSession, Summary
 
-MOST_SESSIONS = 16  # a tab that crashes cannot clear its own
+MAX_SESSIONS = 16  # a tab that crashes cannot clear its own
 
 _LONGEST_NAME = 500
 _LONGEST_ID = 60
+_in_body = partial(Body, embed=True)
 
 
 def scoring_routes(
@@ -52,15 +54,15 @@ def scoring_routes(
         return {
             "disclaimer": DISCLAIMER,
             "synthetic": SYNTHETIC if model.synthetic else None,
-            "leastRadius": LEAST_RADIUS,
+            "leastRadius": MIN_RADIUS,
             "largestFile": LARGEST_FILE,
-            "mostFiles": MOST_FILES,
+            "mostFiles": MAX_FILES,
         }
 
     @api.post("/sessions")
     async def begin() -> str:
         sessions[key := secrets.token_hex(16)] = ScoringSession(model, options, pattern, jobs)
-        if len(sessions) > MOST_SESSIONS:
+        if len(sessions) > MAX_SESSIONS:
             await clear(next(iter(sessions)))
         return key
 
@@ -99,16 +101,11 @@ def scoring_routes(
         return session.report()
 
     @api.put("/sessions/{key}/patient")
-    def rename(
-        session: Session,
-        patient: Annotated[str, Body(embed=True, max_length=_LONGEST_ID)],
-    ) -> None:
+    def rename(session: Session, patient: Annotated[str, _in_body(max_length=_LONGEST_ID)]) -> None:
         session.rename(patient)
 
     @api.put("/sessions/{key}/absent")
-    def declare_absent(
-        session: Session, side: Annotated[Side | None, Body(embed=True)] = None
-    ) -> None:
+    def declare_absent(session: Session, side: Annotated[Side | None, _in_body()] = None) -> None:
         session.declare_absent(side)
 
     @api.post("/sessions/{key}/vouch")
@@ -124,11 +121,7 @@ def scoring_routes(
         session.draw(number, circles)
 
     @api.put("/sessions/{key}/images/{number}/view")
-    def correct_view(
-        session: Session,
-        number: int,
-        view: Annotated[View, Body(embed=True)],
-    ) -> None:
+    def correct_view(session: Session, number: int, view: Annotated[View, _in_body()]) -> None:
         session.correct_view(number, view)
 
     @api.delete("/sessions/{key}/images/{number}")

@@ -25,7 +25,7 @@ from mastotherm.report.pages import prediction_page
 from mastotherm.web.annotation.cards import ShownBreast
 from mastotherm.web.scoring.uploads import UNNAMED, Upload
 
-MOST_FILES = 200
+MAX_FILES = 200
 _ONE_AT_A_TIME = threading.RLock()  # among all sessions: readers are not made for threads
 
 
@@ -223,8 +223,8 @@ class ScoringSession:
         return self._images[number]
 
     def _check_room(self) -> None:
-        if len(self._owners) >= MOST_FILES:
-            raise ScoringError(f"a patient may have {MOST_FILES} files at most.")
+        if len(self._owners) >= MAX_FILES:
+            raise ScoringError(f"a patient may have {MAX_FILES} files at most.")
 
     def _rivals(self) -> list[str]:
         owners = set(filter(None, self._owners.values()))

@@ -16,6 +16,8 @@ UNNAMED = "unnamed"
 
 @dataclass(frozen=True, kw_only=True)
 class Upload:
+    """What the name of an uploaded file says."""
+
     name: str
     #: What `import` would read from that name.
     identity: Identity
@@ -24,7 +26,7 @@ class Upload:
 
     @classmethod
     def named(cls, name: str, pattern: str | None, taken: Collection[str | None]) -> Self:
-        """A name that is ``taken`` gets a number, since reasons and reports go by names."""
+        """Read a name. One that is ``taken`` gets a number, since reasons go by names."""
         name = "".join(letter if letter.isprintable() else " " for letter in name)
         path = "/".join(part for part in name.replace("\\", "/").split("/") if part.strip(". "))
         identity = _read(path, pattern)

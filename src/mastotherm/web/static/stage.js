@@ -7,7 +7,7 @@ import { marks, state, update, watch } from "./state.js";
 import * as viewport from "./viewport.js";
 
 const GRIP = 9; // screen pixels on either side of a rim, and twice that for a finger
-const LEAST_DRAG = 3; // screen pixels; less is a click, which only selects
+const MIN_DRAG = 3; // screen pixels; less is a click, which only selects
 const CURSORS = { move: "move", resize: "nwse-resize", draw: "crosshair", pan: "grabbing" };
 
 const stage = $("stage");
@@ -58,7 +58,7 @@ function dragTo(event) {
   if (kind === "pan") return viewport.bring(start, event);
   const at = viewport.toImage(event);
   // A slip of the hand beside a circle must not replace it with a dot.
-  const least = kind === "draw" ? state.leastRadius : LEAST_DRAG / viewport.layout().scale;
+  const least = kind === "draw" ? state.leastRadius : MIN_DRAG / viewport.layout().scale;
   drag.begun ||= distance(at, start) >= least;
   if (!drag.begun) return;
   if (kind === "draw") draft(side, { ...start, radius: distance(at, start) });

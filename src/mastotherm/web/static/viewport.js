@@ -3,7 +3,7 @@
 import { $, clamp } from "./dom.js";
 import { state, update } from "./state.js";
 
-const MOST_ZOOM = 16;
+const MAX_ZOOM = 16;
 const MARGIN = 16; // screen pixels around the whole image
 
 /** The middle of the stage shows this share of the width and height, so it suits any image. */
@@ -43,7 +43,7 @@ export function bring(point, pointer) {
 /** About the pointer, or without one, about the middle. */
 export function zoomBy(factor, pointer) {
   const point = pointer && toImage(pointer);
-  view.zoom = clamp(view.zoom * factor, 1, MOST_ZOOM);
+  view.zoom = clamp(view.zoom * factor, 1, MAX_ZOOM);
   if (view.zoom === 1) fit();
   else if (pointer) bring(point, pointer);
   else update({});

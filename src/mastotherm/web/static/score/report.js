@@ -5,7 +5,7 @@ import { hasDraft } from "../drafts.js";
 import { state, watch } from "../state.js";
 import { vouch } from "./session.js";
 
-const MOST_NAMES = 6;
+const MAX_NAMES = 6;
 
 const frame = $("report");
 let shown = { key: null, report: "" };
@@ -32,8 +32,8 @@ watch(() => {
   $("result").ariaBusy = $("print").disabled = $("download").disabled = isOutdated;
   frame.hidden = rivals.length > 0;
   $("rivals").hidden = !frame.hidden;
-  const more = rivals.length > MOST_NAMES ? ` and ${rivals.length - MOST_NAMES} more` : "";
-  $("rival-names").textContent = rivals.slice(0, MOST_NAMES).join(", ") + more;
+  const more = rivals.length > MAX_NAMES ? ` and ${rivals.length - MAX_NAMES} more` : "";
+  $("rival-names").textContent = rivals.slice(0, MAX_NAMES).join(", ") + more;
   const scored = rivals.length ? 0 : cards.filter((card) => !card.refusal).length;
   $("tally").textContent = `${scored} of ${count(cards.length, "image")} scored`;
 });

@@ -1,4 +1,4 @@
-"""A forest of decision trees as plain arrays, which are stored and run without scikit-learn."""
+"""Decision trees as plain arrays, which are stored and run without scikit-learn."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from mastotherm.core.kernels import kernel
 from mastotherm.core.types import Doubles, Floats
 from mastotherm.io.archive import Arrays
-from mastotherm.models.classifiers.base import Classifier
+from mastotherm.models.classifiers.base import Classifier, Examples
 
 Indices = NDArray[np.int32]
 LEAF = -1
+_MIN_LEAF = 0.04  # of the patients
 
 
 class Tree(NamedTuple):
@@ -81,7 +82,7 @@ class Forest:
         return cls(roots, feature.astype(np.int32), threshold, left, right, sick_share)
 
     def descend(self, features: Floats, *, credit: bool) -> tuple[Doubles, Doubles]:
-        """For each row, the mean over the trees of its leaf's share of sick patients.
+        """Return each row's mean share of sick patients over the leaves that it reaches.
 
         With ``credit``, also each feature's part in that: the changes at the splits on it.
         """
@@ -140,3 +141,73 @@ class ManyTrees(TreeClassifier):
 
     def draft(self) -> Self:
         return replace(self, trees=max(self.trees // 5, min(self.trees, 20)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtraTrees(ManyTrees):
+    """Extremely randomised trees (Geurts, Ernst and Wehenkel 2006)."""
+
+    name = "extra-trees"
+    description = "{trees} extremely randomised trees"
+
+    def fit(self, examples: Examples, *, seed: int) -> Arrays:
+        """Grow each tree on two draws a patient: most patients, without all their frames."""
+        from sklearn import config_context  # slow to import, and scoring does not need it
+        from sklearn.tree import ExtraTreeClassifier
+
+        rng, by_column, trees = (
+            np.random.RandomState(seed),
+            np.asfortranarray(examples.features),
+            [],
+        )
+        # For so few rows a tree, scikit-learn's checks and its own ensemble would double the time.
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            for _ in range(self.trees):
+                times = examples.bootstrap(2 * examples.patients, rng)
+                tree = ExtraTreeClassifier(max_features="sqrt", random_state=rng)
+                tree.fit(by_column, examples.labels, times, check_input=False)
+                trees.append(Tree.from_sklearn(tree))
+        return vars(Forest.of(trees))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Branch:
+    """A node. A leaf has only its share of sick patients."""
+
+    sick_share: float
+    feature: str | None = None
+    threshold: float | None = None
+    at_most: "Branch | None" = None
+    above: "Branch | None" = None
+
+    @classmethod
+    def of(cls, learnt: Arrays, names: Sequence[str], node: int = 0) -> "Branch":
+        """Read a fitted tree, from a node downwards."""
+        tree = Forest(**learnt)
+        if tree.left[node] == LEAF:
+            return cls(sick_share=float(tree.sick_share[node]))
+        return cls(
+            sick_share=float(tree.sick_share[node]),
+            feature=names[tree.feature[node]],
+            threshold=float(tree.threshold[node]),
+            at_most=cls.of(learnt, names, tree.left[node]),
+            above=cls.of(learnt, names, tree.right[node]),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecisionTree(TreeClassifier):
+    """One decision tree, small enough to read."""
+
+    name = "tree"
+    description = "a decision tree of depth {depth}"
+    depth: int = 3
+
+    def fit(self, examples: Examples, *, seed: int) -> Arrays:
+        from sklearn.tree import DecisionTreeClassifier
+
+        tree = DecisionTreeClassifier(
+            max_depth=self.depth, min_weight_fraction_leaf=_MIN_LEAF, random_state=seed
+        )
+        tree.fit(examples.features, examples.labels, examples.weights)
+        return vars(Forest.of([Tree.from_sklearn(tree)]))
