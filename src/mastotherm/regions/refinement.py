@@ -11,10 +11,12 @@ from statistics import fmean
 from typing import Self
 
 from mastotherm.core.detection import Detection
+from mastotherm.core.fingerprints import code_key
 from mastotherm.core.parallel import track
 from mastotherm.core.types import Circle, Doubles, View
 from mastotherm.io.archive import nested, pack, under, unpack
 from mastotherm.regions.cascade import Thumbnail, descend, fit_cascade
+from mastotherm.regions.detector import shipped
 from mastotherm.regions.locator import Locator, blend
 
 FOLDS = 5
@@ -78,12 +80,14 @@ class StudyLocator:
         """Return it as an archive, without the networks."""
         locators = enumerate([self.whole, *self.copies])
         arrays = nested({str(n): each.arrays(with_networks=False) for n, each in locators})
-        return pack({"copy_of": self.copy_of, "dice": self.dice}, arrays)
+        return pack({"copy_of": self.copy_of, "dice": self.dice, "code": _made_by()}, arrays)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
+    def from_bytes(cls, data: bytes) -> Self | None:
         """Rebuild it from the archive of `to_bytes`."""
         facts, arrays = unpack(data)
+        if facts.get("code") != _made_by():  # it must be fitted again
+            return None
         whole, *copies = (Locator.from_arrays(under(str(n), arrays)) for n in range(FOLDS + 1))
         return cls(whole, copies, facts["copy_of"], facts["dice"])
 
@@ -101,3 +105,7 @@ def _best_share(
     }
     best = 1.0 if foreign and held_out else max(agreement, key=lambda share: agreement[share])
     return best, agreement[best]
+
+
+def _made_by() -> str:
+    return code_key("regions") + shipped().key

@@ -42,11 +42,6 @@ def _from_format_1(db: sqlite3.Connection) -> None:
         """UPDATE patients SET record = json_remove(
             json_set(record, '$.visits', json_extract(record, '$.exams')), '$.exams')"""
     )
-    # It may have learnt from what is excluded.
-    db.execute(
-        """UPDATE locator SET version = version + 1, archive = NULL
-        WHERE EXISTS (SELECT 1 FROM live_decisions WHERE excluded)"""
-    )
     db.execute("DROP TABLE scans")
     db.execute("DELETE FROM cache")  # its keys were typed in, so no entry can be trusted
 
