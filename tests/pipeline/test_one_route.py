@@ -11,6 +11,7 @@ import pytest
 import mastotherm
 from mastotherm import Model, Side, Study, View
 from mastotherm.features import PaperFeatures
+from mastotherm.quality.policy import check_exams
 from mastotherm.study.store.store import Store
 from mastotherm.web.annotation.cards import Change, Rater
 from mastotherm.web.annotation.session import AnnotationSession
@@ -56,6 +57,7 @@ def declare_absent(study, patient, side):
 
 def test_an_excluded_patient_is_in_no_output_and_trains_no_locator(study, model_file, tmp_path):
     her, session = "synthetic-002", AnnotationSession(study.folder)
+    mastotherm.write_labelme(study.circles(), study.images(), tmp_path / "labelme")
     study.exclude(her, reason="withdrew her consent")
     mastotherm.write_labelme(study.circles(), study.images(), tmp_path / "labelme")
     scores = mastotherm.predict(model_file, study.folder, out=tmp_path / "out").patients
@@ -235,3 +237,36 @@ def test_every_route_gives_the_same_score_or_reason(model_file, tmp_path, seed):
             for card in summary["cards"]:
                 for said in filter(None, [card["refusal"], *card["warnings"]]):
                     assert said in (row["warnings"] or row["reason"])
+
+
+def test_taking_back_an_exclusion_leaves_the_checks_in_force(study):
+    first, second, *_ = sorted(study.folder.glob("cohort/images/synthetic-024/*"))
+    cut_off(first, 70)
+    study.exclude(second.name, reason="another woman")
+    before = study.check()
+    study.exclude("synthetic-024", reason="withdrew")
+    study.include("synthetic-024")
+    assert study.check() == before
+    assert not any(finding.excluded for finding in study.include("synthetic-024"))
+
+
+def test_any_image_can_declare_a_breast_absent_unless_it_is_excluded(study, tmp_path):
+    her = min(study.folder.glob("cohort/images/synthetic-024/*.1.2.S.*"))  # her right side
+    (table := tmp_path / "absent.csv").write_text(f"{CIRCLES}{her.name},left,,,,absent", "utf-8")
+    study.import_images(her.parents[1], circles=table)
+    assert list(study.exams()[-1].absent) == ["left"]
+    session = AnnotationSession(study.folder)
+    numbers = {image.path.name: number for number, image in session.images.items()}
+    card = session.card(numbers[min(her.parent.iterdir()).name], ANA)
+    assert card.marks[Side.LEFT].circle is None
+    assert f"absent on image {numbers[her.name]}." in card.warnings[0]
+    study.exclude(her.name, reason="another woman")
+    assert not study.exams()[-1].absent
+
+
+def test_a_drawn_circle_is_cut_off_whatever_the_detector_sees(visit, tmp_path):
+    (table := tmp_path / "drawn.csv").write_text(
+        f"{CIRCLES}{visit[0].name},left,99,110,20", "utf-8"
+    )
+    checked = check_exams(mastotherm.read_exams(visit[0], circles=table), poses=False)
+    assert list(checked.refused.values()) == ["the frame cuts off the left breast."]

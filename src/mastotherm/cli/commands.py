@@ -155,12 +155,12 @@ def exclude(
 
 @app.command()
 def include(study: StudyFolder, what: What, reason: Annotated[str, option("Stored.")] = "") -> None:
-    """Overrule the exclusion of a patient or an image."""
+    """Take back an exclusion by hand, or else overrule the checks."""
+    from mastotherm.quality.policy import FINAL  # not needed for --help
+
     findings = mastotherm.Study(study).include(what, reason=reason)
-    if remaining := [finding for finding in findings if finding.excluded]:
-        raise CohortError(
-            "\n".join(["this cannot be overruled.", *map(summaries.finding, remaining)])
-        )
+    if final := [summaries.finding(f) for f in findings if f.excluded and f.kind in FINAL]:
+        raise CohortError("\n".join(["this cannot be overruled.", *final]))
     print(f"Included {what}.", *map(summaries.finding, findings), sep="\n")
 
 

@@ -187,7 +187,7 @@ class Exam:
     @cached_property
     def absent(self) -> Regions:
         """The breasts that she lacks. What is declared on one image holds for the whole visit."""
-        regions = (region for image in self.images for region in image.regions.values())
+        regions = (r for i in self.images if not is_excluded(i) for r in i.regions.values())
         return {region.side: region for region in regions if not region.present}
 
     def regions_of(self, image: Image) -> Regions:

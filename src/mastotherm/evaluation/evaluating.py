@@ -68,7 +68,7 @@ def validate_externally(
             f"the model was trained on {count(known, 'patient')} of this study, and too few "
             "others remain.\nUse other patients, or leave out --model to cross-validate."
             if known
-            else f"too few patients remain, as {len(cohort.left_out)} are left out.\n{name}: {why}"
+            else f"fewer than {FEWEST} patients of a class remain. {name} is left out: {why}"
         )
     check_classes(labels)
 

@@ -49,6 +49,8 @@ class Method:
     calibration: Calibration | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
+        if isinstance(self.feature_set, str) or isinstance(self.classifier, str):
+            raise ValueError("a Method takes objects. For names, use make_method.")
         if self.sensitivity is not None and not 0 < self.sensitivity < 1:
             raise ValueError(f"sensitivity must be between 0 and 1, not {self.sensitivity!r}.")
         if self.sensitivity and not self.calibrated:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mastotherm.core.detection import NO_TORSO_MESSAGE
 from mastotherm.core.exams import Exam, Image
-from mastotherm.core.types import Circles, Regions, Side
+from mastotherm.core.types import Circles, circles_of
 from mastotherm.quality.images import BLURRED, SOFT
 
 RULED_OUT = 0.02  # the probability of the view that the name gives
@@ -107,8 +107,6 @@ def check_pose(image: Image, exam: Exam) -> Iterator[QualityWarning]:
     """Notice that the detector sees no torso, another view, or a breast that is not whole."""
     detection, view = image.scan.detection, image.view
     assert detection
-    located = detection.circles(view) if detection.torso else {}
-    cut_off = list(_cut_off(image, located, exam.regions_of(image)))
     is_incomplete = detection.incomplete > _INCOMPLETE or detection.least_skin(view) < _MIN_SKIN
     # Whoever drew all of its circles has seen the torso and the view.
     unseen = not exam.is_annotated(image)
@@ -119,22 +117,26 @@ def check_pose(image: Image, exam: Exam) -> Iterator[QualityWarning]:
         wrong = detection.probability(view) < RULED_OUT and detection.view.sides != view.sides
         message = f"it is named {view}, but looks like {detection.view}."
         yield QualityWarning(Kind.WRONG_VIEW, message, serious=wrong and unseen)
-    elif is_incomplete and not (exam.absent or cut_off):
+    elif is_incomplete and not exam.absent:
         yield QualityWarning(Kind.INCOMPLETE, "a breast seems to be absent or covered.")
-    for side in cut_off:
-        yield QualityWarning(
-            Kind.INCOMPLETE, f"the frame cuts off the {side} breast.", serious=True
-        )
+    if detection.torso:
+        is_short = image.scan.rows < _WIDEST_SENSOR * image.scan.columns
+        located = {
+            s: c for s, c in detection.circles(view).items() if s not in exam.regions_of(image)
+        }
+        yield from _cut_off(image, located, _MIN_ROOM_IF_SHORT if is_short else _MIN_ROOM)
 
 
-def _cut_off(image: Image, located: Circles, drawn: Regions) -> Iterator[Side]:
-    rows, columns = image.scan.shape
-    for side in image.view.sides:
-        if circle := drawn[side].circle if side in drawn else located.get(side):
-            is_short = rows < _WIDEST_SENSOR * columns and side not in drawn
-            below = (rows - circle.y) / (_MIN_ROOM_IF_SHORT if is_short else _MIN_ROOM)
-            if min(below, min(circle.x, circle.y, columns - circle.x) / _MIN_ROOM) < circle.radius:
-                yield side
+def check_drawn_circles(image: Image, exam: Exam) -> Iterator[QualityWarning]:
+    """Notice a drawn circle that the frame cuts off."""
+    return _cut_off(image, circles_of(exam.regions_of(image)), _MIN_ROOM)
+
+
+def _cut_off(image: Image, circles: Circles, room_below: float) -> Iterator[QualityWarning]:
+    for side, circle in circles.items():
+        around = min(circle.x, circle.y, image.scan.columns - circle.x) / _MIN_ROOM
+        if min(around, (image.scan.rows - circle.y) / room_below) < circle.radius:
+            yield QualityWarning(Kind.INCOMPLETE, f"the frame cuts off the {side} breast.", True)
 
 
 def check_absence(image: Image, exam: Exam) -> Iterator[QualityWarning]:
@@ -143,5 +145,5 @@ def check_absence(image: Image, exam: Exam) -> Iterator[QualityWarning]:
         yield QualityWarning(Kind.ABSENT, f"her {side} breast is declared absent.")
 
 
-#: They run in this order, until one sets the image aside.
-CHECKS = (check_file, check_focus, check_rows, check_absence, check_pose)
+#: They run in this order, until one sets the image aside. `check_pose` comes last.
+CHECKS = (check_file, check_focus, check_rows, check_absence, check_drawn_circles)

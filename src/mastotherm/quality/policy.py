@@ -16,7 +16,7 @@ from mastotherm.core.fingerprints import code_key, fingerprint
 from mastotherm.quality.checks import CHECKS, Finding, Kind, QualityWarning, check_pose
 from mastotherm.quality.duplicates import similar_pairs
 
-_FINAL = (Kind.UNREADABLE, Kind.MISSING, Kind.NO_TORSO)
+FINAL = (Kind.UNREADABLE, Kind.MISSING, Kind.NO_TORSO, Kind.NO_DIAGNOSIS, Kind.CONFLICT)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,11 +33,11 @@ class Checked:
     #: Why a patient takes no part in evaluation and training.
     left_out: dict[str, str] = field(default_factory=dict)
 
-    def _add(
-        self, exam: Exam, image: Image | None, warning: QualityWarning, *, final: bool = False
-    ) -> None:
+    def _add(self, exam: Exam, image: Image | None, warning: QualityWarning) -> None:
         decision = (image and image.decision) or exam.decision
-        included = decision and not decision.excluded and not (final or warning.kind in _FINAL)
+        # A table settles what her folders dispute, if a person says so.
+        is_final = warning.kind in FINAL and (image or exam.diagnosis.label is None)
+        included = decision and not decision.excluded and not is_final
         overruled = bool(warning.serious and included)
         finding = Finding(
             kind=warning.kind,
@@ -62,7 +62,7 @@ def check_exams(exams: Sequence[Exam], *, poses: bool = True) -> Checked:
     Without ``poses`` the detector has no say, as for pictures of a kind that it does not know.
     """
     checked = Checked(exams=[exam for exam in exams if not is_excluded(exam)])
-    checks = [check for check in CHECKS if poses or check is not check_pose]
+    checks = [*CHECKS, check_pose] if poses else CHECKS
     by_patient = defaultdict(list)
     for exam in exams:
         by_patient[exam.patient].append(exam)
@@ -93,7 +93,7 @@ def _check_patient(checked: Checked, exam: Exam) -> None:
         warning = QualityWarning(
             kind, diagnosis.conflict or "she has images but no diagnosis.", True
         )
-        checked._add(exam, None, warning, final=diagnosis.label is None)
+        checked._add(exam, None, warning)
 
 
 def _check_copies(checked: Checked, exams: Sequence[Exam]) -> None:

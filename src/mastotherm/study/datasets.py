@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+from mastotherm.core.exams import images_of
 from mastotherm.core.options import VisitRule
 from mastotherm.core.types import DRAWN, LOCATED
 from mastotherm.evaluation.dataset import Dataset
@@ -36,7 +37,7 @@ def measure_study(
 
 def circles_in_use(checked: Checked) -> str:
     """Log and return which kind of circles the features come from."""
-    if undrawn(checked):
+    if undrawn(checked) or set(images_of(checked.exams)) <= checked.refused.keys():
         log.info("Using located circles for everyone, until every image has drawn ones.")
         return LOCATED
     log.info("Using drawn circles: every image has them.")

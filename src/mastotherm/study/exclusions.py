@@ -22,8 +22,12 @@ def decide(store: Store, what: str, decision: Decision, jobs: int | None) -> lis
     if not subjects:
         raise CohortError(f"{store.folder} has no patient and no image named {what!r}.")
     with store.changing_images():
-        for subject in subjects:
-            store.journal.decide(*subject, decision)
+        earlier = store.journal.decisions()
+        for owner, image in subjects:
+            # Taking back an exclusion must not switch off the checks as well.
+            was = earlier.get(image.id if image else owner)
+            takes_back = was and was.excluded and not decision.excluded
+            store.journal.decide(owner, image, None if takes_back else decision)
     names = {(owner, image and image.name) for owner, image in subjects}
     findings = check_study(store, current_exams(store, jobs)).findings
     return [

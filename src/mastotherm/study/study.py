@@ -181,7 +181,7 @@ class Study:
             return decide(store, what, Decision(True, reason), self.jobs)
 
     def include(self, what: str, *, reason: str = "") -> list[Finding]:
-        """Overrule an exclusion. The arguments and the result are those of `exclude`."""
+        """Take back an `exclude`, or else overrule the checks. It has the same arguments."""
         with self._open() as store:
             return decide(store, what, Decision(False, reason), self.jobs)
 

@@ -9,15 +9,8 @@ import cv2
 import numpy as np
 
 from mastotherm.core.types import Doubles, Floats, Mask, Side
-from mastotherm.features.small_patch import (
-    CIRCLE_AREA,
-    DOWN,
-    OUTWARDS,
-    SmallPatch,
-    percentiles,
-    resized,
-    small_patches,
-)
+from mastotherm.features import small_patch
+from mastotherm.features.small_patch import SmallPatch, percentiles, resized, small_patches
 from mastotherm.regions.patches import Patches
 
 _COARSE = 25  # pixels across, while fitting
@@ -26,7 +19,7 @@ _MAX_MOVE = 0.1  # radii that each breast may move, and the share by which it ma
 _MISMATCH = 0.4  # °C; far beyond this a difference is the patient's own, and hardly pulls
 _DAMPING = 0.05  # (°C per radius)²; keeps featureless breasts where they are
 
-_DOWN, _OUTWARDS = resized(DOWN, _COARSE), resized(OUTWARDS, _COARSE)
+_DOWN, _OUTWARDS = resized(small_patch.DOWN, _COARSE), resized(small_patch.OUTWARDS, _COARSE)
 
 _WARMER = 1.0  # °C
 _NEARBY = np.ones((9, 9), np.uint8)  # 0.08 radii each way
@@ -144,7 +137,7 @@ def measure_difference(overlay: Overlay, rise: Floats) -> Difference:
         peak_c=peak,
         focal_peak_c=peak - median,
         unmatched_peak_c=float(np.max(own - cv2.dilate(overlay.other, _NEARBY)[overlay.core])),
-        warmer_share=np.count_nonzero(difference > _WARMER) / CIRCLE_AREA,
+        warmer_share=np.count_nonzero(difference > _WARMER) / small_patch.CIRCLE_AREA,
         correlation=covariance / math.sqrt((own.var() + _EPSILON) * (other.var() + _EPSILON)),
         at_spot_c=float(difference[rise.argmax()]) if rise.any() else 0,
         one_sided_spot_c=float(np.minimum(rise, difference).max()),

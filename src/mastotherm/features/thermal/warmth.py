@@ -6,17 +6,10 @@ import cv2
 import numpy as np
 
 from mastotherm.core.types import Floats
-from mastotherm.features.small_patch import (
-    CIRCLE_AREA,
-    DOWN,
-    OUTWARDS,
-    SIZE,
-    SmallPatch,
-    percentiles,
-    resized,
-)
+from mastotherm.features import small_patch
+from mastotherm.features.small_patch import CIRCLE_AREA, SmallPatch, percentiles, resized
 
-_UPPER, _OUTER = DOWN < 0, OUTWARDS > 0
+_UPPER, _OUTER = small_patch.DOWN < 0, small_patch.OUTWARDS > 0
 _QUADRANTS = (_UPPER & _OUTER, _UPPER & ~_OUTER, ~_UPPER & _OUTER, ~_UPPER & ~_OUTER)
 
 HOT = 0.5  # °C above the surroundings
@@ -77,7 +70,7 @@ def rise_map(patch: SmallPatch) -> Floats:
     coarse = resized(patch.smoothed, _COARSE)
     padded = cv2.copyMakeBorder(coarse, *(_REACH,) * 4, cv2.BORDER_REPLICATE)
     opened = cv2.morphologyEx(padded, cv2.MORPH_OPEN, _DISC)[_REACH:-_REACH, _REACH:-_REACH]
-    surroundings = np.maximum(resized(cast(Floats, opened), SIZE), 0)
+    surroundings = np.maximum(resized(cast(Floats, opened), small_patch.SIZE), 0)
     return np.asarray(np.maximum(patch.smoothed - surroundings, 0) * patch.core)
 
 

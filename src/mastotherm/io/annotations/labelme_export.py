@@ -71,14 +71,17 @@ def write_labelme(
     for row in circles.iter_rows(named=True):
         own[row.pop("root"), row.pop("image")].append(row)
     below = {root: str(n) if len(roots) > 1 else "" for n, root in enumerate(roots, start=1)}
-    wanted = images.drop_nulls("rows").filter(excluded=False)
-    exports = [
-        _Export(root, image, own[root, image], folder / below[root] / f"{image}.png")
-        for root, image in wanted.select("root", "image").iter_rows()
-    ]
-    exports = [export for export in exports if export.circles or export.source[0].exists()]
-    for export in exports:
+    exports, withdrawn = list[_Export](), list[_Export]()
+    for root, image, excluded in images.drop_nulls("rows")["root", "image", "excluded"].rows():
+        export = _Export(root, image, own[root, image], folder / below[root] / f"{image}.png")
+        if excluded or export.circles or export.source[0].exists():
+            (withdrawn if excluded else exports).append(export)
+    earlier = [export for export in withdrawn if export.json_file.exists()]
+    for export in exports + earlier:
         _check_replaceable(export)
+    for export in earlier:
+        export.picture.unlink(missing_ok=True)
+        export.json_file.unlink()
     return list(map_in_parallel(_write, exports, jobs=jobs, description="Writing labelme files"))
 
 

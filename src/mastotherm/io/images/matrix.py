@@ -19,16 +19,8 @@ from mastotherm.core.errors import NotAnImageError, ReadError
 from mastotherm.core.options import ImageOptions, StoredUnit
 from mastotherm.core.types import Floats, Mask, Thermogram
 from mastotherm.io.files import decode
-from mastotherm.io.images.common import (
-    MAX_FRAMES,
-    MAX_PIXELS,
-    Data,
-    Frames,
-    check_shape,
-    check_size,
-    from_numbers,
-    unit_named,
-)
+from mastotherm.io.images import common
+from mastotherm.io.images.common import Data, Frames, check_shape, from_numbers, unit_named
 from mastotherm.io.tables import plain
 
 LARGEST_TEXT = 64 * 2**20  # bytes
@@ -87,7 +79,7 @@ class Header:
 
 def read(data: Data, options: ImageOptions) -> Frames:
     """Read the frames of a text matrix."""
-    check_size(len(data), LARGEST_TEXT)
+    common.check_size(len(data), LARGEST_TEXT)
     text = bytes(data)
     if not text.isascii():
         text = decode(text).encode()
@@ -97,7 +89,9 @@ def read(data: Data, options: ImageOptions) -> Frames:
     header = Header.parse(lines)
     body = text[start:]
     has_frames = _FRAME_CELL.match(body) or any(_FRAME_CELL.match(line.encode()) for line in lines)
-    frames = list(filter(None, _FRAME_CELL.split(body, MAX_FRAMES + 1))) if has_frames else [body]
+    frames = (
+        list(filter(None, _FRAME_CELL.split(body, common.MAX_FRAMES + 1))) if has_frames else [body]
+    )
     check_shape(frames=len(frames))
     return [partial(_frame, frame, header, options) for frame in frames]
 
@@ -118,7 +112,9 @@ def _header_lines(text: bytes) -> tuple[list[str], int]:
 
 
 def _frame(body: bytes, header: Header, options: ImageOptions) -> Thermogram:
-    check_size(len(body), 2 * MAX_PIXELS)  # a value and its separator take two bytes at least
+    common.check_size(
+        len(body), 2 * common.MAX_PIXELS
+    )  # a value and its separator take two bytes at least
     values = _without_indices(_rows(_parse(body)))
     if header.size and sorted(header.size) != sorted(values.shape):
         raise ReadError(

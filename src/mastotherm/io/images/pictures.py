@@ -13,16 +13,8 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from mastotherm.core.errors import ReadError, decoding
 from mastotherm.core.options import ImageOptions
 from mastotherm.core.types import Thermogram, Unit
-from mastotherm.io.images import flir
-from mastotherm.io.images.common import (
-    MAX_FRAMES,
-    MAX_PIXELS,
-    Data,
-    Frames,
-    check_shape,
-    from_numbers,
-    unit_named,
-)
+from mastotherm.io.images import common, flir
+from mastotherm.io.images.common import Data, Frames, check_shape, from_numbers, unit_named
 from mastotherm.io.images.palettes import grey_levels
 
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF")
@@ -63,7 +55,9 @@ def open_picture(data: Data) -> Image.Image:
     try:
         return Image.open(io.BytesIO(data), formats=_FORMATS)
     except Image.DecompressionBombError:
-        raise ReadError(f"it has far more pixels than the limit of {MAX_PIXELS:,}.") from None
+        raise ReadError(
+            f"it has far more pixels than the limit of {common.MAX_PIXELS:,}."
+        ) from None
     except UnidentifiedImageError:
         raise ReadError("the picture's header is damaged or cut off.") from None
 
@@ -72,7 +66,7 @@ def read_tiff(data: Data, options: ImageOptions) -> Frames:
     """Read a frame from each page of a TIFF file: floats, counts or an 8-bit picture."""
     content = bytes(data)
     with decoding("TIFF"), tifffile.TiffFile(io.BytesIO(content)) as file:
-        pages = [page.aspage() for page in islice(file.pages, MAX_FRAMES + 1)]
+        pages = [page.aspage() for page in islice(file.pages, common.MAX_FRAMES + 1)]
         check_shape(frames=len(pages))
         return [
             partial(_decode if page.bitspersample <= 8 else _decode_numbers, content, options, n)

@@ -22,8 +22,11 @@ class History:
     regions: list[BreastRegion] = field(default_factory=list)
 
     def latest(self) -> Regions:
-        """Return the region in force for each side of the view."""
-        return {region.side: region for region in self.regions if region.side in self.view.sides}
+        """Return the regions in force: those of the view's sides, and any absent breast's."""
+        latest = {region.side: region for region in self.regions}
+        return {
+            s: region for s, region in latest.items() if s in self.view.sides or not region.present
+        }
 
     def circles(self) -> Circles:
         """Return the circles in force."""
@@ -84,11 +87,12 @@ class Journal:
         self._db.execute(query, (image, side, *(astuple(circle) if circle else [None] * 3), edit))
 
     def decisions(self) -> dict[str | int, Decision]:
-        """Return decisions by image id or by patient. One on a patient ends those on her images."""
+        """Return decisions by image id or by patient. Including a patient includes her images."""
         rows = self._db.execute(
             """SELECT coalesce(image, patient), excluded, reason FROM live_decisions AS own
             WHERE NOT EXISTS (SELECT 1 FROM decisions
-                WHERE id > own.id AND patient = own.patient AND image IS NULL) ORDER BY id"""
+                WHERE id > own.id AND patient = own.patient AND image IS NULL AND NOT excluded)
+            ORDER BY id"""
         )
         latest = {subject: (excluded, reason) for subject, excluded, reason in rows}
         return {

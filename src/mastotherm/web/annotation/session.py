@@ -69,7 +69,7 @@ class AnnotationSession:
             histories, decisions = store.journal.histories(), store.journal.decisions()
         seen: dict[int, History] = {}
         for visit in self._visits.values():
-            seen |= _seen_by(rater, {image.id: histories[image.id] for image in visit})
+            seen |= _seen_by(rater, {image.id: histories[image.id] for image in visit}, decisions)
         return {
             number: _status(seen[image.id], decisions.get(image.id))
             for number, image in self.images.items()
@@ -82,13 +82,20 @@ class AnnotationSession:
         visit = self._visits[image.identity.patient, image.identity.visit]
         with Store.open(self.folder) as store:
             histories = store.journal.histories(each.id for each in visit)
-            decision = store.journal.decisions().get(image.id)
-        history, seen = histories[image.id], _seen_by(rater, histories)
+            decision = (decisions := store.journal.decisions()).get(image.id)
+        history, seen = histories[image.id], _seen_by(rater, histories, decisions)
         view, regions = history.view, seen[image.id].latest()
-        if len(regions) < len(view.sides):
+        if set(view.sides) - regions.keys():
             regions = {**self._propose(number, view), **regions}
         current = replace(image, identity=replace(image.identity, view=view), regions={})
         alike = (i for i in visit if i.scan.shape == image.scan.shape and seen[i.id].view is view)
+        warnings = [each.message for each in check_pose(current, Exam(patient="", images=[]))]
+        warnings += [
+            f"her {side} breast is declared absent on image {self._numbers[other]}."
+            for other in histories.keys() - {image.id}
+            for side, region in histories[other].latest().items()
+            if not region.present and regions.get(side) == region
+        ]
         return Card(
             number=number,
             revision=_revision(history, decision),
@@ -98,7 +105,7 @@ class AnnotationSession:
             columns=image.scan.columns,
             unit=image.scan.unit,
             confidence=_confidence(image, view),
-            warnings=[each.message for each in check_pose(current, Exam(patient="", images=[]))],
+            warnings=warnings,
             marks={side: ShownBreast.of(regions.get(side)) for side in view.sides},
             frames=sorted(self._numbers[other.id] for other in alike if other is not image),
         )
@@ -157,8 +164,11 @@ class AnnotationSession:
 
 def _markable(exams: Sequence[Exam]) -> set[Image]:
     """A wrong view is for a person to settle, and an image's exclusion can be taken back."""
-    excluded = {i: replace(i, decision=None) for i in images_of(exams) if is_excluded(i)}
-    restored = [replace(e, images=[excluded.get(i, i) for i in e.images]) for e in exams]
+    edited = (i for i in images_of(exams) if i.regions or is_excluded(i))
+    bare = {
+        i: replace(i, regions={}, decision=None if is_excluded(i) else i.decision) for i in edited
+    }
+    restored = [replace(e, images=[bare.get(i, i) for i in e.images]) for e in exams]
     checked = check_exams(restored, poses=False)
     usable = {image.id for image in images_of(checked.exams) if image not in checked.refused}
     return {image for image in images_of(exams) if image.id in usable}
@@ -168,11 +178,14 @@ def _confidence(image: Image, view: View) -> float:
     return image.scan.detection.confidence(view) if image.scan.detection else 0
 
 
-def _seen_by(rater: Rater, visit: Mapping[int, History]) -> dict[int, History]:
-    """A breast that is declared absent on one image of a visit starts as absent on the others."""
+def _seen_by(
+    rater: Rater, visit: Mapping[int, History], decisions: Mapping[str | int, Decision]
+) -> dict[int, History]:
+    """A breast that is declared absent on one image of a visit is absent on all of them."""
     own = {image: each.of(rater.name) if rater.alone else each for image, each in visit.items()}
-    absent = [r for history in own.values() for r in history.latest().values() if not r.present]
-    return {image: History(each.view, absent + each.regions) for image, each in own.items()}
+    kept = (own[i] for i in own if not (i in decisions and decisions[i].excluded))
+    absent = [r for history in kept for r in history.latest().values() if not r.present]
+    return {image: History(each.view, each.regions + absent) for image, each in own.items()}
 
 
 def _revision(history: History, decision: Decision | None) -> str:
@@ -182,10 +195,9 @@ def _revision(history: History, decision: Decision | None) -> str:
 def _status(history: History, decision: Decision | None) -> Status:
     if decision and decision.excluded:
         return Status.EXCLUDED
-    latest = history.latest().values()
-    if len(latest) < len(history.view.sides):
+    if None in (regions := list(map(history.latest().get, history.view.sides))):
         return Status.OPEN
-    return Status.DRAWN if all(region.present for region in latest) else Status.LACKING
+    return Status.DRAWN if len(history.circles()) == len(regions) else Status.LACKING
 
 
 def _check(change: Change, image: Image, history: History) -> None:

@@ -127,6 +127,7 @@ class ScoringSession:
             if all(other.file != image.file for other in self._images.values()):
                 image.path.unlink()
                 del self._owners[image.file]
+            self._absent = self._absent if self._images else None  # the next files may be another's
 
     def draw(self, number: int, circles: Mapping[Side, Circle | None]) -> None:
         """Set some circles of an image. None leaves that breast to the locator again."""

@@ -51,6 +51,9 @@ export const changeOf = ({ number, revision }, change) => ({ number, revision, .
 export const saveDraft = () => sendDraft((circles) => save([changeOf(state.card, { circles })]));
 
 function take(cards) {
+  // An absent breast changes her other images too.
+  const lacks = ({ number, status }) => [status, state.queue.get(number)].includes("lacking");
+  if (cards.some(lacks)) api.forgetCards();
   for (const card of cards) {
     api.remember(card);
     state.queue.set(card.number, card.status);
@@ -93,6 +96,7 @@ export async function show(number) {
     ...["original", state.layer].map((layer) => api.pixels(number, layer).catch(() => null)),
   ]);
   if (!isNew && hasDraft()) return update({ original, shown });
+  state.queue.set(number, card.status);
   present(card);
   if (isNew && state.problem) state.problem.retry = null; // it was meant for the image before
   update({ original, shown, draft: {} });
