@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mastotherm.core.detection import Detection
 from mastotherm.core.options import ImageOptions
-from mastotherm.core.types import ImagingProtocol, Regions, Side, Unit, View
+from mastotherm.core.types import ImagingProtocol, Regions, Side, Thermogram, Unit, View
 
 SIGNATURE_SHAPE = (48, 64)
 #: A file, and the options with which it is read.
@@ -68,8 +68,10 @@ class Scan:
     date: datetime.date | None = None
     time: datetime.datetime | None = None
     implausible: str | None = None
+    notes: Sequence[str] = ()
     sharpness: float = 0
     noise: float = 0
+    grain: float = 0
     #: Median temperatures. None in a picture of grey levels, or one that shows no room.
     skin: float | None = None
     room: float | None = None
@@ -99,7 +101,7 @@ class Decision:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Image:
-    """One frame of a file. It holds no pixels, so a whole study fits in memory."""
+    """One frame of a file. It holds no pixels as a rule, so a whole study fits in memory."""
 
     #: Its number in its study or its scoring session.
     id: int = 0
@@ -113,6 +115,8 @@ class Image:
     decision: Decision | None = None
     #: What an uploaded file is called, since on disk it has only a number.
     title: str | None = None
+    #: The pixels of an image that is in no file, such as a probe.
+    pixels: Thermogram | None = None
 
     @property
     def name(self) -> str:
@@ -148,7 +152,7 @@ class Image:
     @property
     def is_removed(self) -> bool:
         """Whether its file is gone while its folder is not. Without the folder, caches serve."""
-        return not self.path.exists() and self.root.path.exists()
+        return not (self.pixels or self.path.exists()) and self.root.path.exists()
 
 
 @dataclass(frozen=True, kw_only=True)

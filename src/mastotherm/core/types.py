@@ -6,7 +6,7 @@ and ``y`` the row of the array, measured from the centre of the top-left pixel.
 
 import datetime
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -153,6 +153,8 @@ class Thermogram:
     camera: str | None = None
     #: When it was taken, by the camera's clock.
     time: datetime.datetime | None = None
+    #: What was repaired in its pixels.
+    notes: Sequence[str] = ()
 
     @property
     def date(self) -> datetime.date | None:

@@ -22,7 +22,7 @@ from mastotherm.quality.checks import MOVED
 from mastotherm.quality.duplicates import signature
 from mastotherm.quality.images import implausibility, pixel_noise, sharpness
 from mastotherm.regions.detector import shipped
-from mastotherm.regions.skin import digest, skin_and_room
+from mastotherm.regions.skin import digest, skin_and_room, without_hot_objects
 
 _NARROWEST = 12  # columns; text with fewer is a table of numbers, not a picture
 _BATCH = 16  # files
@@ -37,9 +37,11 @@ class ChangedImageError(ReadError):
 
 def read_image(image: Image) -> Thermogram:
     """Read the very pixels that were scanned, so that no result is cached under other pixels."""
+    if image.pixels:
+        return image.pixels
     if not image.path.exists():
         raise ReadError(f"{image.path}: the file is gone.\n{MOVED}")
-    thermogram = read_thermogram(*image.source, frame=image.frame)
+    thermogram = without_hot_objects(read_thermogram(*image.source, frame=image.frame))
     if digest(thermogram) != image.scan.digest:
         error = ChangedImageError(
             f"{image.path}: it has changed since it was read.\nRun the command again."
@@ -131,7 +133,7 @@ def _scan(path: Path, options: ImageOptions, stamp: str) -> list[Scan]:
 
 def _scan_frame(decode: Callable[[], Thermogram], file: Scan) -> Scan:
     try:
-        return scan_thermogram(decode(), file)
+        return scan_thermogram(without_hot_objects(decode()), file)
     except ReadError as error:
         return replace(file, unreadable=str(error))
 
@@ -139,7 +141,7 @@ def _scan_frame(decode: Callable[[], Thermogram], file: Scan) -> Scan:
 def scan_thermogram(thermogram: Thermogram, file: Scan) -> Scan:
     """Add all that the pixels show to what is known of their file."""
     rows, columns = thermogram.values.shape
-    skin, room = skin_and_room(thermogram)
+    (skin, room), (noise, grain) = skin_and_room(thermogram), pixel_noise(thermogram)
     return replace(
         file,
         digest=digest(thermogram),
@@ -154,7 +156,9 @@ def scan_thermogram(thermogram: Thermogram, file: Scan) -> Scan:
         time=thermogram.time,
         implausible=implausibility(thermogram),
         sharpness=sharpness(thermogram),
-        noise=pixel_noise(thermogram),
+        noise=noise,
+        grain=grain,
+        notes=list(thermogram.notes),
         skin=skin,
         room=room,
         detection=shipped().detect(thermogram),

@@ -26,6 +26,7 @@ class Kind(StrEnum):
     UNREADABLE = "unreadable"
     MISSING = "missing"
     IMPLAUSIBLE = "implausible"
+    REPAIRED = "repaired"
     BLURRED = "blurred"
     NO_TORSO = "no_torso"
     WRONG_VIEW = "wrong_view"
@@ -80,6 +81,12 @@ def check_file(image: Image, exam: Exam) -> Iterator[QualityWarning]:
         yield QualityWarning(Kind.UNREADABLE, " ".join(image.scan.unreadable.split()), serious=True)
     elif image.scan.implausible:
         yield QualityWarning(Kind.IMPLAUSIBLE, image.scan.implausible, serious=True)
+
+
+def check_pixels(image: Image, exam: Exam) -> Iterator[QualityWarning]:
+    """Notice dead pixels and hot objects, which were repaired when the file was read."""
+    for note in image.scan.notes:
+        yield QualityWarning(Kind.REPAIRED, note)
 
 
 def check_focus(image: Image, exam: Exam) -> Iterator[QualityWarning]:
@@ -146,4 +153,4 @@ def check_absence(image: Image, exam: Exam) -> Iterator[QualityWarning]:
 
 
 #: They run in this order, until one sets the image aside. `check_pose` comes last.
-CHECKS = (check_file, check_focus, check_rows, check_absence, check_drawn_circles)
+CHECKS = (check_file, check_pixels, check_focus, check_rows, check_absence, check_drawn_circles)

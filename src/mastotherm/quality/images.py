@@ -60,12 +60,18 @@ def sharpness(thermogram: Thermogram) -> float:
     return float(np.percentile(slopes, 99.5) / 8 / max(warm - cold, 1e-6))
 
 
-def pixel_noise(thermogram: Thermogram) -> float:
-    """Return the typical second difference between neighbouring pixels of skin.
+def pixel_noise(thermogram: Thermogram) -> tuple[float, float]:
+    """Return the size of the noise on the skin, and its grain. A tumour is too smooth to move them.
 
-    It follows the sensor and the focus. A tumour is far too smooth to move it.
+    The size is the typical second difference between neighbours. The grain is its ratio to that
+    over two pixels: about 0.9 for a sensor's own noise, and less once the picture is blurred.
     """
     rows = thermogram.values[:: max(1, len(thermogram.values) // 30)]
-    steps = np.sort(abs(np.diff(rows, 2)[rows[:, 1:-1] >= rows.mean()]))
+    skin = rows[:, 2:-2] >= rows.mean()
+    if not skin.any():
+        return 0, 0
+    middle = 2 * rows[:, 2:-2]
+    steps = (rows[:, 1:-3] + rows[:, 3:-1] - middle, rows[:, :-4] + rows[:, 4:] - middle)
     # A mean without the edges, because a median would stick to the file's rounding.
-    return float(steps[: 1 + len(steps) * 3 // 4].mean()) if len(steps) else 0
+    near, far = (np.sort(abs(each[skin]))[: 1 + skin.sum() * 3 // 4].mean() for each in steps)
+    return float(near), float(near / max(far, 1e-6))

@@ -11,6 +11,7 @@ from numpy.random import Generator
 
 from mastotherm.core.errors import RegionError
 from mastotherm.core.types import MIN_RADIUS, Circle, Circles, Floats, Mask, Side, Thermogram, Unit
+from mastotherm.io.images.common import nearest_fill
 from mastotherm.regions.skin import hundredths, skin_threshold
 
 RADIUS = 100  # patch pixels
@@ -74,7 +75,8 @@ def _cut(
     mask = cv2.erode((~np.isnan(patch)).view(np.uint8), _RIM_SHAPE).view(np.bool_) & _DISC
     if np.count_nonzero(mask) < MIN_SKIN * math.pi * RADIUS**2:
         raise RegionError(f"under {MIN_SKIN:.0%} of the {side} breast's circle is skin.")
-    return Patch(_fill(patch, mask), mask, thermogram.unit)
+    # The skin continues outwards, so that filters meet no edge.
+    return Patch(nearest_fill(patch, mask), mask, thermogram.unit)
 
 
 def _skin_around(values: Floats, circle: Circle, threshold: float) -> tuple[Floats, Circle]:
@@ -85,7 +87,12 @@ def _skin_around(values: Floats, circle: Circle, threshold: float) -> tuple[Floa
     left = min(max(0, math.floor(x - reach)), values.shape[1] - 1)
     bottom, right = max(top, math.ceil(y + reach)), max(left, math.ceil(x + reach))
     box = hundredths(values[top : bottom + 1, left : right + 1])
-    box[box <= threshold] = np.nan
+    # The room reaches the edge of the box. Cold skin that does not, such as a nipple, is skin.
+    cold = cv2.copyMakeBorder(
+        (box <= threshold).view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(1,)
+    )
+    cv2.floodFill(cold, None, (0, 0), (2,), flags=8)  # type: ignore[call-overload]
+    box[cold[1:-1, 1:-1] == 2] = np.nan
     return box, Circle(x - left, y - top, circle.radius)
 
 
@@ -102,15 +109,6 @@ def _resample(box: Floats, circle: Circle, turn: float) -> Floats:
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     patch = cv2.warpAffine(box, to_box, _DISC.shape, flags=flags, borderValue=(math.nan,))
     return cast(Floats, patch)
-
-
-def _fill(patch: Floats, mask: Mask) -> Floats:
-    """Continue the skin outwards, so that filters meet no edge."""
-    _, nearest = cv2.distanceTransformWithLabels(
-        (~mask).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    filled: Floats = patch[mask].take(nearest.astype(np.intp) - 1)
-    return filled
 
 
 def perturbed_patches(thermogram: Thermogram, circles: Circles, rng: Generator) -> Patches:

@@ -2,15 +2,17 @@
 
 import mmap
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from mastotherm.core.errors import ReadError
 from mastotherm.core.options import ImageOptions, StoredUnit
-from mastotherm.core.types import Thermogram, Unit
+from mastotherm.core.types import Floats, Mask, Thermogram, Unit
 from mastotherm.io.tables import plain
 
 Data = bytes | mmap.mmap
@@ -19,6 +21,7 @@ Frames = Sequence[Callable[[], Thermogram]]
 LARGEST_FILE = 512 * 2**20  # bytes
 MAX_PIXELS = 4096 * 4096  # in a frame
 MAX_FRAMES = 1000
+MAX_DEAD = 0.02  # of the pixels
 KELVIN = 273.15
 
 _UNITS = {
@@ -54,6 +57,15 @@ def check_shape(rows: int = 1, columns: int = 1, frames: int = 1) -> None:
         raise ReadError(f"it has more frames than the limit of {MAX_FRAMES:,}.")
 
 
+def nearest_fill(values: Floats, mask: Mask) -> Floats:
+    """Give each pixel outside a mask the value of the nearest one inside."""
+    _, nearest = cv2.distanceTransformWithLabels(
+        (~mask).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    filled: Floats = values[mask].take(nearest.astype(np.intp) - 1)
+    return filled
+
+
 def from_numbers(
     numbers: NDArray[Any], options: ImageOptions, *, format: str, declared: str | None = None
 ) -> Thermogram:
@@ -63,8 +75,13 @@ def from_numbers(
     unit = declared or options.unit
     with np.errstate(all="ignore"):
         values = np.ascontiguousarray(numbers, np.float32)
-    if not np.isfinite(values).all():
-        raise ReadError("some of its pixels are not numbers (NaN or infinite).")
+    if not (finite := np.isfinite(values)).all():
+        if (dead := 1 - finite.mean()) > MAX_DEAD:
+            raise ReadError(f"{dead:.0%} of its pixels are not numbers (NaN or infinite).")
+        filled = from_numbers(
+            nearest_fill(values, finite), options, format=format, declared=declared
+        )
+        return replace(filled, notes=["a few pixels had no value, and took their neighbours'."])
     if unit == StoredUnit.GREY:
         sixteen_bits = numbers.dtype.kind == "u" and numbers.itemsize == 2
         return Thermogram(values / np.float32(257 if sixteen_bits else 1), Unit.GREY, format=format)

@@ -31,7 +31,7 @@ _PAIR = re.compile(r'\s*"?([^=:;,\t"]*)[=:;,\t"\s]*(.*?)[;,\t"\s]*')
 _SIZE_KEYS = ("resolution", "ir resolution", "image size")
 _SIZE_LINE = re.compile(r"\W*(\d{1,9})[\s,;x×]+(\d{1,9})\W*")
 
-_NUMBER = re.compile(rb"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_NUMBER = re.compile(rb"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|(?i:nan)")
 _CELL = re.compile(rb'[^\s;,"]+')
 # Commas are decimal marks if something else separates the numbers, or quotes enclose them.
 _DECIMAL_COMMA = re.compile(rb'\d"?[;\t ]+"?[-+]?\d|"[-+]?\d+,\d+"')
@@ -148,7 +148,7 @@ def _parse(body: bytes) -> Floats:
     except pl.exceptions.PolarsError:
         raise ReadError(_first_bad_value(column)) from None
     values: Floats = numbers.to_series().drop_nulls().to_numpy()
-    if not np.isfinite(values).all():
+    if np.isinf(values).any():
         raise ReadError(_first_bad_value(column))
     return values
 
