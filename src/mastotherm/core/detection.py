@@ -20,7 +20,7 @@ class Detection:
     key: str
     #: Of each view, and then of no torso.
     probabilities: Sequence[float]
-    #: The probability that a breast is absent or covered.
+    #: The probability that a breast is absent or covered; 0 unless it sees a frontal view.
     incomplete: float
     #: For the left and the right breast: x, y and radius.
     breasts: Sequence[Sequence[float]]

@@ -16,6 +16,7 @@ from mastotherm.core.detection import Detection
 from mastotherm.core.fingerprints import fingerprint
 from mastotherm.core.types import Circle, Floats, Thermogram, View
 from mastotherm.io.archive import Arrays, nested, under, unpack
+from mastotherm.regions.absence import compare_contours
 from mastotherm.regions.skin import hundredths, skin_threshold
 
 ROWS, COLUMNS = 72, 96
@@ -23,7 +24,7 @@ ROWS, COLUMNS = 72, 96
 LAYERS = ((16, 2, 1), (32, 2, 1), (32, 1, 1), (64, 2, 1), (64, 1, 1), (64, 1, 2), (64, 1, 1))
 CELL = 8  # pixels that one cell of the last layer stands for
 USUAL_RADIUS = 14  # pixels
-#: The whole picture's outputs: each view, then these two.
+#: The whole picture's outputs: each view, then these two. The last serves only in training.
 NO_TORSO, INCOMPLETE = len(View), len(View) + 1
 
 _ROW, _COLUMN = np.indices((ROWS // CELL, COLUMNS // CELL), np.float32)
@@ -136,9 +137,17 @@ class Detector:
         return fingerprint(*(member[name] for member in self.members for name in sorted(member)))
 
     def detect(self, thermogram: Thermogram) -> Detection:
-        """Find the view and the breasts. If the torso is small, run again on that part."""
+        """Find the view and the breasts, and judge whether a frontal view lacks one."""
         values = hundredths(thermogram.values)
         threshold = skin_threshold(values, thermogram.unit)
+        found = self._locate(values, threshold)
+        if not (found.torso and found.view is View.FRONTAL):
+            return found
+        contours = compare_contours(values, threshold, [Circle(*each) for each in found.breasts])
+        return replace(found, incomplete=round(contours.absence, 4))
+
+    def _locate(self, values: Floats, threshold: float) -> Detection:
+        """Run the networks on the picture. If the torso is small, run again on that part."""
         whole = self._detect_in(values, threshold, np.s_[0:, 0:])
         window, share = _zoom_window(whole, values.shape)
         if not (whole.torso and share):
@@ -166,7 +175,7 @@ class Detector:
         return Detection(
             key=self.key,
             probabilities=classes.mean(axis=(0, 1), dtype=float).round(4).tolist(),
-            incomplete=round(float((1 + np.tanh(logits[..., INCOMPLETE].mean() / 2)) / 2), 4),
+            incomplete=0.0,
             breasts=[astuple(circle) for circle in breasts],
             agreement=[
                 round(fmean(circle.dice(Circle(*guess)) for guess in each.tolist()), 4)
