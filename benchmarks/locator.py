@@ -129,7 +129,9 @@ def contours(data: Path, *, varied: bool = True) -> pl.DataFrame:
         for version, thermogram in versions.items():
             detection, values = network.detect(thermogram), hundredths(thermogram.values)
             threshold = skin_threshold(values, thermogram.unit)
-            found = compare_contours(values, threshold, list(detection.circles(view).values()))
+            found = compare_contours(
+                values, threshold, list(detection.circles(view).values()), detection.network_odds
+            )
             judged = detection.torso and detection.view is view
             rows.append((name, name.split("/")[1], name in absent, version, judged, *found))
     columns = ["image", "patient", "absent", "version", "judged", *MEASURES]

@@ -91,6 +91,7 @@ def import_(
     reading: Reading,
     patient_column: Annotated[str | None, of_table("The column of IDs.", "NAME")] = None,
     diagnosis_column: Annotated[str | None, of_table("The column of diagnoses.", "NAME")] = None,
+    affected_column: Annotated[str | None, of_table("Which breast is sick.", "NAME")] = None,
     sick: Annotated[list[str] | None, of_table("Means sick. Repeatable.", "WORD")] = None,
     healthy: Annotated[list[str] | None, of_table("Means healthy. Repeatable.", "WORD")] = None,
     dates: Annotated[DateOrder | None, of_table("For dates such as 01/02/2020.")] = None,
@@ -101,6 +102,7 @@ def import_(
         table = mastotherm.TableOptions(
             patient_column=patient_column,
             diagnosis_column=diagnosis_column,
+            affected_column=affected_column,
             sick=tuple(sick or ()),
             healthy=tuple(healthy or ()),
             dates=dates,

@@ -97,6 +97,7 @@ def validation(metrics: Mapping[str, Any]) -> Iterator[str]:
     """Describe a validation. The verdict comes first, as the headline means nothing without it."""
     audit, patients = metrics["audit"], metrics["patients"]
     yield f"{wording.VERDICTS[audit['verdict']]}. {audit['sentence']}"
+    yield wording.probes(metrics)
     yield (
         f"Method {metrics['settings']['method']}, {wording.design(metrics['settings'])}, on "
         f"{sum(patients.values())} patients ({patients['healthy']} healthy, {patients['sick']} "
@@ -105,6 +106,7 @@ def validation(metrics: Mapping[str, Any]) -> Iterator[str]:
     for key, name in wording.METRIC_NAMES.items():
         beside = wording.matched(audit["decisive"]) if key == "auc" and audit["confounded"] else ""
         yield f"  {name:<12}{wording.interval(metrics[key])}  {beside}".rstrip()
+    yield from filter(None, [wording.side(metrics)])
     if skin := audit["skin_temperature"]:
         yield f"Overall skin temperature alone scores AUC {wording.interval(skin)}."
     if len(audit["confounders"]) > 1:
@@ -136,7 +138,17 @@ def compared(comparison: Comparison, study: Path) -> Iterator[str]:
         "with 95 % intervals:"
     )
     yield from _table(
-        ("", "AUC", f"gain over {baseline}", "accuracy", f"matched on {on}" if on else "", "time"),
+        (
+            "",
+            "AUC",
+            f"gain over {baseline}",
+            "accuracy",
+            f"matched on {on}" if on else "",
+            "side",
+            "lesions",
+            "flips",
+            "time",
+        ),
         *(
             (
                 each["method"],
@@ -144,11 +156,16 @@ def compared(comparison: Comparison, study: Path) -> Iterator[str]:
                 wording.gain(each["auc_gain"]) if each["auc_gain"] else "",
                 f"{each['accuracy']['value']:.3f}",
                 wording.interval(each["matched_auc"]) if each["matched_auc"] else "",
+                *(
+                    wording.share(each[name])
+                    for name in ("side", "lesions_noticed", "decisions_flipped")
+                ),
                 f"{each['seconds']:.1f} s",
             )
             for each in facts["methods"]
         ),
     )
+    yield wording.PROBE_COLUMNS
     if confounders := comparison.evaluations[0].audit.confounders:
         yield wording.confounded_by(confounders)
     yield wording.best_of(len(facts["methods"]))
@@ -177,11 +194,12 @@ def predicted(
     yield f"Scored {table['probability'].count()} of {count(len(table), 'visit')}:"
     rows = table.head(_MAX_ROWS).rows()
     width = max((len(row[0]) for row in rows), default=0)
-    for patient, visit, probability, decision, reason, warnings in rows:
+    for patient, visit, probability, decision, reason, side, warnings in rows:
         score = (
             f"not scored. {reason}"
             if probability is None
             else f"{probability:.2f}  {wording.DECISIONS[decision]:<14}"
+            + f"  {side} higher" * bool(side)
         )
         known = f"  (truly {'sick' if truth[patient] else 'healthy'})" if truth else ""
         known += f"  {reason}" if reason and probability is not None else ""
@@ -192,6 +210,7 @@ def predicted(
         yield f"  and {len(table) - _MAX_ROWS} more in {out / 'patients.csv'}"
     yield f"The model's cross-validated AUC is {wording.interval(metrics['auc'])}."
     yield f"{wording.VERDICTS[metrics['audit']['verdict']]}. {metrics['audit']['sentence']}"
+    yield wording.probes(metrics)
     yield f"Report: {out / 'report.html'}"
 
 

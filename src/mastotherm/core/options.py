@@ -65,6 +65,8 @@ class TableOptions:
 
     patient_column: str | None = None
     diagnosis_column: str | None = None
+    #: The column that says which breast is sick: left, right or both.
+    affected_column: str | None = None
     #: More words for each diagnosis, in the table or in folders' names.
     sick: tuple[str, ...] = ()
     healthy: tuple[str, ...] = ()

@@ -126,7 +126,7 @@ def _start_worker(lifeline: Any) -> None:
 
 def track(items: Iterable[Item], description: str, *, total: int | None = None) -> Iterable[Item]:
     """Yield items under a progress bar, on standard error and only where someone is watching."""
-    watched = console.is_terminal or console.is_jupyter
+    watched = bool(description) and (console.is_terminal or console.is_jupyter)
     return progress.track(
         items, description, total=total, console=console, transient=True, disable=not watched
     )

@@ -32,6 +32,11 @@ class MethodResult:
     verdict: str
     #: To fit and score one repeat on one core, from features already extracted.
     seconds: float
+    #: The share of one-sided cancers with the correct side, if the method names sides.
+    side: float | None
+    #: From the probes: the share of scores that a lesion raised, and of decisions that flipped.
+    lesions_noticed: float | None
+    decisions_flipped: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +91,9 @@ class Comparison:
             matched_auc=next((matched.auc for matched in matches if matched), None),
             verdict=str(evaluation.audit.verdict),
             seconds=own.seconds,
+            side=evaluation.side["value"] if evaluation.side else None,
+            lesions_noticed=own.probes.noticed if own.probes else None,
+            decisions_flipped=own.probes.flipped if own.probes else None,
         )
 
 
@@ -111,5 +119,6 @@ def compare(
 def _flat(result: MethodResult) -> dict[str, Any]:
     row: dict[str, Any] = {}
     for name, value in vars(result).items():
-        row |= {name: value} if isinstance(value, str | float) else as_columns(name, value)
+        is_estimate = name.startswith(("auc", "accuracy", "matched"))
+        row |= as_columns(name, value) if is_estimate else {name: value}
     return row

@@ -1,7 +1,7 @@
 """Scoring each patient with a fit that never saw her."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib.metadata import version
@@ -15,11 +15,13 @@ from mastotherm.core.cache import Cache
 from mastotherm.core.fingerprints import code_key, fingerprint, is_cacheable
 from mastotherm.core.parallel import map_in_parallel
 from mastotherm.core.types import Mask
+from mastotherm.evaluation.probes import score_probes, summarise
 from mastotherm.evaluation.scores import Scores
 from mastotherm.evaluation.splits import TRAINING, Plan
+from mastotherm.models.distribution import sensitivities
 from mastotherm.models.method import Method
 from mastotherm.models.model import Model
-from mastotherm.models.patients import Outcome, Patient, labels_of
+from mastotherm.models.patients import Outcome, Patient, Probed, Score, labels_of
 from mastotherm.statistics.folds import check_classes
 from mastotherm.statistics.metrics import auc
 
@@ -30,6 +32,17 @@ class _Fold(NamedTuple):
     outcomes: list[Outcome]
     importance: list[float]
     seconds: float
+    #: The ways in which held-out cameras lie outside the range of the training ones.
+    differences: set[str]
+    #: By patient, the scores of her probes.
+    responses: dict[str, dict[str, Score | None]]
+
+
+class _Task(NamedTuple):
+    seed: int
+    held_out: Mask
+    probed: Mapping[str, Probed]
+    failed_probes: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,16 +53,34 @@ class Validator:
     jobs: int | None = None
     cache: Cache = field(default_factory=dict[str, bytes | str])
 
-    def cross_validate(self, method: Method, patients: Sequence[Patient]) -> Scores:
+    def cross_validate(
+        self,
+        method: Method,
+        patients: Sequence[Patient],
+        probed: Mapping[str, Probed] | None = None,
+    ) -> Scores:
         """Score each patient with a model that never saw her, by that model's own rules.
 
-        A patient whom a fold's model declines has no score in any repeat.
+        A patient whom a fold's model declines has no score in any repeat. The first repeat also
+        scores the ``probed`` patients' changed images.
         """
         dealt = self.plan.deal(patients)
         tested, declined = dealt[0] != TRAINING, {}
         rounds = [(r, f) for r, folds in enumerate(dealt) for f in np.unique(folds[tested])]
-        tasks = [(self.plan.seed_of(repeat), dealt[repeat] == fold) for repeat, fold in rounds]
+        tasks, probed = [], probed or {}
+        for repeat, fold in rounds:
+            held_out = dealt[repeat] == fold
+            hers = (p.id for p in compress(patients, held_out) if p.id in probed and not repeat)
+            tasks.append(_Task(self.plan.seed_of(repeat), held_out, {n: probed[n] for n in hers}))
         results, scores = self._run(method, patients, tasks), np.empty(dealt.shape, object)
+        responses = (each for result in results for each in result.responses.items())
+        probes = summarise((own, probed[name].lesion_side) for name, own in responses)
+        # A saved model declines cameras by what its probes showed, and so must each fold's.
+        failed = probes.failed if probes else []
+        if again := [n for n, r in enumerate(results) if r.differences & sensitivities(failed)]:
+            knowing = [tasks[n]._replace(probed={}, failed_probes=failed) for n in again]
+            for number, result in zip(again, self._run(method, patients, knowing), strict=True):
+                results[number] = result
         for (repeat, fold), result in zip(rounds, results, strict=True):
             own = np.flatnonzero(dealt[repeat] == fold).tolist()
             for index, (score, why, _) in zip(own, result.outcomes, strict=True):
@@ -66,6 +97,7 @@ class Validator:
             scores=scores[:, tested].tolist(),
             importance=np.sum([r.importance for r in results], axis=0) / dealt[:, tested].size,
             declined=declined,
+            probes=probes,
             # The median, since a process's first fit also imports the libraries.
             seconds=float(np.median([r.seconds for r in results])) * len(rounds) / len(dealt),
         )
@@ -87,11 +119,11 @@ class Validator:
         return auc(held_out.labels, held_out.probabilities[0]).value
 
     def _run(
-        self, method: Method, patients: Sequence[Patient], tasks: Sequence[tuple[int, Mask]]
+        self, method: Method, patients: Sequence[Patient], tasks: Sequence[_Task]
     ) -> list[_Fold]:
         cache = self.cache if is_cacheable(method.classifier) else {}
         inputs = _inputs_key(method, patients)
-        keys = [fingerprint(inputs, *task) for task in tasks]
+        keys = [fingerprint(inputs, *_task_parts(task)) for task in tasks]
         missing = {key: task for key, task in zip(keys, tasks, strict=True) if not cache.get(key)}
         results = map_in_parallel(
             partial(_fit_and_score, method, patients),
@@ -119,11 +151,25 @@ def _inputs_key(method: Method, patients: Sequence[Patient]) -> str:
     )
 
 
-def _fit_and_score(method: Method, patients: Sequence[Patient], task: tuple[int, Mask]) -> bytes:
-    (seed, held_out), started = task, time.perf_counter()
-    tested = list(compress(patients, held_out))
-    model = Model.fit(method, list(compress(patients, ~held_out)), seed=seed)
-    outcomes, seconds = model.score(tested), time.perf_counter() - started
+def _task_parts(task: _Task) -> Iterator[object]:
+    yield from (task.seed, task.held_out, task.failed_probes, list(task.probed))
+    for probed in task.probed.values():
+        for name, frame in probed.frames.items():
+            yield from (name, frame and frame.features)
+
+
+def _fit_and_score(method: Method, patients: Sequence[Patient], task: _Task) -> bytes:
+    started, tested = time.perf_counter(), list(compress(patients, task.held_out))
+    model = Model.fit(method, list(compress(patients, ~task.held_out)), seed=task.seed)
+    outcomes = replace(model, failed_probes=task.failed_probes).score(tested)
     scored = [p.without(each.declined) for p, each in zip(tested, outcomes, strict=True)]
-    importance = abs(model.method.explain(scored)).sum(axis=0).round(6).tolist()
-    return msgspec.json.encode(_Fold(outcomes, importance, seconds))
+    fold = _Fold(
+        outcomes=outcomes,
+        seconds=time.perf_counter() - started,
+        importance=abs(model.method.explain(scored)).sum(axis=0).round(6).tolist(),
+        differences={
+            w for p in tested for f in p.frames for w in model.distribution.differences(f)
+        },
+        responses={name: score_probes(model, each) for name, each in task.probed.items()},
+    )
+    return msgspec.json.encode(fold)

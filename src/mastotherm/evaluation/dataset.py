@@ -13,7 +13,15 @@ from mastotherm.core.types import DRAWN, LOCATED
 from mastotherm.io.cohort.covariates import column_name, covariates_of
 from mastotherm.io.tables import plain
 from mastotherm.models.distribution import UNFAMILIAR, unsuited
-from mastotherm.models.patients import DATE, Frame, Patient, groups_of, patient_of, voting_groups
+from mastotherm.models.patients import (
+    DATE,
+    Frame,
+    Patient,
+    Probed,
+    groups_of,
+    patient_of,
+    voting_groups,
+)
 from mastotherm.models.prediction import reasons
 from mastotherm.pipeline.measuring import Measured, Measurement, decline
 from mastotherm.quality.checks import Finding
@@ -34,6 +42,8 @@ class Cohort:
     visits: str = "earliest"
     locator_dice: Mapping[str, float] = field(default_factory=dict)
     synthetic: bool = False
+    #: By patient, one of her images under each probe.
+    probed: Mapping[str, Probed] = field(default_factory=dict)
 
     @cached_property
     def groups(self) -> list[str]:

@@ -8,6 +8,7 @@ from mastotherm.core.errors import CohortError, count
 from mastotherm.evaluation.breakdown import Part, part_of
 from mastotherm.evaluation.cross_validation import Validator
 from mastotherm.evaluation.dataset import Cohort, Dataset
+from mastotherm.evaluation.probes import score_probes, summarise
 from mastotherm.evaluation.result import PREVALENCE, Evaluation
 from mastotherm.evaluation.scores import Scores
 from mastotherm.models.method import Method
@@ -30,7 +31,7 @@ def evaluate(
     """Cross-validate a method on a cohort's voting views, and on each other view alone."""
     check_classes(labels_of(cohort.patients))
     plan, voters = validator.plan, cohort.voters
-    held_out = validator.cross_validate(method, voters)
+    held_out = validator.cross_validate(method, voters, cohort.probed)
     tested = {*held_out.declined, *(patient.id for patient in held_out.patients)}
     others = [group for group in groups_of(cohort.patients) if group not in cohort.groups]
     return Evaluation(
@@ -82,6 +83,7 @@ def validate_externally(
         folds=np.ones((1, len(labels)), int),
         scores=[list(map(score, cohort.patients))],
         importance=abs(model.method.explain(cohort.patients)).mean(axis=0),
+        probes=summarise((score_probes(model, p), p.lesion_side) for p in cohort.probed.values()),
     )
     seed = model.validation["settings"]["seed"]
     return Evaluation(

@@ -15,10 +15,12 @@ from mastotherm.evaluation.breakdown import Metrics, Part
 from mastotherm.evaluation.dataset import Cohort
 from mastotherm.evaluation.scores import Scores
 from mastotherm.evaluation.splits import TRAINING
+from mastotherm.features.stable import WARMER
 from mastotherm.models.classifiers.trees import Branch, DecisionTree
 from mastotherm.models.distribution import UNFAMILIAR
 from mastotherm.models.method import Method
-from mastotherm.models.patients import groups_of
+from mastotherm.models.patients import groups_of, is_paired, leaning_side
+from mastotherm.models.responses import Probes
 from mastotherm.statistics import curves
 from mastotherm.statistics.metrics import all_metrics
 
@@ -48,7 +50,7 @@ class Evaluation:
 
     @cached_property
     def patients(self) -> pl.DataFrame:
-        """``patient, label, fold, probability, decision``."""
+        """``patient, label, fold, probability, decision, side``."""
         return self.held_out.table().filter(repeat=1).drop("repeat", "threshold")
 
     @property
@@ -82,6 +84,26 @@ class Evaluation:
     def audit(self) -> Audit:
         held_out = self.held_out
         return audit(held_out.patients, held_out.probabilities, reused=held_out.reused)
+
+    @cached_property
+    def side(self) -> dict[str, float] | None:
+        """The share of one-sided cancers whose side was named correctly, if that can be told."""
+        return self.held_out.side_rate([[score.side for score in r] for r in self.held_out.scores])
+
+    @cached_property
+    def warmer_side(self) -> dict[str, float] | None:
+        """The same for the baseline, which always names the breast with the higher median."""
+        names = self.method.feature_set.breast_names(paired=True)
+        if not (self.side and WARMER in names):
+            return None
+        column, patients = names.index(WARMER), self.held_out.patients
+        gaps = ([f.features[column] for f in p.frames if is_paired(f.group)] for p in patients)
+        return self.held_out.side_rate([[leaning_side(own) for own in gaps]])
+
+    @property
+    def probes(self) -> Probes | None:
+        """What the method responds to. None if no image could be read for it."""
+        return self.held_out.probes
 
     @cached_property
     def groups(self) -> list[str]:
@@ -165,6 +187,9 @@ class Evaluation:
             "unfamiliar": self.cohort.unfamiliar,
             "locator_dice": dict(self.cohort.locator_dice),
             "settings": self.settings,
+            "side": self.side,
+            "warmer_side": self.warmer_side,
+            "probes": self.probes and self.probes.to_json(),
         }
 
     def to_json(self) -> dict[str, Any]:
@@ -199,7 +224,9 @@ class Evaluation:
         others = [replace(p, id=alias[p.id]) for p in self.cohort.patients]
         return replace(
             self,
-            cohort=replace(self.cohort, patients=others, left_out=left_out, findings=findings),
+            cohort=replace(
+                self.cohort, patients=others, probed={}, left_out=left_out, findings=findings
+            ),
             held_out=replace(held_out.take(order.tolist()), patients=patients, declined={}),
             trained_only=[alias[name] for name in self.trained_only],
             anonymous=True,

@@ -1,7 +1,7 @@
 """The table of held-out scores that the metrics, the audit and the reports read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,9 +9,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from mastotherm.core.types import Doubles
+from mastotherm.core.types import Doubles, Side
 from mastotherm.evaluation.splits import Folds
 from mastotherm.models.patients import Patient, Score, labels_of
+from mastotherm.models.responses import Probes
+from mastotherm.statistics.intervals import average
+from mastotherm.statistics.metrics import proportion
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -25,6 +28,7 @@ class Scores:
     importance: Doubles
     #: Why each further patient has no score.
     declined: Mapping[str, str] = field(default_factory=dict)
+    probes: Probes | None = None
     #: Of fitting and scoring one repeat, on one core.
     seconds: float = 0
 
@@ -45,6 +49,12 @@ class Scores:
         """1 if the scored patients trained each other's classifiers, and 0 if others did."""
         return float(len(np.unique(self.folds)) > 1)
 
+    def side_rate(self, named: Sequence[Sequence[Side | None]]) -> dict[str, float] | None:
+        """Return how often the sides of each repeat are right, among the one-sided cancers."""
+        known = [n for n, p in enumerate(self.patients) if p.sick_side and all(r[n] for r in named)]
+        rates = (proportion([r[n] == self.patients[n].sick_side for n in known]) for r in named)
+        return {**asdict(average(rates)), "patients": len(known)} if known else None
+
     def take(self, chosen: Sequence[int]) -> Self:
         """Return the scores of the patients at these positions."""
         return replace(
@@ -55,7 +65,7 @@ class Scores:
         )
 
     def table(self) -> pl.DataFrame:
-        """Return ``patient, label, repeat, fold, probability, threshold, decision``."""
+        """Return ``patient, label, repeat, fold, probability, threshold, decision, side``."""
         repeats = len(self.scores)
         return pl.DataFrame(
             {
@@ -66,5 +76,8 @@ class Scores:
                 "probability": self.probabilities.ravel(),
                 "threshold": [score.threshold for repeat in self.scores for score in repeat],
                 "decision": self.decisions.ravel(),
+                "side": pl.Series(
+                    [s.side and str(s.side) for r in self.scores for s in r], dtype=pl.String
+                ),
             }
         )

@@ -14,10 +14,14 @@ from mastotherm.features.filters import VERSIONS
 from mastotherm.features.hog import HogFeatures
 from mastotherm.features.moments import MomentFeatures
 from mastotherm.features.paper import FAMILIES, PaperFeatures
+from mastotherm.features.stable import StableFeatures
 from mastotherm.features.thermal import ThermalFeatures
 from mastotherm.regions.patches import Patches
 
-_CLASSES = (PaperFeatures, ThermalFeatures, MomentFeatures, HogFeatures, EmbeddingFeatures, Pixels)
+_CLASSES = (
+    *(StableFeatures, PaperFeatures, ThermalFeatures, MomentFeatures, HogFeatures),
+    *(EmbeddingFeatures, Pixels),
+)
 SETS: dict[str, type[FeatureSet]] = {each.name: each for each in _CLASSES}
 
 

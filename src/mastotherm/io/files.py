@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -43,15 +43,12 @@ def locked(path: Path) -> Iterator[None]:
     except filelock.Timeout:
         log.info("Waiting for another command that is writing in %s.", path.parent)
         lock.acquire()
-    try:
-        yield
-    finally:
-        with suppress(OSError):  # Windows removes it on release
-            Path(lock.lock_file).unlink()
-        lock.release()
+    with ExitStack() as cleanup:
         if is_new:
-            with suppress(OSError):  # it stays if something was written
-                path.parent.rmdir()
+            cleanup.callback(_if_possible, path.parent.rmdir)  # unless something was written
+        cleanup.callback(lock.release)
+        cleanup.callback(_if_possible, Path(lock.lock_file).unlink)  # Windows does so on release
+        yield
 
 
 def write(path: Path, content: bytes | str) -> None:
@@ -80,6 +77,11 @@ def write_together(contents: Mapping[Path, bytes | str], *, obsolete: Iterable[P
         for path in contents:
             with _naming(path):
                 _beside(path, "part").replace(path)
+
+
+def _if_possible(tidy: Callable[[], None]) -> None:
+    with suppress(OSError):
+        tidy()
 
 
 def _beside(path: Path, kind: str) -> Path:

@@ -13,6 +13,7 @@ import fastexcel
 import polars as pl
 
 from mastotherm.core.errors import ReadError, decoding
+from mastotherm.core.types import Side
 from mastotherm.io import files
 
 log = logging.getLogger(__name__)
@@ -21,6 +22,10 @@ Grid = Sequence[Sequence[str]]
 
 LARGEST_TABLE = 64 * 2**20  # bytes
 
+_SIDE_WORDS = {
+    Side.LEFT: re.compile(r"left|\bl\b|esquerd|izquierd|\blink|gauche"),
+    Side.RIGHT: re.compile(r"(?<!b)right|\br\b|direit|derech|\brecht|droit"),
+}
 _HEADER_WITHIN = 50  # rows
 _WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")  # .xlsx or .ods, and .xls
 _FORMULA = r"'*[=+\-@\t\r]"  # what a spreadsheet would run
@@ -64,6 +69,11 @@ def fold(text: str) -> str:
 def plain(text: str) -> str:
     """Return the text without case, accents or punctuation: ``Diagnóstico:`` is ``diagnostico``."""
     return " ".join(re.findall(r"[^\W_]+", fold(text)))
+
+
+def sides_named(text: str) -> list[Side]:
+    """Return the sides that a text names, in any of several languages."""
+    return [side for side, words in _SIDE_WORDS.items() if words.search(plain(text))]
 
 
 def number(text: str) -> float | None:

@@ -70,6 +70,6 @@ class Calibration:
         """Calibrate a patient's score, and decide by the threshold."""
         probability, *frames = self.probabilities([raw.probability, *raw.frames]).tolist()
         decision = int(probability > self.threshold)
-        return Score(
-            probability=probability, threshold=self.threshold, decision=decision, frames=frames
+        return replace(
+            raw, probability=probability, threshold=self.threshold, decision=decision, frames=frames
         )

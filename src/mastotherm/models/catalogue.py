@@ -9,10 +9,10 @@ from mastotherm.models.classifiers import CLASSIFIERS
 from mastotherm.models.method import Method
 
 DEFAULT, PAPER = "default", "paper"
-COMPARED = (PAPER, DEFAULT, "extra-trees", "logistic", "svm", "blend:thermal")
+COMPARED = (PAPER, DEFAULT, "blend", "extra-trees", "logistic", "svm")
 
-_PRESETS = {DEFAULT: "blend:paper+thermal", PAPER: "forest:paper"}
-_USUAL_FEATURES = _PRESETS[DEFAULT].partition(":")[2]
+_PRESETS = {DEFAULT: "contralateral:stable", PAPER: "forest:paper"}
+_USUAL_FEATURES = {"cnn": "pixels", "contralateral": "stable"}
 
 
 def make_method(
@@ -47,12 +47,12 @@ def make_method(
         )
     own = (each.name for each in fields(maker))
     classifier = maker(**{key: given[key] for key in own if given.get(key) is not None})
-    features = features or ("pixels" if classifier.takes_pixels else _USUAL_FEATURES)
+    features = features or _USUAL_FEATURES.get(kind, "paper+thermal")
     return Method(
         name=name,
         feature_set=feature_set_named(features, network=network),
         classifier=classifier,
-        symmetric=name != PAPER and not classifier.takes_pixels,
+        symmetric=not (name == PAPER or classifier.takes_pixels or classifier.takes_sides),
         calibrated=name != PAPER,
         sensitivity=sensitivity,
         balance_on=balance_on,

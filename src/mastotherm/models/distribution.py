@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -18,7 +19,13 @@ from mastotherm.quality.duplicates import BITS, Hashes, hashes_of
 UNFAMILIAR = "it is unlike the model's training images"
 _MAX_STRANGE = 0.05  # of the features
 _MAX_FRAMES = 1000  # more would not move a percentile
-_CAMERA_MARGINS = np.array([0.05, 0.2, 1.0])  # as in `Frame.camera`
+#: What `Frame.camera` measures, and how far each may lie outside the training images' range.
+_CAMERA_MARGINS = {"resolution": 0.05, "sharpness": 0.08, "noise": 0.2, "room": 1.0}
+#: What a model is sensitive to if it fails each probe.
+_SENSITIVE = {
+    **{"blur": ("sharpness", "noise"), "size": ("resolution",)},
+    **{"noise": ("noise",), "rounding": ("noise",)},
+}
 _ANY = 1e20
 # Two hashes differ in angle / π of their bits. This angle is a correlation of 0.8.
 _MAX_DIFFERENT = BITS * math.acos(0.8) / math.pi
@@ -47,7 +54,8 @@ class DistributionCheck:
             margin[np.isin(own, feature_set.breast_names(paired=False), invert=True)] = _ANY
             features[group] = np.array([low - margin, high + margin])
             seen = np.array([frame.camera for frame in frames])
-            ends = np.fmin.reduce(seen) - _CAMERA_MARGINS, np.fmax.reduce(seen) + _CAMERA_MARGINS
+            slack = list(_CAMERA_MARGINS.values())
+            ends = np.fmin.reduce(seen) - slack, np.fmax.reduce(seen) + slack
             cameras[group] = np.where(np.isnan(ends), [[-_ANY], [_ANY]], ends)
         return cls(features, cameras)
 
@@ -60,13 +68,22 @@ class DistributionCheck:
         if any(own.shape != (2, len(_CAMERA_MARGINS)) for own in self.cameras.values()):
             raise ValueError("the cameras' ranges have the wrong shape")
 
-    def review(self, patient: Patient) -> tuple[dict[int, str], dict[int, str]]:
+    def review(
+        self, patient: Patient, failed: Collection[str] = ()
+    ) -> tuple[dict[int, str], dict[int, str]]:
         """Return why frames are declined, and why others are unusual, by their position.
 
-        Disease is never a reason to decline. Features out of range are one only if both of her
-        breasts show them, and if the camera differs too in something that no tumour can move.
+        A model declines a camera that differs in a way whose probe it has ``failed``. Disease is
+        never a reason: features out of range are one only if both of her breasts show them, and
+        if the camera differs too.
         """
         declined = unsuited(patient, self.features)
+        for number, frame in enumerate(patient.frames):
+            if number not in declined and (ways := self.differences(frame) & sensitivities(failed)):
+                declined[number] = (
+                    f"{UNFAMILIAR} in its {' and '.join(sorted(ways))}, and the probes showed that "
+                    "the model's scores follow that."
+                )
         strange = {n: self._strange(f) for n, f in enumerate(patient.frames) if n not in declined}
         sides = {s for own in strange.values() for s in own if own[s] > _MAX_STRANGE}
         unusual = {}
@@ -74,7 +91,9 @@ class DistributionCheck:
             if (share := min(shares.values())) <= _MAX_STRANGE:
                 continue
             outside = f"{share:.0%} of its features lie far outside"
-            if sides == set(Side) and self._is_other_camera(patient.frames[number]):
+            if sides == set(Side) and (
+                not self.cameras or self.differences(patient.frames[number])
+            ):
                 declined[number] = (
                     f"{UNFAMILIAR}: {outside} theirs. The camera or the room differs."
                 )
@@ -88,9 +107,16 @@ class DistributionCheck:
         (low, high), breasts = self.features[frame.group], frame.by_breast
         return dict(zip(frame.sides, ((breasts < low) | (breasts > high)).mean(1), strict=True))
 
-    def _is_other_camera(self, frame: Frame) -> bool:
-        ends = self.cameras.get(frame.group)
-        return ends is None or bool(((frame.camera < ends[0]) | (frame.camera > ends[1])).any())
+    def differences(self, frame: Frame) -> set[str]:
+        """Return the ways in which a frame's camera lies outside the training images' range."""
+        low, high = self.cameras.get(frame.group, (-np.inf, np.inf))
+        outside = np.less(frame.camera, low) | np.greater(frame.camera, high)
+        return set(compress(_CAMERA_MARGINS, outside))
+
+
+def sensitivities(failed: Collection[str]) -> set[str]:
+    """Return what a model's scores follow, given the probes that it failed."""
+    return {way for probe in failed for way in _SENSITIVE.get(probe, ())}
 
 
 def unsuited(

@@ -11,11 +11,13 @@ import numpy as np
 from mastotherm.core.types import Doubles, Floats, Side
 from mastotherm.features import FeatureSet
 from mastotherm.features.catalogue import feature_set_from, settings_of
+from mastotherm.features.stable import StableFeatures
 from mastotherm.io.archive import Arrays, nested, under
 from mastotherm.models.balancing import balancing_weights
 from mastotherm.models.calibration import Calibration
 from mastotherm.models.classifiers import CLASSIFIERS
 from mastotherm.models.classifiers.base import Classifier, Examples
+from mastotherm.models.classifiers.contralateral import Contralateral
 from mastotherm.models.pairing import NEAR, symmetric, symmetric_names
 from mastotherm.models.patients import Frame, Patient, Score, groups_of, is_paired, labels_of, vote
 from mastotherm.statistics.folds import patient_folds
@@ -64,6 +66,18 @@ class Method:
         rearranged = self.feature_set.name != "pixels" or self.symmetric or self.select
         if self.classifier.takes_pixels and rearranged:
             raise ValueError(f"{self.classifier.name} takes the breasts' pixels, and no features.")
+        if self.classifier.takes_sides and (self.symmetric or self.select):
+            raise ValueError(f"{self.classifier.name} takes all of each breast's own features.")
+        if (
+            self.classifier.name == Contralateral.name
+            and StableFeatures() not in self.feature_set.parts
+        ):
+            raise ValueError(f"{self.classifier.name} needs the feature set {StableFeatures.name}.")
+
+    @property
+    def compares_breasts(self) -> bool:
+        """Whether its score rests on the difference between left and right."""
+        return self.symmetric or self.classifier.takes_sides or self.classifier.takes_pixels
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -127,11 +141,14 @@ class Method:
 
     def score(self, patients: Sequence[Patient]) -> list[Score]:
         """Score patients who have frames, all of them in view groups that were fitted."""
-        probability: dict[Frame, float] = {}
+        probability, leaning = dict[Frame, float](), dict[Frame, float]()
         for group, frames, rows in self._by_group(patients):
             scores = self.classifier.probabilities(self.learnt[group], rows)
             probability.update(zip(frames, scores.tolist(), strict=True))
-        votes = [vote(p, [probability[frame] for frame in p.frames]) for p in patients]
+            if self.classifier.takes_sides and is_paired(group):
+                excess = self.classifier.left_less_right(self.learnt[group], rows)
+                leaning.update(zip(frames, excess.tolist(), strict=True))
+        votes = [vote(p, [probability[frame] for frame in p.frames], leaning) for p in patients]
         return list(map(self.calibration.apply, votes)) if self.calibration else votes
 
     def explain(self, patients: Sequence[Patient]) -> Doubles:
@@ -174,12 +191,19 @@ class Method:
             for p in patients
         ]
         sizes = np.array([len(rows) for rows in own])
+        sides = [  # a perturbed copy may be mirrored, so its side is unknown
+            {Side.LEFT: 1, Side.RIGHT: -1, None: 0}[side]
+            for p in patients
+            for f in p.only([group]).frames
+            for side in (p.sick_side, *[None] * len(f.augmented))
+        ]
         shares = np.repeat(weights / np.maximum(sizes, 1), sizes)
         return Examples(
             features=self._arranged([row for rows in own for row in rows], group),
             names=self._all_columns(group),
             labels=np.repeat(labels_of(patients), sizes),
             weights=shares * (np.count_nonzero(sizes) / shares.sum()),
+            sides=np.array(sides),
             usual_rows=median_low(filter(None, sizes.tolist())),
         )
 

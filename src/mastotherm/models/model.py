@@ -19,7 +19,7 @@ from mastotherm.models.method import Method
 from mastotherm.models.model_file import check_contents, check_loadable, checksum
 from mastotherm.models.patients import Outcome, Patient, patient_of
 from mastotherm.models.prediction import Prediction, ScoredExam
-from mastotherm.pipeline.measuring import Measurement, decline, measure
+from mastotherm.pipeline.measuring import Measurement, decline, measure, without_lone_breasts
 from mastotherm.quality.policy import check_exams
 from mastotherm.regions.locator import Locator
 
@@ -45,6 +45,8 @@ class Model:
     training_hashes: TrainingHashes = field(default_factory=lambda: TrainingHashes.of([]))
     validation: Mapping[str, Any] = field(default_factory=dict)
     measuring_version: int = MEASURING_VERSION
+    #: The probes that its method failed in that validation.
+    failed_probes: Sequence[str] = ()
 
     @classmethod
     def fit(cls, method: Method, patients: Sequence[Patient], *, seed: int) -> Self:
@@ -69,6 +71,7 @@ class Model:
         checked = check_exams(exams, poses=not self.locator.foreign)
         feature_set = self.method.feature_set
         measured = measure(checked, lambda _: self.locator, feature_set, cache=cache, jobs=jobs)
+        measured = without_lone_breasts(measured) if self.method.compares_breasts else measured
         outcomes = self.score([patient_of(exam, measured[exam]) for exam in measured])
         scored = list(map(self._scored, measured, measured.values(), outcomes))
         synthetic = self.synthetic or any(image.root.synthetic for image in images_of(exams))
@@ -78,7 +81,7 @@ class Model:
 
     def score(self, patients: Sequence[Patient]) -> list[Outcome]:
         """Score measured patients. This is the last step of `predict`, and of each fold."""
-        remarks = [self.distribution.review(patient) for patient in patients]
+        remarks = [self.distribution.review(patient, self.failed_probes) for patient in patients]
         usable = [p.without(declined) for p, (declined, _) in zip(patients, remarks, strict=True)]
         scores = iter(self.method.score([patient for patient in usable if patient.frames]))
         return [
@@ -183,6 +186,7 @@ class Model:
             distribution=distribution,
             training_hashes=TrainingHashes(**under("memory", arrays)),
             validation=facts["validation"],
+            failed_probes=(facts["validation"].get("probes") or {"failed": ()})["failed"],
             measuring_version=int(facts.get("measuring_version", 1)),
         )
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from itertools import filterfalse
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import msgspec
 
@@ -42,7 +42,22 @@ class _Settings(TypedDict):
     seed: int
 
 
+class _Probes(TypedDict):
+    sentence: str
+    failed: list[str]
+
+
+class _Side(TypedDict):
+    value: float
+    low: float
+    high: float
+    patients: int
+
+
 class _Validation(TypedDict):
+    #: Models of format 1 have neither.
+    probes: NotRequired[_Probes | None]
+    side: NotRequired[_Side | None]
     auc: Estimate
     accuracy: Estimate
     sensitivity: Estimate

@@ -50,8 +50,8 @@ class Frame:
     features: Floats
     #: The features of perturbed copies, which only training sees.
     augmented: Sequence[Floats] = ()
-    #: The logs of the picture's size and noise, and the room's temperature or NaN.
-    camera: Sequence[float] = (0, 0, 0)
+    #: The log of the picture's size, its noise's grain and log size, and the room's °C or NaN.
+    camera: Sequence[float] = (0, 0, 0, 0)
 
     @property
     def by_breast(self) -> Floats:
@@ -77,6 +77,12 @@ class Patient:
     def date(self) -> datetime.date | None:
         date = self.covariates.get(DATE)
         return date if isinstance(date, datetime.date) else None
+
+    @property
+    def sick_side(self) -> Side | None:
+        """Her sick breast, if she is known to have just one."""
+        sick = [side for side, label in self.side_labels.items() if label]
+        return sick[0] if len(sick) == 1 and self.label else None
 
     @property
     def groups(self) -> set[str]:
@@ -107,8 +113,17 @@ class Score:
     decision: int
     #: Each frame's own probability, in the patient's order.
     frames: Sequence[float]
+    #: The breast that scores higher, if the method names one.
+    side: Side | None = None
     #: In cross-validation, the positions of her frames that this fold's model declined.
     declined: Sequence[int] = ()
+
+
+class Probed(NamedTuple):
+    """One image of a patient under each change. It is None where the checks refuse it."""
+
+    frames: Mapping[str, Frame | None]
+    lesion_side: Side
 
 
 class Outcome(NamedTuple):
@@ -130,6 +145,7 @@ def patient_of(exam: Exam, measurements: Sequence[Measurement]) -> Patient:
             augmented=each.augmented,
             camera=(
                 math.log(scan.rows * scan.columns) / 2,
+                scan.grain,
                 math.log(scan.noise + 1e-4),
                 math.nan if scan.room is None else scan.room,
             ),
@@ -175,13 +191,30 @@ def variable_named(wanted: str, patients: Sequence[Patient]) -> Variable:
     )
 
 
-def vote(patient: Patient, probabilities: Sequence[float]) -> Score:
-    """Let the majority of the images decide. A tie goes by the mean probability."""
+def vote(
+    patient: Patient, probabilities: Sequence[float], leaning: Mapping[Frame, float] | None = None
+) -> Score:
+    """Let the majority of the images decide. A tie goes by the mean probability.
+
+    ``leaning`` says for frontal frames how much higher the left breast scores than the right.
+    """
     shares = patient.shares
     probability = float(np.average(probabilities, weights=shares))
     sick_votes = np.average(np.greater(probabilities, 0.5), weights=shares)
     sick = probability > 0.5 if np.isclose(sick_votes, 0.5) else sick_votes > 0.5
-    return Score(probability=probability, threshold=0.5, decision=int(sick), frames=probabilities)
+    leans = [leaning[frame] for frame in patient.frames if leaning and frame in leaning]
+    return Score(
+        probability=probability,
+        threshold=0.5,
+        decision=int(sick),
+        frames=probabilities,
+        side=leaning_side(leans),
+    )
+
+
+def leaning_side(left_less_right: Sequence[float]) -> Side | None:
+    """Return the side that some frames favour on average, or None without any frame."""
+    return (Side.LEFT if sum(left_less_right) >= 0 else Side.RIGHT) if left_less_right else None
 
 
 def voting_groups(patients: Sequence[Patient]) -> list[str]:

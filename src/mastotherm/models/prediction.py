@@ -17,7 +17,7 @@ from mastotherm.pipeline.measuring import Measurement
 
 COLUMNS = {
     **{"patient": str, "visit": str, "probability": float, "decision": int},
-    **{"reason": str, "warnings": str},
+    **{"reason": str, "side": str, "warnings": str},
 }
 
 
@@ -93,12 +93,16 @@ class Prediction:
 
     @property
     def patients(self) -> pl.DataFrame:
-        """``patient, visit, probability, decision, reason, warnings``, a row for each visit."""
+        """``patient, visit, probability, decision, reason, side, warnings``, for each visit."""
         rows = [
             (
                 *(each.exam.patient, each.exam.visit),
                 *(each.score and each.score.probability, each.score and each.score.decision),
-                *(each.reason, " ".join(each.warnings) or None),
+                *(
+                    each.reason,
+                    each.score and each.score.side and str(each.score.side),
+                    " ".join(each.warnings) or None,
+                ),
             )
             for each in self.exams
         ]

@@ -29,6 +29,7 @@ from mastotherm.core.types import (
 from mastotherm.features.base import FeatureSet
 from mastotherm.features.catalogue import join
 from mastotherm.pipeline.scanning import read_image
+from mastotherm.quality.checks import LONE_BREAST
 from mastotherm.quality.policy import Checked
 from mastotherm.regions.locator import Locator
 from mastotherm.regions.patches import Patches, cut_patches, perturbed_patches
@@ -75,10 +76,12 @@ def measure(
     cache: Cache,
     jobs: int | None,
     copies: int = 0,
+    quiet: bool = False,
 ) -> Measured:
     """Measure the images that passed the checks. Without a feature set, only locate them.
 
     ``locator_of`` gives the locator for a patient. Each image also gets perturbed ``copies``.
+    ``quiet`` work, on images in memory, shows no progress and stays off any cluster.
     """
     parts = feature_set.parts if feature_set else ()
     pieces = [(part, copy) for copy in range(1 + copies) for part in parts]
@@ -96,8 +99,8 @@ def measure(
         _compute,
         batches([each for each in recalled.values() if isinstance(each, _Task)], _BATCH),
         jobs=1 if any(part.needs_one_process for part in parts) else jobs,
-        description="Extracting features" if feature_set else "Locating breasts",
-        reads=lambda batch: dict.fromkeys(task.known.image.path for task in batch),
+        description="" if quiet else "Extracting features" if feature_set else "Locating breasts",
+        reads=None if quiet else lambda batch: {task.known.image.path for task in batch},
     ):
         cache.update(entries)
 
@@ -114,6 +117,17 @@ def decline(measurements: Sequence[Measurement], why: Mapping[int, str]) -> list
     """Refuse some more images. ``why`` goes by their position among those not yet refused."""
     positions = iter(range(len(measurements)))
     return [m if m.refusal else replace(m, refusal=why.get(next(positions))) for m in measurements]
+
+
+def without_lone_breasts(measured: Measured) -> Measured:
+    """Refuse each exam in which a breast seems absent, for a method that compares the two."""
+    why = f"{LONE_BREAST} The model compares the two. If she has both, draw their circles."
+    return {
+        exam: [replace(m, refusal=m.refusal or why) for m in own]
+        if any(LONE_BREAST in m.warnings and not m.refusal for m in own)
+        else own
+        for exam, own in measured.items()
+    }
 
 
 def warn_of_refusals(measured: Measured) -> None:

@@ -14,7 +14,7 @@ from mastotherm.core.exams import Image, Scan, Source
 from mastotherm.core.fingerprints import code_key, fingerprint
 from mastotherm.core.options import ImageOptions
 from mastotherm.core.parallel import batches, map_in_parallel
-from mastotherm.core.types import Thermogram
+from mastotherm.core.types import BreastRegion, Circles, Thermogram
 from mastotherm.io.cohort.folder import is_named_as_image
 from mastotherm.io.images import open_frames, read_thermogram
 from mastotherm.io.images.common import LARGEST_FILE
@@ -162,4 +162,15 @@ def scan_thermogram(thermogram: Thermogram, file: Scan) -> Scan:
         skin=skin,
         room=room,
         detection=shipped().detect(thermogram),
+    )
+
+
+def in_memory(original: Image, thermogram: Thermogram, drawn: Circles) -> Image:
+    """Return an image like the original, but with these pixels and drawn circles."""
+    thermogram = without_hot_objects(thermogram)
+    return replace(
+        original,
+        pixels=thermogram,
+        scan=scan_thermogram(thermogram, Scan(stamp="")),
+        regions={side: BreastRegion(side, circle) for side, circle in drawn.items()},
     )

@@ -11,6 +11,7 @@ from mastotherm.core.types import Circles, circles_of
 from mastotherm.quality.images import BLURRED, SOFT
 
 RULED_OUT = 0.02  # the probability of the view that the name gives
+LONE_BREAST = "a breast seems to be absent or covered."
 MOVED = "If the images have moved, say where with `mastotherm relink`."
 _INCOMPLETE = 0.5  # the detector's probability
 _MIN_SKIN = 0.6  # of the middle of a circle
@@ -125,7 +126,10 @@ def check_pose(image: Image, exam: Exam) -> Iterator[QualityWarning]:
         message = f"it is named {view}, but looks like {detection.view}."
         yield QualityWarning(Kind.WRONG_VIEW, message, serious=wrong and unseen)
     elif is_incomplete and not exam.absent:
-        yield QualityWarning(Kind.INCOMPLETE, "a breast seems to be absent or covered.")
+        decision = image.decision or exam.decision
+        overruled = not unseen or bool(decision and not decision.excluded)
+        message = LONE_BREAST + " A person has overruled that." * overruled
+        yield QualityWarning(Kind.INCOMPLETE, message)
     if detection.torso:
         is_short = image.scan.rows < _WIDEST_SENSOR * image.scan.columns
         located = {

@@ -14,7 +14,7 @@ import numpy as np
 from mastotherm.core.types import Circle, Floats
 
 #: Of a logistic model on `Contours`. ``python -m benchmarks.locator`` fits and prints them.
-WEIGHTS, BIAS = (-18.01, -6.24, 4.31), 4.13
+WEIGHTS, BIAS = (-18.01, -6.24, 4.31, 0), 4.13
 
 # Each breast is drawn on a square, with the breastbone to the left. Lengths are in its pixels.
 _RADIUS, _CENTRE = 20, 36
@@ -38,6 +38,8 @@ class Contours(NamedTuple):
     line_match: float
     #: How much clearer one side's lower edge is than the other's, from 0 to 1.
     edge_gap: float
+    #: The log odds that the detector's networks give.
+    network_odds: float
 
     @property
     def absence(self) -> float:
@@ -45,7 +47,9 @@ class Contours(NamedTuple):
         return (1 + math.tanh((float(np.dot(WEIGHTS, self)) + BIAS) / 2)) / 2
 
 
-def compare_contours(values: Floats, threshold: float, breasts: Sequence[Circle]) -> Contours:
+def compare_contours(
+    values: Floats, threshold: float, breasts: Sequence[Circle], network_odds: float = 0
+) -> Contours:
     """Compare the left and the right breast of a frontal view. Skin lies above the threshold."""
     left, right = breasts
     scale = (left.radius + right.radius) / 2 / _RADIUS
@@ -61,6 +65,7 @@ def compare_contours(values: Floats, threshold: float, breasts: Sequence[Circle]
         detail_match=_match(np.tanh(detail / (2 * usual)) * skin),
         line_match=_match(*_warm_lines(smooth, skin)),
         edge_gap=float(np.ptp(_lower_edges(smooth, skin))),
+        network_odds=network_odds,
     )
 
 

@@ -24,7 +24,7 @@ ROWS, COLUMNS = 72, 96
 LAYERS = ((16, 2, 1), (32, 2, 1), (32, 1, 1), (64, 2, 1), (64, 1, 1), (64, 1, 2), (64, 1, 1))
 CELL = 8  # pixels that one cell of the last layer stands for
 USUAL_RADIUS = 14  # pixels
-#: The whole picture's outputs: each view, then these two. The last serves only in training.
+#: The whole picture's outputs: each view, then these two.
 NO_TORSO, INCOMPLETE = len(View), len(View) + 1
 
 _ROW, _COLUMN = np.indices((ROWS // CELL, COLUMNS // CELL), np.float32)
@@ -143,7 +143,9 @@ class Detector:
         found = self._locate(values, threshold)
         if not (found.torso and found.view is View.FRONTAL):
             return found
-        contours = compare_contours(values, threshold, [Circle(*each) for each in found.breasts])
+        contours = compare_contours(
+            values, threshold, [Circle(*each) for each in found.breasts], found.network_odds
+        )
         return replace(found, incomplete=round(contours.absence, 4))
 
     def _locate(self, values: Floats, threshold: float) -> Detection:
@@ -176,6 +178,7 @@ class Detector:
             key=self.key,
             probabilities=classes.mean(axis=(0, 1), dtype=float).round(4).tolist(),
             incomplete=0.0,
+            network_odds=round(float(logits[..., INCOMPLETE].mean()), 3),
             breasts=[astuple(circle) for circle in breasts],
             agreement=[
                 round(fmean(circle.dice(Circle(*guess)) for guess in each.tolist()), 4)

@@ -91,7 +91,7 @@ def _skin_around(values: Floats, circle: Circle, threshold: float) -> tuple[Floa
     cold = cv2.copyMakeBorder(
         (box <= threshold).view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(1,)
     )
-    cv2.floodFill(cold, None, (0, 0), (2,), flags=8)  # type: ignore[call-overload]
+    cv2.floodFill(cold, None, (0, 0), (2,), flags=8)
     box[cold[1:-1, 1:-1] == 2] = np.nan
     return box, Circle(x - left, y - top, circle.radius)
 

@@ -24,6 +24,9 @@ _FAMILIES = {
     "histogram": "Temperature histogram",
     "hu": "Shape of the warm area",
     "embedding": "Pretrained network's description",
+    "blob": "Round warm spots",
+    "warmer": "Warmth against the other breast",
+    "pattern": "Pattern that both breasts share",
     "hog": "Direction of edges",
 }
 _FILTERS = {
@@ -34,6 +37,11 @@ _FILTERS = {
     "minimum": "coolest nearby (minimum)",
 }
 _BIOMARKERS = {
+    "blob_narrow_c": "narrow round warm spots",
+    "blob_medium_c": "medium round warm spots",
+    "blob_wide_c": "wide warm spots that the other breast lacks",
+    "warmer_median_c": "median temperature above the other breast's",
+    "warmer_vessels": "vessels, against the other breast's",
     "breast_median_c": "median skin temperature",
     "breast_spread_c": "spread of skin temperatures",
     "breast_warmest_c": "how far the warmest skin stands out",

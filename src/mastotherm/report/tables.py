@@ -33,6 +33,7 @@ def evaluation_tables(evaluation: Evaluation) -> Tables:
     return {
         "metrics": _metrics(evaluation),
         "audit": _frame(map(_covariate_row, evaluation.audit.findings)),
+        "probes": _frame(map(asdict, evaluation.probes.changes if evaluation.probes else ())),
         "flow": _flow(evaluation),
         "left_out": _left_out(evaluation),
         "cohort": _cohort(evaluation),

@@ -10,6 +10,10 @@ DISCLAIMER = (
     "mammography, and a low score does not rule out cancer."
 )
 SYNTHETIC = "SYNTHETIC DATA: this rests on invented patients, and says nothing about real ones."
+PROBE_COLUMNS = (
+    "Side: one-sided cancers with the correct side. Lesions: scores that a planted lesion raised. "
+    "Flips: decisions that the worst change of camera flipped."
+)
 METRIC_NAMES = {
     "auc": "AUC",
     "accuracy": "Accuracy",
@@ -34,6 +38,11 @@ def percent(share: float) -> str:
     ('90 %', '0.25 %')
     """
     return f"{100 * share:.3g} %"
+
+
+def share(value: float | None) -> str:
+    """Write a share as a whole percentage, or a dash where there is none."""
+    return "–" if value is None else f"{100 * value:.0f} %"
 
 
 def score(value: float, threshold: float | None = None) -> str:
@@ -125,3 +134,20 @@ def groups_apart(metrics: Mapping[str, Any]) -> list[str]:
         + (f"AUC {interval(own['auc'])}." if own else "too few patients for a figure.")
         for group, own in metrics["groups_apart"].items()
     ]
+
+
+def side(metrics: Mapping[str, Any]) -> str:
+    """Say how often the side was right, beside the baseline. Empty where that is not known."""
+    if not (rate := metrics.get("side")):
+        return ""
+    baseline = metrics.get("warmer_side")
+    cancers = count(rate["patients"], "one-sided cancer")
+    return f"It names the correct side in {interval(rate)} of {cancers}." + (
+        f" Naming the warmer breast is correct in {interval(baseline)}." if baseline else ""
+    )
+
+
+def probes(metrics: Mapping[str, Any]) -> str:
+    """Say what a model responds to."""
+    found = metrics.get("probes")
+    return found["sentence"] if found else "The model was not probed, so it may follow the camera."

@@ -9,14 +9,15 @@ from mastotherm.core.exams import images_of
 from mastotherm.core.options import VisitRule
 from mastotherm.core.types import DRAWN, LOCATED
 from mastotherm.evaluation.dataset import Dataset
+from mastotherm.evaluation.probes import with_probes
 from mastotherm.features.base import FeatureSet
 from mastotherm.models.method import Method
 from mastotherm.models.model import Model
 from mastotherm.models.prediction import Prediction
-from mastotherm.pipeline.measuring import Measured, measure, warn_of_refusals
+from mastotherm.pipeline.measuring import Measured, measure, warn_of_refusals, without_lone_breasts
 from mastotherm.quality.policy import Checked
 from mastotherm.regions.refinement import StudyLocator
-from mastotherm.study.loading import check_study, current_exams, undrawn
+from mastotherm.study.loading import check_study, current_exams, is_foreign, undrawn
 from mastotherm.study.locator import study_locator
 from mastotherm.study.store.store import Store
 
@@ -24,15 +25,18 @@ log = logging.getLogger(__name__)
 
 
 def measure_study(
-    store: Store,
-    checked: Checked,
-    feature_set: FeatureSet | None,
-    jobs: int | None,
-    copies: int = 0,
+    store: Store, checked: Checked, feature_set: FeatureSet | None, jobs: int | None
 ) -> Measured:
     """Measure checked exams. The study's locator finds each breast that has no drawn circle."""
-    locator = study_locator(store, jobs) if undrawn(checked) else StudyLocator.fit([])
-    return measure(checked, locator.for_patient, feature_set, cache=store, jobs=jobs, copies=copies)
+    locator_of = _locator(store, checked, jobs).for_patient
+    return measure(checked, locator_of, feature_set, cache=store, jobs=jobs)
+
+
+def _locator(store: Store, checked: Checked, jobs: int | None) -> StudyLocator:
+    """Where all circles are drawn, none needs fitting."""
+    if undrawn(checked):
+        return study_locator(store, jobs)
+    return StudyLocator.fit([], foreign=is_foreign(images_of(checked.exams)))
 
 
 def circles_in_use(checked: Checked) -> str:
@@ -45,20 +49,29 @@ def circles_in_use(checked: Checked) -> str:
 
 
 def build_datasets(
-    store: Store, methods: Sequence[Method], visits: str, jobs: int | None
+    store: Store, methods: Sequence[Method], visits: str, jobs: int | None, *, probes: bool = True
 ) -> list[Dataset]:
     """Return the same patients for each method, with that method's features."""
     VisitRule(visits)
     checked = check_study(store, current_exams(store, jobs))
     circles = circles_in_use(checked)
-    dice = study_locator(store, jobs).dice if circles == LOCATED else {}
+    locator = _locator(store, checked, jobs)
+    compares_breasts = any(method.compares_breasts for method in methods)
 
     @cache  # methods with the same features share them
     def dataset(feature_set: FeatureSet, copies: int) -> Dataset:
-        measured = measure_study(store, checked, feature_set, jobs, copies)
+        measured = measure(
+            checked, locator.for_patient, feature_set, cache=store, jobs=jobs, copies=copies
+        )
+        measured = without_lone_breasts(measured) if compares_breasts else measured
         if feature_set == methods[0].feature_set:
             warn_of_refusals(measured)
-        return _dataset(store, checked, measured, visits, circles=circles, locator_dice=dice)
+        found = _dataset(
+            store, checked, measured, visits, circles=circles, locator_dice=locator.dice
+        )
+        return (
+            with_probes(found, locator.for_patient, feature_set, store, jobs) if probes else found
+        )
 
     return [dataset(method.feature_set, method.augment) for method in methods]
 
@@ -75,7 +88,9 @@ def predict_dataset(
         checked.left_out.setdefault(scored.exam.patient, "the model was trained on her.")
     measured = {scored.exam: scored.measurements for scored in prediction.exams}
     warn_of_refusals(measured)
-    return prediction, _dataset(store, checked, measured, visits, circles=circles)
+    dataset = _dataset(store, checked, measured, visits, circles=circles)
+    feature_set = model.method.feature_set
+    return prediction, with_probes(dataset, lambda _: model.locator, feature_set, store, jobs)
 
 
 def _dataset(

@@ -344,12 +344,15 @@ class Study:
             locator=locator,
             training_hashes=TrainingHashes.of([image.scan.signature for image in images]),
             validation=result.summary(),
+            failed_probes=result.probes.failed if result.probes else (),
         )
 
     def cohort(self, method: str | Method = DEFAULT, *, visits: str = "earliest") -> Cohort:
         """Return the patients as a method receives them. The arguments are those of `evaluate`."""
         with self._open() as store:
-            return build_datasets(store, [as_method(method)], visits, self.jobs)[0].cohort
+            return build_datasets(store, [as_method(method)], visits, self.jobs, probes=False)[
+                0
+            ].cohort
 
     @contextmanager
     def _open(self) -> Iterator[Store]:

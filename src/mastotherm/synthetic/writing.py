@@ -53,6 +53,7 @@ def write_cohort(
         "patient": [patient.id for patient in patients],
         "diagnosis": ["sick" if patient.sick else "healthy" for patient in patients],
         "age": [patient.age for patient in patients],
+        "affected_side": [patient.tumour_side and str(patient.tumour_side) for patient in patients],
     }
     write_table(pl.DataFrame(diagnoses), folder / "diagnoses.csv")
     if marked:

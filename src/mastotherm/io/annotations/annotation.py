@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from mastotherm.core.types import DRAWN, Circle, Side
-from mastotherm.io.tables import plain
+from mastotherm.io.tables import plain, sides_named
 
 #: In the ``source`` column of a table, this declares a breast absent.
 ABSENT = "absent"
@@ -12,10 +12,6 @@ ABSENT = "absent"
 #: Drawing tools measure from the top-left pixel's corner, and we from its centre.
 CORNER = 0.5
 
-_SIDE_WORDS = {
-    Side.LEFT: re.compile(r"left|\bl\b|esquerd|izquierd|\blink|gauche"),
-    Side.RIGHT: re.compile(r"(?<!b)right|\br\b|direit|derech|\brecht|droit"),
-}
 _NO_BREAST = re.compile(r"nipple|areola|armpit|axil|tumou?r|lesion|nodul|hot ?spot|mamilo|pezon")
 
 
@@ -38,7 +34,7 @@ class Annotation:
     @property
     def side(self) -> Side | None:
         """The side that its label names, if it names exactly one."""
-        named = [side for side, words in _SIDE_WORDS.items() if words.search(plain(self.label))]
+        named = sides_named(self.label)
         return named[0] if len(named) == 1 else None
 
     @property

@@ -11,7 +11,7 @@ from mastotherm.core.errors import ReadError, concerning, name_some
 from mastotherm.core.exams import HEALTHY, SICK
 from mastotherm.core.options import TableOptions
 from mastotherm.core.types import Side
-from mastotherm.io.tables import Table, fold, number, plain, read_table
+from mastotherm.io.tables import Table, fold, number, plain, read_table, sides_named
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +40,9 @@ _DATE = (
     *("date", "exam date", "date of exam", "examination date", "visit date", "study date"),
     *("data", "data do exame", "fecha", "datum"),
 )
+_AFFECTED = ("affected side", "affected breast", "laterality")
+_BOTH = ("both", "bilateral", "ambas", "ambos", "beide")
+_NEITHER = ("none", "no", "neither")
 _NOT_COVARIATES = ("legend", "key")
 
 
@@ -79,6 +82,8 @@ class Entry:
     diagnoses: Sequence[str]
     #: The word for each breast, where the table has a column for it.
     sides: Mapping[Side, str]
+    #: Which breast is sick, where one column says so.
+    affected: str
     visit: str
     view: str
     date: str
@@ -104,8 +109,23 @@ def read_entries(path: Path, options: TableOptions) -> list[Entry]:
         patient, image, date = (table.column(*names) for names in (patient_names, _IMAGE, _DATE))
         visit, view = table.column("visit"), table.column("view")
         sides = dict(zip(Side, (table.column(*names) for names in _BREASTS), strict=True))
+        affected = table.column(
+            *[plain(options.affected_column)] if options.affected_column else _AFFECTED
+        )
+        if options.affected_column and not affected:
+            known = name_some(table.titles.values(), most=20)
+            raise ReadError(f"it has no column {options.affected_column!r}, only {known}.")
     # A diagnosis under another name is no covariate.
-    used = {patient, image, date, visit, view, *diagnoses, *(names[0] for names in _BREASTS)}
+    used = {
+        patient,
+        image,
+        date,
+        visit,
+        view,
+        affected,
+        *diagnoses,
+        *(names[0] for names in _BREASTS),
+    }
     covariates = [name for name in table.titles if name not in {*used, *_NOT_COVARIATES}]
     entries = [
         Entry(
@@ -118,6 +138,7 @@ def read_entries(path: Path, options: TableOptions) -> list[Entry]:
                 if not is_blank(word) or label_of(word, options) is not None
             ],
             sides={side: row[column] for side, column in sides.items()},
+            affected=row[affected],
             visit=row[visit],
             view=row[view],
             date="" if is_blank(row[date]) else row[date],
@@ -130,6 +151,19 @@ def read_entries(path: Path, options: TableOptions) -> list[Entry]:
     with concerning(path):
         _check_not_merged(entries, options)
     return [entry for entry in entries if entry.patient or entry.image]
+
+
+def side_labels(entry: Entry, label: int | None, options: TableOptions) -> dict[Side, int]:
+    """Return what a row says of each breast. In a healthy woman, a named side is a benign one."""
+    if is_blank(entry.affected) or plain(entry.affected) in _NEITHER:
+        own = {side: label_of(word, options) for side, word in entry.sides.items()}
+        return {side: found for side, found in own.items() if found is not None}
+    if not (named := list(Side) if plain(entry.affected) in _BOTH else sides_named(entry.affected)):
+        raise ReadError(
+            f"line {entry.line}: cannot tell which breast {entry.affected!r} is.\n"
+            "Write left, right or both, as the patient would, or leave the cell empty."
+        )
+    return {side: SICK if side in named and label == SICK else HEALTHY for side in Side}
 
 
 def _diagnosis_choices(names: set[str], options: TableOptions) -> list[list[str]]:

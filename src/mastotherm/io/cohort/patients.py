@@ -12,7 +12,7 @@ from mastotherm.core.exams import BY_ROW, HEALTHY, SICK, Diagnosis, Identity
 from mastotherm.core.options import TableOptions
 from mastotherm.core.types import Side
 from mastotherm.io.cohort.dates import parse_dates
-from mastotherm.io.cohort.diagnoses import Entry, label_of
+from mastotherm.io.cohort.diagnoses import Entry, label_of, side_labels
 from mastotherm.io.cohort.lookup import match_patients
 from mastotherm.io.cohort.names import view_named
 from mastotherm.io.tables import fold
@@ -163,10 +163,12 @@ def _record(
     """Join a patient's rows. One sick breast makes a row sick. The first gives each covariate."""
     by_row = ([label_of(word, options) for word in entry.diagnoses] for entry in entries)
     labels = {SICK if SICK in row else HEALTHY for row in by_row if row and None not in row}
-    by_side = {side: {label_of(e.sides[side], options) for e in entries} - {None} for side in Side}
+    said = [side_labels(entry, max(labels, default=None), options) for entry in entries]
     return Record(
         table=sorted(labels),
-        sides={side: SICK if SICK in own else HEALTHY for side, own in by_side.items() if own},
+        sides={
+            side: max(own) for side in Side if (own := [row[side] for row in said if side in row])
+        },
         date=min((dates[entry.date] for entry in entries if entry.date in dates), default=None),
         covariates={name: text for e in reversed(entries) for name, text in e.covariates.items()},
         visits=[

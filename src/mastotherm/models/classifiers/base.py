@@ -25,6 +25,8 @@ class Examples:
     weights: Doubles
     #: The median number of rows that a patient has.
     usual_rows: int = 1
+    #: For each row: 1 if only her left breast is sick, −1 if only her right, and else 0.
+    sides: NDArray[np.int_] | None = None
 
     @property
     def patients(self) -> int:
@@ -56,8 +58,9 @@ class Examples:
         step = self.weights.sum() / rows
         drawn = np.searchsorted(self.weights.cumsum(), (np.arange(rows) + 0.5) * step)
         kept, times = np.unique(drawn, return_counts=True)
+        labels, sides = self.labels[kept], None if self.sides is None else self.sides[kept]
         return replace(
-            self, features=self.features[kept], labels=self.labels[kept], weights=times * step
+            self, features=self.features[kept], weights=times * step, labels=labels, sides=sides
         )
 
 
@@ -71,6 +74,8 @@ class Classifier(ABC):
     description: ClassVar[str]
     #: Whether its rows are the `Pixels` of each breast in turn, and no other features.
     takes_pixels: ClassVar[bool] = False
+    #: Whether it takes the left and the right breast as they are, and scores each of them.
+    takes_sides: ClassVar[bool] = False
 
     @abstractmethod
     def fit(self, examples: Examples, *, seed: int) -> Arrays:
@@ -79,6 +84,10 @@ class Classifier(ABC):
     @abstractmethod
     def probabilities(self, learnt: Arrays, features: Floats) -> Doubles:
         """Return each row's probability. Damaged ``learnt`` arrays must raise, and not crash."""
+
+    def left_less_right(self, learnt: Arrays, features: Floats) -> Doubles:
+        """Return how much higher each frontal row's left breast scores, if it `takes_sides`."""
+        raise NotImplementedError
 
     def contributions(self, learnt: Arrays, features: Floats) -> Doubles:
         """Return how far each feature moves each row's probability, or zeros if unknown."""
