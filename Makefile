@@ -1,6 +1,8 @@
 # `make demo` and `make test` need only Python 3.11 or later: they set up .venv themselves.
 PYTHON ?= python3
 BIN := .venv/bin
+# Two processes. The tests of one file stay together, because they share fixtures.
+PARALLEL := -n 2 --dist loadfile
 
 .PHONY: demo test test-deep test-slow test-bounds lint benchmark
 
@@ -8,7 +10,7 @@ demo: .venv/core
 	$(BIN)/mastotherm demo
 
 test: .venv/test
-	$(BIN)/pytest
+	$(BIN)/pytest $(PARALLEL)
 
 # This installs PyTorch, which can be several gigabytes, and downloads one small network.
 test-deep: .venv/test .venv/deep
@@ -18,7 +20,7 @@ test-slow: .venv/test
 	$(BIN)/pytest -m slow
 
 test-bounds: .venv/test
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/features tests/regions tests/models
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(PARALLEL) tests/features tests/regions tests/models
 
 lint: .venv/lint
 	$(BIN)/ruff check .
