@@ -18,7 +18,7 @@ from mastotherm.core.types import Mask
 from mastotherm.evaluation.probes import score_probes, summarise
 from mastotherm.evaluation.scores import Scores
 from mastotherm.evaluation.splits import TRAINING, Plan
-from mastotherm.models.distribution import sensitivities
+from mastotherm.models.distribution import STRANGE, sensitivities
 from mastotherm.models.method import Method
 from mastotherm.models.model import Model
 from mastotherm.models.patients import Outcome, Patient, Probed, Score, labels_of
@@ -163,13 +163,16 @@ def _fit_and_score(method: Method, patients: Sequence[Patient], task: _Task) -> 
     model = Model.fit(method, list(compress(patients, ~task.held_out)), seed=task.seed)
     outcomes = replace(model, failed_probes=task.failed_probes).score(tested)
     scored = [p.without(each.declined) for p, each in zip(tested, outcomes, strict=True)]
+    differences = set[str]()
+    for patient, outcome in zip(tested, outcomes, strict=True):
+        for number, frame in enumerate(patient.frames):
+            if ways := model.distribution.differences(frame):
+                differences |= {*ways, *[STRANGE] * (number in outcome.unusual)}
     fold = _Fold(
         outcomes=outcomes,
         seconds=time.perf_counter() - started,
         importance=abs(model.method.explain(scored)).sum(axis=0).round(6).tolist(),
-        differences={
-            w for p in tested for f in p.frames for w in model.distribution.differences(f)
-        },
+        differences=differences,
         responses={name: score_probes(model, each) for name, each in task.probed.items()},
     )
     return msgspec.json.encode(fold)

@@ -14,6 +14,7 @@ from mastotherm.features.base import FeatureSet
 from mastotherm.io.archive import Arrays
 from mastotherm.models.method import Method
 from mastotherm.models.patients import Frame, Patient, groups_of, is_paired, sides_in
+from mastotherm.pipeline.changes import LESION
 from mastotherm.quality.duplicates import BITS, Hashes, hashes_of
 
 UNFAMILIAR = "it is unlike the model's training images"
@@ -26,6 +27,8 @@ _SENSITIVE = {
     **{"blur": ("sharpness", "noise"), "size": ("resolution",)},
     **{"noise": ("noise",), "rounding": ("noise",)},
 }
+#: Features far out of range, from a camera that differs in any way.
+STRANGE = "strange"
 _ANY = 1e20
 # Two hashes differ in angle / π of their bits. This angle is a correlation of 0.8.
 _MAX_DIFFERENT = BITS * math.acos(0.8) / math.pi
@@ -74,12 +77,12 @@ class DistributionCheck:
         """Return why frames are declined, and why others are unusual, by their position.
 
         A model declines a camera that differs in a way whose probe it has ``failed``. Disease is
-        never a reason: features out of range are one only if both of her breasts show them, and
-        if the camera differs too.
+        never a reason: features out of range are one only if both of her breasts show them, the
+        camera differs too, and the model follows the camera.
         """
-        declined = unsuited(patient, self.features)
+        declined, follows = unsuited(patient, self.features), sensitivities(failed)
         for number, frame in enumerate(patient.frames):
-            if number not in declined and (ways := self.differences(frame) & sensitivities(failed)):
+            if number not in declined and (ways := self.differences(frame) & follows):
                 declined[number] = (
                     f"{UNFAMILIAR} in its {' and '.join(sorted(ways))}, and the probes showed that "
                     "the model's scores follow that."
@@ -91,9 +94,8 @@ class DistributionCheck:
             if (share := min(shares.values())) <= _MAX_STRANGE:
                 continue
             outside = f"{share:.0%} of its features lie far outside"
-            if sides == set(Side) and (
-                not self.cameras or self.differences(patient.frames[number])
-            ):
+            by_camera = STRANGE in follows and self.differences(patient.frames[number])
+            if sides == set(Side) and (by_camera or not self.cameras):
                 declined[number] = (
                     f"{UNFAMILIAR}: {outside} theirs. The camera or the room differs."
                 )
@@ -116,7 +118,8 @@ class DistributionCheck:
 
 def sensitivities(failed: Collection[str]) -> set[str]:
     """Return what a model's scores follow, given the probes that it failed."""
-    return {way for probe in failed for way in _SENSITIVE.get(probe, ())}
+    camera = (probe for probe in failed if probe != LESION)
+    return {way for probe in camera for way in (STRANGE, *_SENSITIVE.get(probe, ()))}
 
 
 def unsuited(

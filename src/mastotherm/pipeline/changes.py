@@ -14,6 +14,7 @@ from mastotherm.core.types import Circle, Circles, Doubles, Floats, Thermogram, 
 
 LESION = "lesion"
 LESION_PEAK = 2.0  # °C
+_SPREAD = 0.6  # °C; the usual standard deviation in the middle of a breast
 _HEATER = 70.0  # °C
 _PER_DEGREE = {Unit.CELSIUS: 1, Unit.GREY: 15}
 
@@ -30,7 +31,12 @@ def plant_lesion(thermogram: Thermogram, breast: Circle, rng: Generator) -> Ther
         np.exp(-(((np.arange(size) - middle) / width) ** 2) / 2, dtype=np.float32)
         for size, middle in zip(thermogram.values.shape, centre, strict=True)
     )
-    return _plus(thermogram, np.outer(LESION_PEAK * down, across))
+    peak = LESION_PEAK
+    if thermogram.unit is Unit.GREY:  # its window is unknown, so the breast's contrast is the ruler
+        top, left = (max(0, round(middle - breast.radius / 2)) for middle in (breast.y, breast.x))
+        reach = math.ceil(breast.radius)
+        peak *= float(thermogram.values[top : top + reach, left : left + reach].std()) / _SPREAD
+    return _with(thermogram, thermogram.values + np.outer(peak * down, across))
 
 
 def blur(scene: Scene, rng: Generator, sigma: float = 0.6) -> Scene:

@@ -14,7 +14,7 @@ import numpy as np
 from mastotherm.core.types import Circle, Floats
 
 #: Of a logistic model on `Contours`. ``python -m benchmarks.locator`` fits and prints them.
-WEIGHTS, BIAS = (-18.01, -6.24, 4.31, 0), 4.13
+WEIGHTS, BIAS = (-18.3, -6.19, 4.11, 0.11), 4.33
 
 # Each breast is drawn on a square, with the breastbone to the left. Lengths are in its pixels.
 _RADIUS, _CENTRE = 20, 36

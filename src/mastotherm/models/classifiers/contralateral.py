@@ -17,10 +17,11 @@ from mastotherm.models.classifiers.base import Classifier, Examples, sigmoid
 #: The least log odds for each unit of these features. A cohort can raise them, but it cannot teach
 #: the model to ignore a warm spot, however well something else separates its classes.
 PRIOR = {
-    **{"blob_narrow_c": 9.0, "blob_medium_c": 5.0, "blob_wide_c": 4.0},
+    **{"blob_narrow_c": 12.0, "blob_medium_c": 8.0, "blob_wide_c": 3.0},
     **{"warmer_median_c": 1.0, "warmer_vessels": 0.5},
 }
 _RISE = 0.3  # how far those weights are expected to rise, for each standard deviation
+_SOFTNESS = 4  # 1 would let a busy breast hide a new spot in the quiet one
 _MAX_DEVIATIONS = 4
 _ROWS_A_PATIENT = 4
 
@@ -70,7 +71,7 @@ class Contralateral(Classifier):
         return {**scaling, "one_sided": one_sided, "weights": least + best[1:], "bias": best[:1]}
 
     def probabilities(self, learnt: Arrays, features: Floats) -> Doubles:
-        return sigmoid(learnt["bias"] + _softmax(_terms(learnt, features).sum(axis=2))[0])
+        return sigmoid(learnt["bias"] + _pooled(_terms(learnt, features))[0])
 
     def left_less_right(self, learnt: Arrays, features: Floats) -> Doubles:
         left, right = _terms(learnt, features).sum(axis=2).T
@@ -79,7 +80,7 @@ class Contralateral(Classifier):
     def contributions(self, learnt: Arrays, features: Floats) -> Doubles:
         """Each breast's terms count by its share of the odds, on the scale of probability."""
         terms = _terms(learnt, features)
-        total, shares = _softmax(terms.sum(axis=2))
+        total, shares = _pooled(terms)
         odds, usual = learnt["bias"] + total, learnt["bias"] + math.log(terms.shape[1])
         slope = (sigmoid(odds) - sigmoid(usual)) / np.where(odds == usual, 1, odds - usual)
         return np.asarray(terms * (slope[:, None] * shares)[..., None]).reshape(features.shape)
@@ -103,6 +104,12 @@ def _terms(learnt: Arrays, features: Floats) -> Doubles:
     """Each feature's part in each breast's log odds, as (row, breast, feature)."""
     breasts = features.reshape(len(features), -1, len(learnt["weights"])).astype(float)
     return np.asarray(_standard(learnt, breasts) * learnt["weights"])
+
+
+def _pooled(terms: Doubles) -> tuple[Doubles, Doubles]:
+    """A woman's log odds, between her breasts' mean and their maximum, and each one's share."""
+    total, shares = _softmax(terms.sum(axis=2) / _SOFTNESS)
+    return _SOFTNESS * total - (_SOFTNESS - 1) * math.log(terms.shape[1]), shares
 
 
 def _softmax(odds: Doubles) -> tuple[Doubles, Doubles]:
