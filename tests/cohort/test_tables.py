@@ -11,6 +11,7 @@ from mastotherm import MastothermError, Study, TableOptions
 from mastotherm.io.cohort.dates import parse_dates
 from mastotherm.io.cohort.diagnoses import folder_label
 from mastotherm.io.cohort.lookup import match_patients
+from tests.conftest import run
 
 PATIENTS = ["0012", "José", "P10"]
 DAYS = [datetime.date(2020, 1, 2), datetime.date(2020, 3, 14), datetime.date(2021, 5, 6)]
@@ -147,6 +148,77 @@ def test_yes_under_healthy_is_not_taken_for_sick(imported):
 def test_a_table_that_could_be_misread_is_refused(imported, content, message):
     with pytest.raises(MastothermError, match=message):
         imported(content)
+
+
+def sick_sides(folder):
+    return [
+        [str(side) for side, label in exam.diagnosis.sides.items() if label]
+        for exam in Study(folder / "study").exams()
+    ]
+
+
+def with_affected(*cells, column="affected side"):
+    rows = zip(CLEAN.splitlines(), (column, *cells), strict=True)
+    return "".join(f"{row},{cell}\n" for row, cell in rows)
+
+
+def test_a_column_for_each_breast_gives_the_sides(imported, tmp_path):
+    imported("patient,Left,Right\n0012,N,PM\nJosé,PB,N\nP10,PM,PM")
+    assert sick_sides(tmp_path) == [["right"], [], ["left", "right"]]
+
+
+@pytest.mark.parametrize(
+    ("cell", "sides"),
+    [
+        *((cell, ["left"]) for cell in ("left", " L ", "Left breast", "esquerda", "links")),
+        *((cell, ["right"]) for cell in ("RIGHT", "r.", "Derecha")),
+        *((cell, ["left", "right"]) for cell in ("both", "Bilateral", "L+R", "left and right")),
+        *((cell, []) for cell in ("", "n/a", "unknown", "None")),
+    ],
+)
+def test_each_spelling_of_the_affected_side(imported, tmp_path, cell, sides):
+    result = imported(with_affected(cell, "", "right"))
+    assert result.patients.rows() == EXPECTED  # the side is no covariate
+    assert sick_sides(tmp_path) == [sides, [], ["right"]]
+
+
+def test_a_healthy_womans_side_is_a_benign_one(imported, tmp_path):
+    assert imported(with_affected("left", "left", "")).patients.rows() == EXPECTED
+    assert sick_sides(tmp_path) == [["left"], [], []]
+
+
+def test_the_affected_column_may_have_any_name(images, imported, tmp_path):
+    content = with_affected("links", "", "rechts", column="Seite")
+    with pytest.raises(MastothermError, match=r"no column 'Site', only .*Seite"):
+        imported(content, affected_column="Site")
+    options = "--labels", tmp_path / "table", "--affected-column", "seite"
+    run("import", images, "--study", tmp_path / "study", *options)
+    assert sick_sides(tmp_path) == [["left"], [], ["right"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (with_affected("left", "", "upper"), "line 4: cannot tell which breast 'upper' is"),
+        (
+            "patient,left,right,affected side\nP10,N,PM,left",
+            "line 2: the affected breast is 'left', but the right one is 'PM'",
+        ),
+    ],
+    ids=["no side", "contradiction"],
+)
+def test_a_doubtful_side_is_refused(imported, content, message):
+    with pytest.raises(MastothermError, match=f"table: {message}"):
+        imported(content)
+
+
+def test_each_breasts_own_diagnosis_says_which_of_two_lesions_is_the_cancer(imported, tmp_path):
+    imported("patient,left,right,affected side\n0012,PB,PM,both\nJosé,N,N,\nP10,PM,N,left")
+    assert sick_sides(tmp_path) == [["right"], [], ["left"]]
+
+
+def test_a_row_of_totals_needs_no_side(imported):
+    assert imported(with_affected("left", "", "right") + "Total,3,,,2").patients.rows() == EXPECTED
 
 
 def test_of_two_sheets_the_one_that_is_read_is_named(imported, caplog):

@@ -155,15 +155,31 @@ def read_entries(path: Path, options: TableOptions) -> list[Entry]:
 
 def side_labels(entry: Entry, label: int | None, options: TableOptions) -> dict[Side, int]:
     """Return what a row says of each breast. In a healthy woman, a named side is a benign one."""
+    named = _affected_sides(entry)
+    implied = {side: SICK if side in named and label == SICK else HEALTHY for side in Side}
+    own = {side: label_of(word, options) for side, word in entry.sides.items()}
+    return (implied if named else {}) | {s: found for s, found in own.items() if found is not None}
+
+
+def check_affected(entry: Entry, options: TableOptions) -> None:
+    """Refuse an affected side that is no side, or that a breast's own column contradicts."""
     if is_blank(entry.affected) or plain(entry.affected) in _NEITHER:
-        own = {side: label_of(word, options) for side, word in entry.sides.items()}
-        return {side: found for side, found in own.items() if found is not None}
-    if not (named := list(Side) if plain(entry.affected) in _BOTH else sides_named(entry.affected)):
+        return
+    if not (named := _affected_sides(entry)):
         raise ReadError(
             f"line {entry.line}: cannot tell which breast {entry.affected!r} is.\n"
             "Write left, right or both, as the patient would, or leave the cell empty."
         )
-    return {side: SICK if side in named and label == SICK else HEALTHY for side in Side}
+    for side, word in entry.sides.items():
+        if side not in named and label_of(word, options) == SICK:
+            raise ReadError(
+                f"line {entry.line}: the affected breast is {entry.affected!r}, "
+                f"but the {side} one is {word!r}.\nCorrect one of the two."
+            )
+
+
+def _affected_sides(entry: Entry) -> list[Side]:
+    return list(Side) if plain(entry.affected) in _BOTH else sides_named(entry.affected)
 
 
 def _diagnosis_choices(names: set[str], options: TableOptions) -> list[list[str]]:

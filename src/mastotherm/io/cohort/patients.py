@@ -12,7 +12,7 @@ from mastotherm.core.exams import BY_ROW, HEALTHY, SICK, Diagnosis, Identity
 from mastotherm.core.options import TableOptions
 from mastotherm.core.types import Side
 from mastotherm.io.cohort.dates import parse_dates
-from mastotherm.io.cohort.diagnoses import Entry, label_of, side_labels
+from mastotherm.io.cohort.diagnoses import Entry, check_affected, label_of, side_labels
 from mastotherm.io.cohort.lookup import match_patients
 from mastotherm.io.cohort.names import view_named
 from mastotherm.io.tables import fold
@@ -131,6 +131,8 @@ def apply_table(
     # Totals, legends and patients from elsewhere are not held to the known words and dates.
     used = [entry for entry, patient in zip(entries, written, strict=True) if patient in matches]
     _check_words(used, options)
+    for entry in used:
+        check_affected(entry, options)
     dates = parse_dates((entry.date for entry in used if entry.date), options.dates)
 
     rows = defaultdict(list)
