@@ -106,7 +106,7 @@ def with_cell(row, column, text):
         (matrix() * 3 + "\n" + matrix() * 3, "2 blocks of 36 rows"),
         (with_cell(4, 3, ""), "row 5 has 15 values"),
         (matrix(",").replace(",", ",,", 1), "row 1 has an empty cell"),
-        (with_cell(4, 3, "NaN"), "row 5 holds 'NaN'"),
+        (matrix() + "NaN " * 16, "8% of its pixels are not numbers"),
         (with_cell(0, 0, "#N/A"), "row 1 holds '#N/A'"),
         (with_cell(4, 3, "1e999"), "row 5 holds '1e999'"),
         ("Units = Counts\n" + matrix(), "unit 'Counts', so these are not temperatures"),
@@ -116,6 +116,17 @@ def with_cell(row, column, text):
 def test_faults_are_named_with_the_file(tmp_path, content, message):
     with pytest.raises(MastothermError, match=f"T0012.txt: .*{message}"):
         read(tmp_path, content)
+
+
+@pytest.mark.parametrize("dead", ["NaN", "nan"])
+def test_a_dead_pixel_takes_a_neighbours_value(tmp_path, dead):
+    (path := tmp_path / "T0012.txt").write_text(matrix())
+    sound = read_thermogram(path)
+    path.write_text(with_cell(4, 3, dead))
+    repaired = read_thermogram(path)
+    assert np.argwhere(repaired.values != sound.values).tolist() == [[4, 3]]
+    assert repaired.values[4, 3] in sound.values[3:6, 2:5]
+    assert (len(sound.notes), len(repaired.notes)) == (0, 1)
 
 
 def test_real_matrices_equal_numpys_reading(data):

@@ -34,6 +34,21 @@ def test_the_room_and_a_rim_are_masked_and_filled_from_the_nearest_skin():
     assert patch.values.min() > 32
 
 
+def test_a_cold_nipple_leaves_no_hole():
+    cold = np.where(np.hypot(DOWN - 150, ACROSS - 150) < 12, np.float32(24), VALUES)
+    patch = cut(Circle(150, 150, 100), values=cold)
+    assert (patch.mask == cut(Circle(150, 150, 100)).mask).all()
+    assert patch.values[100, 100] == pytest.approx(24)
+
+
+@pytest.mark.parametrize("degrees", [45, 70, 300])
+def test_a_heater_changes_no_patch(degrees):
+    heated = np.where((DOWN > 240) & (ACROSS > 340), np.float32(degrees), VALUES)
+    patch, usual = (cut(Circle(270, 150, 100), values=each) for each in (heated, VALUES))
+    assert (patch.mask == usual.mask).all()
+    assert (patch.values == usual.values).all()
+
+
 def test_a_circle_may_reach_past_the_frame():
     patch = cut(Circle(100, 280, 100))
     assert not patch.mask[120:].any()
