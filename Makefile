@@ -32,6 +32,7 @@ benchmark: .venv/test
 	$(BIN)/python -m benchmarks.readers
 	$(BIN)/python -m benchmarks.invariance
 	$(BIN)/python -m benchmarks.locator
+	$(BIN)/python -m benchmarks.robustness
 	$(BIN)/python -m benchmarks.annotate
 	$(BIN)/python -m benchmarks.drift
 

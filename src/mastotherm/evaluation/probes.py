@@ -21,7 +21,7 @@ from mastotherm.features.base import FeatureSet
 from mastotherm.models.model import Model
 from mastotherm.models.patients import Frame, Patient, Probed, Score, patient_of
 from mastotherm.models.responses import Probe, Probes
-from mastotherm.pipeline.changes import CAMERA_CHANGES, LESION, LESION_PEAK, plant_lesion
+from mastotherm.pipeline.changes import CAMERA_CHANGES, LESION, LESION_PEAK, MOVING, plant_lesion
 from mastotherm.pipeline.measuring import Measurement, measure
 from mastotherm.pipeline.scanning import in_memory, read_image
 from mastotherm.quality.policy import check_exams
@@ -96,7 +96,8 @@ def _measure_changes(
             if name == LESION
             else CAMERA_CHANGES[name][1]((thermogram, drawn), rng)
         )
-        exams.append(Exam(patient=name, images=[in_memory(each.image, changed, circles)]))
+        image = in_memory(each.image, changed, circles, moved=name in MOVING)
+        exams.append(Exam(patient=name, images=[image]))
     checked = check_exams(exams, poses=not locator.foreign)
     measured = measure(checked, lambda _: locator, feature_set, cache={}, jobs=1, quiet=True)
     everything = {Exam(patient=UNCHANGED, images=[]): [replace(each, augmented=())], **measured}

@@ -55,7 +55,7 @@ class Probes:
         parts = [
             f"{'notices' if each.passed else 'ignores'} {each.description}, which raised "
             f"{each.raised} of {each.patients} healthy women's scores, "
-            f"by {each.mean_change:+.2f} on average"
+            f"by {each.mean_change:+z.2f} on average"
             for each in self.changes
             if each.name == LESION
         ]

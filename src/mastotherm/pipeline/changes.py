@@ -92,6 +92,8 @@ CAMERA_CHANGES: dict[str, tuple[str, Callable[[Scene, Generator], Scene]]] = {
     "shift": ("a shift by 3 % of the height", shift),
     "heater": ("a hot object in the room", heater),
 }
+#: The changes that move the breasts in the picture.
+MOVING = ("size", "shift")
 
 
 def _with(thermogram: Thermogram, values: Any) -> Thermogram:

@@ -161,16 +161,20 @@ def scan_thermogram(thermogram: Thermogram, file: Scan) -> Scan:
         notes=list(thermogram.notes),
         skin=skin,
         room=room,
-        detection=shipped().detect(thermogram),
+        detection=file.detection or shipped().detect(thermogram),
     )
 
 
-def in_memory(original: Image, thermogram: Thermogram, drawn: Circles) -> Image:
-    """Return an image like the original, but with these pixels and drawn circles."""
+def in_memory(original: Image, thermogram: Thermogram, drawn: Circles, *, moved: bool) -> Image:
+    """Return an image like the original, but with these pixels and drawn circles.
+
+    Unless the breasts have ``moved``, they are not sought again, which would double the cost.
+    """
     thermogram = without_hot_objects(thermogram)
+    known = Scan(stamp="", detection=None if moved else original.scan.detection)
     return replace(
         original,
         pixels=thermogram,
-        scan=scan_thermogram(thermogram, Scan(stamp="")),
+        scan=scan_thermogram(thermogram, known),
         regions={side: BreastRegion(side, circle) for side, circle in drawn.items()},
     )
