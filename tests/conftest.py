@@ -13,7 +13,7 @@ from hypothesis import settings
 import mastotherm
 from benchmarks.data import reference_data
 from mastotherm.core.types import circles_of
-from mastotherm.evaluation import cross_validation
+from mastotherm.evaluation import cross_validation, probes
 from mastotherm.features import PaperFeatures
 from mastotherm.pipeline import scanning
 from mastotherm.study import locator
@@ -99,7 +99,10 @@ def knowledge(study):
 
 @pytest.fixture
 def work(monkeypatch):
-    """Counts the real steps as they run in this process. Calling it gives the counts since."""
+    """Counts the real steps as they run in this process. Calling it gives the counts since.
+
+    The changed images that the probes measure are left out.
+    """
     done = Counter()
 
     def count(name, owner, attribute):
@@ -117,9 +120,18 @@ def work(monkeypatch):
     count("extracted", PaperFeatures, "extract")
     count("folds", cross_validation, "_fit_and_score")
     monkeypatch.setattr(joblib, "cpu_count", lambda: 1)
+    measure_changes = probes._measure_changes
+
+    def uncounted(*arguments):
+        before = done["extracted"]
+        result = measure_changes(*arguments)
+        done["extracted"] = before
+        return result
+
+    monkeypatch.setattr(probes, "_measure_changes", uncounted)
 
     def since():
-        counts = dict(done)
+        counts = dict(+done)
         done.clear()
         return counts
 

@@ -27,13 +27,14 @@ def study_of(folder, **settings):
     return study
 
 
-def audit_of(folder, **settings):
-    return study_of(folder, **settings).evaluate(folds=5, repeats=1).audit
+def audit_of(folder, method="default", **settings):
+    return study_of(folder, **settings).evaluate(method, folds=5, repeats=1).audit
 
 
 @pytest.mark.parametrize("flaw", FLAWS)
 def test_a_planted_flaw_is_caught(flaw, tmp_path):
-    found = audit_of(tmp_path, tumour_strength=0, **FLAWS[flaw])
+    """It takes a method that follows the camera. The default scores at chance on a drift."""
+    found = audit_of(tmp_path, "blend", tumour_strength=0, **FLAWS[flaw])
     assert found.headline.low > 0.5
     assert (found.verdict, found.decisive.name) == ("explained_by_confounder", flaw)
 

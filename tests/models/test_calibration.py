@@ -25,7 +25,7 @@ def on_new_patients(method, seed, size=400):
     return labels_of(new), *np.array([(s.probability, s.decision) for s in scores]).T
 
 
-@pytest.mark.parametrize("name", ["extra-trees", "svm", "default"])
+@pytest.mark.parametrize("name", ["extra-trees", "svm", "blend"])
 def test_probabilities_hold_for_new_patients_and_the_threshold_balances(name):
     labels, probabilities, decisions = on_new_patients(plain(name, trees=100), seed=0)
     curve = calibration_curve(labels, probabilities)
@@ -61,7 +61,7 @@ def test_balancing_weights_leave_a_confounder_at_chance(confounder):
     assert np.bincount(labels, weights) == pytest.approx([200, 100])
 
 
-@pytest.mark.parametrize("name", ["paper", "default"])
+@pytest.mark.parametrize("name", ["paper", "blend"])
 def test_balancing_recovers_half_of_what_a_drift_costs(name):
     def cohort(number, seed, *, later):
         """Feature 0 shows the disease, and the others how the camera read on the day."""

@@ -17,7 +17,7 @@ from mastotherm.models.patients import labels_of
 from mastotherm.statistics.metrics import auc
 from tests.made import Numbers, patient, plain
 
-NAMES = [name for name in CLASSIFIERS if name != "cnn"]
+NAMES = [name for name in CLASSIFIERS if name not in ("cnn", "contralateral")]
 
 
 def one_sided(number, seed):
@@ -95,11 +95,13 @@ def test_thinning_gives_a_patient_with_many_frames_no_more_weight():
     ("name", "settings", "message"),
     [
         ("magic", {}, "'magic' is not default, paper or a classifier: blend, "),
-        ("svm:paper+magic", {}, "'magic' is not a feature set: paper, "),
+        ("svm:paper+magic", {}, "'magic' is not a feature set: stable, paper, "),
         ("paper", {"sensitivity": 0.9}, "plain vote"),
         ("svm", {"sensitivity": 90}, "between 0 and 1"),
         ("svm", {"balance_on": "date"}, "a list of names"),
-        ("default", {"trees": 0}, "trees must be"),
+        ("blend", {"trees": 0}, "trees must be"),
+        ("contralateral:paper", {}, "needs the feature set stable"),
+        ("default", {"select": 5}, "takes all of each breast's own features"),
     ],
 )
 def test_bad_settings_are_refused_at_once(name, settings, message):

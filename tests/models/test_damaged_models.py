@@ -63,9 +63,9 @@ def harm_each(score, path, wanted):
                 score(facts, each, refit=True)
 
 
-@pytest.mark.parametrize("classifier", CLASSIFIERS)
-def test_every_array_of_every_classifier(study, score, tmp_path, classifier):
-    method = mastotherm.make_method(f"{classifier}:paper", trees=5)
+@pytest.mark.parametrize("name", [*(f"{each}:paper" for each in CLASSIFIERS), "default"])
+def test_every_array_of_every_classifier(study, score, tmp_path, name):
+    method = mastotherm.make_method(name, trees=5)
     study.train(method, folds=2, repeats=1).save(path := tmp_path / "sound")
     harm_each(score, path, lambda name: name.startswith(("method/frontal", "method/calibration")))
 

@@ -37,7 +37,8 @@ def test_a_new_process_gives_the_fitted_forests_probabilities(
         each = [walked(fitted.learnt[f.group], f.features) for f in scored.patient.frames]
         expected.append(vote(scored.patient, each).probability)
     found = pl.read_csv(tmp_path / "out/patients.csv")
-    assert found.columns == ["patient", "visit", "probability", "decision", "reason", "warnings"]
+    assert ",".join(found.columns) == "patient,visit,probability,decision,reason,side,warnings"
+    assert found["side"].count() == 0
     assert len(set(expected)) == 4
     assert found["probability"].to_list() == pytest.approx(expected, abs=1e-12)
 

@@ -147,8 +147,7 @@ def test_a_wrong_view_stands_beside_the_score(model_file, visit):
     assert "01.txt: left out: it is named left90, but looks like frontal." in warnings
 
 
-@pytest.mark.parametrize("format_1", [False, True])
-def test_a_strong_tumour_costs_no_image(tmp_path, format_1):
+def test_a_strong_tumour_costs_no_image(tmp_path):
     mild = replace(SMALL, patients=30, frontal_frames=1, tumour_strength=2)
     mastotherm.write_cohort(mild, tmp_path / "mild", marked=0)
     strong = replace(mild, patients=6, sick_share=1, tumour_strength=6, seed=1)
@@ -157,11 +156,11 @@ def test_a_strong_tumour_costs_no_image(tmp_path, format_1):
         tmp_path / "mild/images", labels=tmp_path / "mild/diagnoses.csv"
     )
     model = study.train(QUICK, folds=2, repeats=1)
-    if format_1:
-        model = replace(model, distribution=replace(model.distribution, cameras={}))
-    prediction = mastotherm.predict(model, tmp_path / "strong/images")
-    assert [len(each.score.frames) for each in prediction.exams] == [5] * 6
-    assert prediction.patients["warnings"].str.contains("Disease can do that").any()
+    format_1 = replace(model, distribution=replace(model.distribution, cameras={}))
+    for own in (model, format_1):
+        prediction = mastotherm.predict(own, tmp_path / "strong/images")
+        assert [len(each.score.frames) for each in prediction.exams] == [5] * 6
+        assert prediction.patients["warnings"].str.contains("Disease can do that").any()
 
 
 def test_scoring_a_folder_opens_no_database(model_file, visit, tmp_path, monkeypatch):

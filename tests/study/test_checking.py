@@ -134,7 +134,6 @@ def test_what_the_locator_sees_amiss(study):
     expected = [
         ("wrong_view", "a_frontal", True),
         ("no_torso", "b", True),
-        ("incomplete", "c_frontal", False),
         ("incomplete", "c_frontal", True),
         ("incomplete", "d", False),
     ]

@@ -79,7 +79,7 @@ def test_another_patients_csv_is_never_replaced(study, model_file):
         mastotherm.predict(model_file, study.folder, out=study.folder / "results")
 
 
-@pytest.mark.parametrize("method", ["default", "logistic:thermal"])
+@pytest.mark.parametrize("method", ["default", "blend", "logistic:thermal"])
 def test_a_far_larger_tumour_than_any_in_training_is_scored(method):
     def frames(**settings):
         cohort = SyntheticCohort(frontal_frames=1, side_views=False, shape=(120, 160), **settings)
@@ -108,7 +108,10 @@ def test_real_patients_of_another_half_are_scored_and_no_picture_without_a_torso
     print(f"{new['probability'].null_count()} of {len(new)} visits are declined")
     assert new["probability"].null_count() < 0.05 * len(new)
     assert new.drop_nulls("probability")["reason"].count() == 0
-    assert visits["reason"].str.contains("training set").sum() >= 106
+    trained = {each.id for each in study.cohort().patients}
+    known = visits.filter(pl.col("reason").str.contains("training set"))
+    assert set(known["patient"]) >= trained
+    assert len(trained) > 100
 
     samples = [path for path in (data / "cameras").glob("*.*") if not path.match("breast*")]
     samples = [path for path in samples if path.suffix != ".md" and path.name != "expected.csv"]

@@ -21,7 +21,7 @@ def test_evaluation_writes_its_results(evaluated_study):
     results = evaluated_study.folder / "results"
     patients = pl.read_csv(results / "patients.csv")
     metrics = json.loads((results / "metrics.json").read_text("utf-8"))
-    assert patients.columns == ["patient", "label", "fold", "probability", "decision"]
+    assert patients.columns == ["patient", "label", "fold", "probability", "decision", "side"]
     assert patients["label"].to_list() == [patient.sick for patient in SMALL]
     assert metrics["accuracy"]["value"] == (patients["label"] == patients["decision"]).mean()
     assert 0.8 < metrics["auc"]["value"] <= metrics["auc"]["high"]
