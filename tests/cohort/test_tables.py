@@ -217,6 +217,35 @@ def test_each_breasts_own_diagnosis_says_which_of_two_lesions_is_the_cancer(impo
     assert sick_sides(tmp_path) == [["right"], [], ["left"]]
 
 
+@pytest.mark.parametrize("cells", ["5,1", "N,N", "x,", "IDC,N"])
+def test_breast_columns_that_hold_another_code_give_no_side(imported, tmp_path, caplog, cells):
+    header = "patient,diagnosis,Left breast,Right breast"
+    result = imported(f"{header}\n0012,sick,{cells}\nJosé,healthy,N,N\nP10,sick,PM,N")
+    assert sick_sides(tmp_path) == [[], [], []]
+    assert "line 2 does not fit her diagnosis" in caplog.text
+    assert result.patients.columns == ["patient", "label", "date"]
+
+
+def test_a_patient_may_have_a_row_for_each_breast(imported, tmp_path):
+    rows = "0012,sick,left\n0012,healthy,right\nJosé,healthy,L\nJosé,healthy,R\nP10,sick,RT"
+    result = imported(f"patient,diagnosis,laterality\n{rows}")
+    assert result.patients["label"].to_list() == [1, 0, 1]
+    assert sick_sides(tmp_path) == [["left"], [], ["right"]]
+
+
+def test_a_covariate_can_become_the_side_and_the_side_then_stays(imported, tmp_path):
+    content = with_affected("left", "?", "right", column="side")
+    assert "side" in imported(content).patients
+    assert "side" not in imported(content, affected_column="side").patients
+    assert imported(CLEAN).sick_sides == ["left", "right"]
+
+
+@pytest.mark.parametrize("cell", ["not left", "left?", "left (prev. right mastectomy)"])
+def test_a_side_with_a_remark_is_not_guessed(imported, cell):
+    with pytest.raises(MastothermError, match="line 2: cannot tell which breast"):
+        imported(with_affected(cell, "", "right"))
+
+
 def test_a_row_of_totals_needs_no_side(imported):
     assert imported(with_affected("left", "", "right") + "Total,3,,,2").patients.rows() == EXPECTED
 

@@ -111,7 +111,7 @@ def test_the_arrays_alone_score_in_a_new_process(cnn, tmp_path):
     code = f"""
 import pathlib, numpy, mastotherm.io.archive, {Cnn.__module__} as module
 _, learnt = mastotherm.io.archive.unpack(pathlib.Path("model").read_bytes())
-numpy.save("scores.npy", module.CLASSIFIER().probabilities(learnt, numpy.load("rows.npy")))
+numpy.save("scores.npy", module.Cnn().probabilities(learnt, numpy.load("rows.npy")))
 """
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=offline, check=True)

@@ -52,6 +52,7 @@ def imported(result: Imported) -> Iterator[str]:
         "Views": _tally(images["view"]),
         "Visits": f"{images.n_unique(['patient', 'visit']):,}"
         + (f", from {dates[0]} to {dates[-1]}" if dates else ""),
+        "Sick sides": _tally(result.sick_sides),
         "Covariates": ", ".join(patients.columns[3:]),
         "Circles": f"drawn on {count(result.marked_images, 'image')}",
     }
@@ -166,6 +167,7 @@ def compared(comparison: Comparison, study: Path) -> Iterator[str]:
         ),
     )
     yield wording.PROBE_COLUMNS
+    yield from wording.failed_probes(facts["methods"])
     if confounders := comparison.evaluations[0].audit.confounders:
         yield wording.confounded_by(confounders)
     yield wording.best_of(len(facts["methods"]))

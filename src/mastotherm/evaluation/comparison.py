@@ -37,6 +37,8 @@ class MethodResult:
     #: From the probes: the share of scores that a lesion raised, and of decisions that flipped.
     lesions_noticed: float | None
     decisions_flipped: float | None
+    #: The names of the probes that it failed, with commas.
+    failed_probes: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +96,7 @@ class Comparison:
             side=evaluation.side["value"] if evaluation.side else None,
             lesions_noticed=own.probes.noticed if own.probes else None,
             decisions_flipped=own.probes.flipped if own.probes else None,
+            failed_probes=", ".join(own.probes.failed if own.probes else ()),
         )
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from mastotherm.features.base import FeatureSet
 from mastotherm.io.archive import Arrays
 from mastotherm.models.method import Method
 from mastotherm.models.patients import Frame, Patient, groups_of, is_paired, sides_in
-from mastotherm.pipeline.changes import LESION
+from mastotherm.pipeline.changes import CAMERA_CHANGES, LESION
 from mastotherm.quality.duplicates import BITS, Hashes, hashes_of
 
 UNFAMILIAR = "it is unlike the model's training images"
@@ -84,7 +84,7 @@ class DistributionCheck:
         for number, frame in enumerate(patient.frames):
             if number not in declined and (ways := self.differences(frame) & follows):
                 declined[number] = (
-                    f"{UNFAMILIAR} in its {' and '.join(sorted(ways))}, and the probes showed that "
+                    f"{UNFAMILIAR} in its {', '.join(sorted(ways))}, and the probes showed that "
                     "the model's scores follow that."
                 )
         strange = {n: self._strange(f) for n, f in enumerate(patient.frames) if n not in declined}
@@ -114,6 +114,11 @@ class DistributionCheck:
         low, high = self.cameras.get(frame.group, (-np.inf, np.inf))
         outside = np.less(frame.camera, low) | np.greater(frame.camera, high)
         return set(compress(_CAMERA_MARGINS, outside))
+
+
+def failed_in(validation: Mapping[str, Any]) -> list[str]:
+    """Return the probes that a validation failed. What was never tried has not been passed."""
+    return list(probes["failed"] if (probes := validation.get("probes")) else CAMERA_CHANGES)
 
 
 def sensitivities(failed: Collection[str]) -> set[str]:

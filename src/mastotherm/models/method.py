@@ -67,7 +67,10 @@ class Method:
         if self.classifier.takes_pixels and rearranged:
             raise ValueError(f"{self.classifier.name} takes the breasts' pixels, and no features.")
         if self.classifier.takes_sides and (self.symmetric or self.select):
-            raise ValueError(f"{self.classifier.name} takes all of each breast's own features.")
+            raise ValueError(
+                f"{self.classifier.name} takes all of each breast's own features.\n"
+                "To select some, choose another method, such as logistic."
+            )
         if (
             self.classifier.name == Contralateral.name
             and StableFeatures() not in self.feature_set.parts

@@ -14,7 +14,7 @@ from mastotherm.core.exams import Exam, images_of
 from mastotherm.io import files
 from mastotherm.io.archive import UNSOUND, Arrays, nested, pack, under, unpack
 from mastotherm.io.files import PathLike
-from mastotherm.models.distribution import DistributionCheck, TrainingHashes
+from mastotherm.models.distribution import DistributionCheck, TrainingHashes, failed_in
 from mastotherm.models.method import Method
 from mastotherm.models.model_file import check_contents, check_loadable, checksum
 from mastotherm.models.patients import Outcome, Patient, patient_of
@@ -186,7 +186,7 @@ class Model:
             distribution=distribution,
             training_hashes=TrainingHashes(**under("memory", arrays)),
             validation=facts["validation"],
-            failed_probes=(facts["validation"].get("probes") or {"failed": ()})["failed"],
+            failed_probes=failed_in(facts["validation"]),
             measuring_version=int(facts.get("measuring_version", 1)),
         )
 

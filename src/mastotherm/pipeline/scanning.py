@@ -22,7 +22,8 @@ from mastotherm.quality.checks import MOVED
 from mastotherm.quality.duplicates import signature
 from mastotherm.quality.images import implausibility, pixel_noise, sharpness
 from mastotherm.regions.detector import shipped
-from mastotherm.regions.skin import digest, skin_and_room, without_hot_objects
+from mastotherm.regions.repair import repaired
+from mastotherm.regions.skin import digest, skin_and_room
 
 _NARROWEST = 12  # columns; text with fewer is a table of numbers, not a picture
 _BATCH = 16  # files
@@ -41,7 +42,7 @@ def read_image(image: Image) -> Thermogram:
         return image.pixels
     if not image.path.exists():
         raise ReadError(f"{image.path}: the file is gone.\n{MOVED}")
-    thermogram = without_hot_objects(read_thermogram(*image.source, frame=image.frame))
+    thermogram = repaired(read_thermogram(*image.source, frame=image.frame))
     if digest(thermogram) != image.scan.digest:
         error = ChangedImageError(
             f"{image.path}: it has changed since it was read.\nRun the command again."
@@ -133,7 +134,7 @@ def _scan(path: Path, options: ImageOptions, stamp: str) -> list[Scan]:
 
 def _scan_frame(decode: Callable[[], Thermogram], file: Scan) -> Scan:
     try:
-        return scan_thermogram(without_hot_objects(decode()), file)
+        return scan_thermogram(repaired(decode()), file)
     except ReadError as error:
         return replace(file, unreadable=str(error))
 
@@ -170,7 +171,7 @@ def in_memory(original: Image, thermogram: Thermogram, drawn: Circles, *, moved:
 
     Unless the breasts have ``moved``, they are not sought again, which would double the cost.
     """
-    thermogram = without_hot_objects(thermogram)
+    thermogram = repaired(thermogram)
     known = Scan(stamp="", detection=None if moved else original.scan.detection)
     return replace(
         original,

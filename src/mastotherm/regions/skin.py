@@ -1,7 +1,6 @@
 """Telling the patient from the room."""
 
 import math
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -13,10 +12,8 @@ from mastotherm.core.types import Floats, Thermogram, Unit
 # A room is further below skin than this, and the cooler half of a close-up is not.
 _MIN_CONTRAST = {Unit.CELSIUS: 3.5, Unit.GREY: 35}
 _SAMPLED_ROWS = 60
-# In °C above the middle of the picture. Only beyond the first can anything be a hot object, and
-# beyond the second nothing is skin.
-_WARM, _HOT = 4.5, 10
-_COLDEST_SKIN = 26  # °C; with less in its middle, a picture does not show where the body is
+HOT = 10  # °C above the middle of the picture; beyond this nothing is skin
+COLDEST_SKIN = 26  # °C; with less in its middle, a picture does not show where the body is
 
 
 def hundredths(values: Floats) -> Floats:
@@ -37,7 +34,7 @@ def skin_threshold(values: Floats, unit: Unit) -> float:
     # Whole rows, so that a mirror image has the same sample.
     sample = hundredths(values[:: max(1, len(values) // _SAMPLED_ROWS)])
     if unit is Unit.CELSIUS:  # a heater must not take the place of the patient
-        sample = np.minimum(sample, np.float32(max(_body_level(sample), _COLDEST_SKIN) + _HOT))
+        sample = np.minimum(sample, np.float32(max(body_level(sample), COLDEST_SKIN) + HOT))
     low, high, _, _ = cv2.minMaxLoc(sample)
     if high - low < _MIN_CONTRAST[unit]:
         return -math.inf
@@ -48,31 +45,12 @@ def skin_threshold(values: Floats, unit: Unit) -> float:
     return (skin + room) / 2 if skin - room >= _MIN_CONTRAST[unit] else -math.inf
 
 
-def _body_level(values: Floats) -> float:
+def body_level(values: Floats) -> float:
     """The warmer skin in the middle of the picture, where the patient is and a heater is not."""
     rows, columns = values.shape
     middle = values[rows // 4 : rows - rows // 4, columns // 4 : columns - columns // 4]
     ordered = np.sort(middle[:: 1 + rows // 16], axis=None)
     return float(ordered[len(ordered) * 4 // 5])
-
-
-def without_hot_objects(thermogram: Thermogram) -> Thermogram:
-    """Give the room's temperature to what is too hot for skin, or hot and apart from the body."""
-    values = thermogram.values
-    if thermogram.unit is not Unit.CELSIUS or values.max() < (level := _body_level(values)) + _WARM:
-        return thermogram
-    warm = values > skin_threshold(values, thermogram.unit)
-    if warm.all() or level < _COLDEST_SKIN:
-        return thermogram
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(warm.view(np.uint8))
-    body = labels == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
-    apart = np.isin(labels, labels[(values > level + _WARM) & ~body])
-    if not (hot := apart | (values > level + _HOT)).any():
-        return thermogram
-    hot = cv2.dilate(hot.view(np.uint8), np.ones((5, 5), np.uint8)).view(np.bool_)  # and its halo
-    cooled = np.where(hot, np.median(values[~warm]), values)
-    notes = (*thermogram.notes, "a hot object in the picture was ignored.")
-    return replace(thermogram, values=cooled, notes=notes)
 
 
 def skin_and_room(thermogram: Thermogram) -> tuple[float | None, float | None]:

@@ -1,6 +1,6 @@
 """What the reports and the terminal both say."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from mastotherm.core.errors import count, name_some
@@ -145,6 +145,12 @@ def side(metrics: Mapping[str, Any]) -> str:
     return f"It names the correct side in {interval(rate)} of {cancers}." + (
         f" Naming the warmer breast is correct in {interval(baseline)}." if baseline else ""
     )
+
+
+def failed_probes(methods: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Name the probes that each compared method failed."""
+    failing = (each for each in methods if each["failed_probes"])
+    return [f"{each['method']} failed these probes: {each['failed_probes']}." for each in failing]
 
 
 def probes(metrics: Mapping[str, Any]) -> str:

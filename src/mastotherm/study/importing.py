@@ -83,7 +83,7 @@ def import_into(store: Store, request: Request, cache: Cache, jobs: int | None) 
         for image in others:
             if identities[image.path].source == BY_ROW:
                 store.put_identity(image, identities[image.path])
-        store.put_patients(merge(stored, listed, identities.values()))
+        store.put_patients(merge(stored, listed, identities.values(), request.table))
         if annotations:
             with concerning(request.circles):
                 _store_annotations(store, annotations, root.path)

@@ -18,6 +18,7 @@ from mastotherm.pipeline.reading import group_exams
 from mastotherm.pipeline.scanning import scan_thermogram
 from mastotherm.quality.policy import check_exams
 from mastotherm.regions.locator import Locator
+from mastotherm.regions.repair import repaired
 from mastotherm.study.loading import current_exams
 from mastotherm.study.locator import study_locator
 from mastotherm.study.store.store import Store
@@ -87,7 +88,8 @@ def inspect(
             locator = study_locator(store, None).whole
     with concerning(path):
         identity = Layout().read("/".join(path.parts[-2:]).lstrip("/")) or Identity(patient="")
-    scan = scan_thermogram(thermogram, Scan(stamp=""))
+    seen = repaired(thermogram)
+    scan = scan_thermogram(seen, Scan(stamp=""))
     view = identity.view if identity.view_given else scan.view
     identity, root, detection = replace(identity, view=view), Root(path=path.parent), scan.detection
     image = Image(root=root, file=path.name, identity=identity, scan=scan)
@@ -95,7 +97,7 @@ def inspect(
         log.warning("%s: %s", path, finding.message)
     assert detection
     try:
-        circles = locator.locate(thermogram, view, detection)
+        circles = locator.locate(seen, view, detection)
     except RegionError:
         circles = {}
     return Inspection(

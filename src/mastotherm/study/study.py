@@ -13,7 +13,7 @@ from mastotherm.core.cluster import on_cluster
 from mastotherm.core.errors import StorageError
 from mastotherm.core.exams import Decision, Exam, images_of
 from mastotherm.core.options import ImageOptions, TableOptions
-from mastotherm.core.types import DRAWN, circles_of
+from mastotherm.core.types import DRAWN, Side, circles_of
 from mastotherm.evaluation.comparison import Comparison, compare
 from mastotherm.evaluation.cross_validation import Validator
 from mastotherm.evaluation.dataset import Cohort, Dataset
@@ -26,7 +26,7 @@ from mastotherm.io import files
 from mastotherm.io.cohort.folder import STUDY_FILE
 from mastotherm.io.files import PathLike
 from mastotherm.models.catalogue import COMPARED, DEFAULT, as_method
-from mastotherm.models.distribution import TrainingHashes
+from mastotherm.models.distribution import TrainingHashes, failed_in
 from mastotherm.models.method import Method
 from mastotherm.models.model import Model, as_model
 from mastotherm.pipeline.measuring import warn_of_refusals
@@ -56,6 +56,8 @@ class Imported:
     patients: pl.DataFrame
     new_images: int
     marked_images: int
+    #: The side of each breast that is known to be sick.
+    sick_sides: Sequence[Side]
     findings: Sequence[Finding]
     synthetic: bool
 
@@ -130,6 +132,9 @@ class Study:
                 patients=exports.patient_table(store.patients()),
                 new_images=new_images,
                 marked_images=sum(bool(circles_of(image.regions)) for image in images_of(exams)),
+                sick_sides=[
+                    side for r in store.patients().values() for side in r.sides if r.sides[side]
+                ],
                 findings=check_study(store, exams).findings,
                 synthetic=store.is_synthetic(),
             )
@@ -344,7 +349,7 @@ class Study:
             locator=locator,
             training_hashes=TrainingHashes.of([image.scan.signature for image in images]),
             validation=result.summary(),
-            failed_probes=result.probes.failed if result.probes else (),
+            failed_probes=failed_in(result.summary()),
         )
 
     def cohort(self, method: str | Method = DEFAULT, *, visits: str = "earliest") -> Cohort:

@@ -11,7 +11,7 @@ from mastotherm.core.errors import ReadError, concerning, name_some
 from mastotherm.core.exams import HEALTHY, SICK
 from mastotherm.core.options import TableOptions
 from mastotherm.core.types import Side
-from mastotherm.io.tables import Table, fold, number, plain, read_table, sides_named
+from mastotherm.io.tables import Table, fold, number, plain, read_table
 
 log = logging.getLogger(__name__)
 
@@ -40,9 +40,10 @@ _DATE = (
     *("date", "exam date", "date of exam", "examination date", "visit date", "study date"),
     *("data", "data do exame", "fecha", "datum"),
 )
-_AFFECTED = ("affected side", "affected breast", "laterality")
-_BOTH = ("both", "bilateral", "ambas", "ambos", "beide")
-_NEITHER = ("none", "no", "neither")
+_AFFECTED = (
+    *("affected side", "affectedside", "side affected", "affected breast", "laterality"),
+    *("laterality l r", "tumour side", "tumor side", "cancer side", "lesion side"),
+)
 _NOT_COVARIATES = ("legend", "key")
 
 
@@ -116,17 +117,8 @@ def read_entries(path: Path, options: TableOptions) -> list[Entry]:
             known = name_some(table.titles.values(), most=20)
             raise ReadError(f"it has no column {options.affected_column!r}, only {known}.")
     # A diagnosis under another name is no covariate.
-    used = {
-        patient,
-        image,
-        date,
-        visit,
-        view,
-        affected,
-        *diagnoses,
-        *(names[0] for names in _BREASTS),
-    }
-    covariates = [name for name in table.titles if name not in {*used, *_NOT_COVARIATES}]
+    used = {patient, image, date, visit, view, *diagnoses, *_NOT_COVARIATES}
+    covariates = [name for name in table.titles if not (name in used or gives_side(name, options))]
     entries = [
         Entry(
             line=row.line,
@@ -153,33 +145,16 @@ def read_entries(path: Path, options: TableOptions) -> list[Entry]:
     return [entry for entry in entries if entry.patient or entry.image]
 
 
-def side_labels(entry: Entry, label: int | None, options: TableOptions) -> dict[Side, int]:
-    """Return what a row says of each breast. In a healthy woman, a named side is a benign one."""
-    named = _affected_sides(entry)
-    implied = {side: SICK if side in named and label == SICK else HEALTHY for side in Side}
-    own = {side: label_of(word, options) for side, word in entry.sides.items()}
-    return (implied if named else {}) | {s: found for s, found in own.items() if found is not None}
+def row_label(entry: Entry, options: TableOptions) -> int | None:
+    """Return a row's diagnosis, if all its words are known. One sick breast makes it sick."""
+    labels = [label_of(word, options) for word in entry.diagnoses]
+    return None if not labels or None in labels else SICK if SICK in labels else HEALTHY
 
 
-def check_affected(entry: Entry, options: TableOptions) -> None:
-    """Refuse an affected side that is no side, or that a breast's own column contradicts."""
-    if is_blank(entry.affected) or plain(entry.affected) in _NEITHER:
-        return
-    if not (named := _affected_sides(entry)):
-        raise ReadError(
-            f"line {entry.line}: cannot tell which breast {entry.affected!r} is.\n"
-            "Write left, right or both, as the patient would, or leave the cell empty."
-        )
-    for side, word in entry.sides.items():
-        if side not in named and label_of(word, options) == SICK:
-            raise ReadError(
-                f"line {entry.line}: the affected breast is {entry.affected!r}, "
-                f"but the {side} one is {word!r}.\nCorrect one of the two."
-            )
-
-
-def _affected_sides(entry: Entry) -> list[Side]:
-    return list(Side) if plain(entry.affected) in _BOTH else sides_named(entry.affected)
+def gives_side(title: str, options: TableOptions) -> bool:
+    """Tell whether a column says which breast is sick. That is never a covariate."""
+    names = (*_AFFECTED, *_BREASTS[0], *_BREASTS[1], plain(options.affected_column or "-"))
+    return plain(title) in filter(None, names)
 
 
 def _diagnosis_choices(names: set[str], options: TableOptions) -> list[list[str]]:

@@ -12,9 +12,10 @@ from mastotherm.core.exams import BY_ROW, HEALTHY, SICK, Diagnosis, Identity
 from mastotherm.core.options import TableOptions
 from mastotherm.core.types import Side
 from mastotherm.io.cohort.dates import parse_dates
-from mastotherm.io.cohort.diagnoses import Entry, check_affected, label_of, side_labels
+from mastotherm.io.cohort.diagnoses import Entry, gives_side, label_of, row_label
 from mastotherm.io.cohort.lookup import match_patients
 from mastotherm.io.cohort.names import view_named
+from mastotherm.io.cohort.sides import are_breasts, check_affected, have_side_diagnoses, side_labels
 from mastotherm.io.tables import fold
 
 _WORD = {HEALTHY: "healthy", SICK: "sick"}
@@ -77,7 +78,10 @@ def _visit_key(name: str) -> str:
 
 
 def merge(
-    stored: Mapping[str, Record], listed: Mapping[str, Record], identities: Collection[Identity]
+    stored: Mapping[str, Record],
+    listed: Mapping[str, Record],
+    identities: Collection[Identity],
+    options: TableOptions,
 ) -> dict[str, Record]:
     """Return the stored records, corrected by the new table, with the folders' current labels."""
     in_folders: dict[str, set[int | None]] = defaultdict(set)
@@ -90,12 +94,14 @@ def merge(
     for patient in {*earlier, *listed, *in_folders}:
         old, new = earlier.get(patient, Record()), listed.get(patient, Record())
         if old.table or new.table or patient in in_folders:
+            table = new.table if patient in listed else old.table
+            kept = {n: text for n, text in old.covariates.items() if not gives_side(n, options)}
             records[patient] = Record(
-                table=new.table if patient in listed else old.table,
+                table=table,
                 folders=[label for label in _WORD if label in in_folders.get(patient, ())],
-                sides=new.sides if patient in listed else old.sides,
+                sides=new.sides or (old.sides if list(table) == list(old.table) else {}),
                 date=new.date or old.date,
-                covariates={**old.covariates, **new.covariates},
+                covariates={**kept, **new.covariates},
                 visits=new.visits or (() if new.date or new.covariates else old.visits),
             )
     return records
@@ -131,8 +137,9 @@ def apply_table(
     # Totals, legends and patients from elsewhere are not held to the known words and dates.
     used = [entry for entry, patient in zip(entries, written, strict=True) if patient in matches]
     _check_words(used, options)
-    for entry in used:
-        check_affected(entry, options)
+    if not have_side_diagnoses(used, options):
+        used, entries = ([replace(entry, sides={}) for entry in own] for own in (used, entries))
+    check_affected(used, options)
     dates = parse_dates((entry.date for entry in used if entry.date), options.dates)
 
     rows = defaultdict(list)
@@ -162,10 +169,16 @@ def _check_words(entries: Sequence[Entry], options: TableOptions) -> None:
 def _record(
     entries: Sequence[Entry], dates: Mapping[str, datetime.date], options: TableOptions
 ) -> Record:
-    """Join a patient's rows. One sick breast makes a row sick. The first gives each covariate."""
-    by_row = ([label_of(word, options) for word in entry.diagnoses] for entry in entries)
-    labels = {SICK if SICK in row else HEALTHY for row in by_row if row and None not in row}
-    said = [side_labels(entry, max(labels, default=None), options) for entry in entries]
+    """Join a patient's rows. The first gives each covariate."""
+    by_row = [row_label(entry, options) for entry in entries]
+    labels = {label for label in by_row if label is not None}
+    worst = max(labels, default=None)
+    if SICK in labels and are_breasts(entries):
+        labels = {SICK}
+    said = [
+        side_labels(entry, worst if label is None else label, options)
+        for entry, label in zip(entries, by_row, strict=True)
+    ]
     return Record(
         table=sorted(labels),
         sides={

@@ -77,7 +77,10 @@ def from_numbers(
         values = np.ascontiguousarray(numbers, np.float32)
     if not (finite := np.isfinite(values)).all():
         if (dead := 1 - finite.mean()) > MAX_DEAD:
-            raise ReadError(f"{dead:.0%} of its pixels are not numbers (NaN or infinite).")
+            raise ReadError(
+                f"{dead:.0%} of its pixels are not numbers (NaN or infinite), "
+                f"and at most {MAX_DEAD:.1%} can be filled."
+            )
         filled = from_numbers(
             nearest_fill(values, finite), options, format=format, declared=declared
         )
