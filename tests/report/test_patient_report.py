@@ -33,6 +33,9 @@ def test_it_shows_the_score_its_reasons_and_how_far_to_trust_it(show, folder, wh
     assert f"threshold {score.threshold:.2f}" in page.inner_text(".gauge")
     assert ("does not rule out cancer" in page.inner_text(".result")) != who.sick
 
+    assert page.inner_text(".side b") == f"{who.tumour_side or score.side} breast"
+
+    assert validation["probes"]["sentence"] in page.inner_text(".trust")
     assert validation["audit"]["sentence"] in page.inner_text(".trust")
     assert f"{validation['auc']['value']:.2f}" in page.inner_text(".trust")
     result, trust = (page.locator(each).bounding_box() for each in (".result", ".trust"))
@@ -41,7 +44,7 @@ def test_it_shows_the_score_its_reasons_and_how_far_to_trust_it(show, folder, wh
     assert page.locator(".votes .vote").count() == len(score.frames) == 7
     assert page.locator(".difference img").count() == 1
     assert (sum(scored.drivers.values()) > 0) == who.sick
-    assert page.locator(".pushes .up, .pushes .down").count() == 10
+    assert page.locator(".pushes .up, .pushes .down").count() == 3 + 5  # kinds, and features
     assert page.pdf(format="A4").count(b"/Type /Page\n") <= 2
 
 
