@@ -11,6 +11,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import mastotherm
@@ -40,9 +41,7 @@ COMMANDS = {
     "relink": "relink study study/data copy",
 }
 # Times of saving and of files, the seconds that folds took, and how often a word was repeated.
-VARYING = (
-    r"'20[\d :-]+'|\"stamp\": \"\w+\"|\"seconds\": [\d.e-]+|,[\d.e-]+$|\"decisions\" VALUES\(\d+"
-)
+VARYING = r"'20[\d :-]+'|\"stamp\": \"\w+\"|\"seconds\": [\d.e-]+|\"decisions\" VALUES\(\d+"
 
 
 @pytest.fixture(scope="module")
@@ -99,8 +98,10 @@ def outcome():
         name = re.sub(r"runs/\d+", "runs/n", path.as_posix())
         if path.name == "study.sqlite":
             found |= {(name, re.sub(VARYING, "", row)) for row in knowledge(Study(path.parent))}
+        elif path.name == "methods.csv":
+            found.add((name, pl.read_csv(path).drop("seconds").write_csv()))
         elif path.stem == "methods":
-            found.add((name, re.sub(VARYING, "", path.read_text("utf-8"), flags=re.MULTILINE)))
+            found.add((name, re.sub(VARYING, "", path.read_text("utf-8"))))
         else:
             shows_time = path.name in (".comparison.json", "time.svg") or (
                 path.name == "report.html" and path.with_name("methods.csv").exists()
