@@ -22,6 +22,9 @@ from mastotherm.synthetic import SyntheticCohort
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+if "PYTEST_XDIST_WORKER" in os.environ:  # the cores are taken, so only ``jobs=2`` starts workers
+    os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
+
 QUICK = mastotherm.make_method("paper", trees=40)
 SMALL = SyntheticCohort(patients=24, frontal_frames=2, tumour_strength=5, shape=(120, 160))
 
