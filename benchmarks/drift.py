@@ -39,7 +39,7 @@ def main(cohort: SyntheticCohort, drift: dict[str, float], folder: Path) -> None
         for own in ({}, drift)
     )
     after_drift = {}
-    for name in ("paper", "default"):
+    for name in ("paper", "blend", "default"):
         tested = test.cohort(name).voters
         labels, areas = labels_of(tested), []
         for studies, balance_on in ((steady, []), (drifting, []), (drifting, ["date"])):

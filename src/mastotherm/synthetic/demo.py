@@ -13,7 +13,7 @@ from mastotherm.study.study import Imported, Study
 from mastotherm.synthetic import SyntheticCohort
 from mastotherm.synthetic.writing import write_cohort
 
-_TRAINING = SyntheticCohort(patients=60, tumour_strength=1.2)
+_TRAINING = SyntheticCohort(patients=60, tumour_strength=1.1)
 _NEW_PATIENTS = replace(_TRAINING, patients=6, seed=1, prefix="synthetic-new")
 _MARKED_PATIENTS = 20
 
