@@ -54,7 +54,7 @@ class StableFeatures(FeatureSet):
         breasts = small_patches(patches)
         if len(breasts) == 1:
             (own,) = breasts.values()
-            spots = _spots(own.values, own.values, own.mask)
+            spots = _spots(own, own.values, own.values, own.mask)
             return np.array([*spots, *_pattern(own.values, own.mask, own.core)], np.float32)
         overlay = overlays(breasts)
         # Both in °C above their own median, and each moved half-way to meet the other.
@@ -67,24 +67,32 @@ class StableFeatures(FeatureSet):
         contrast = np.subtract(*map(_levels, breasts.values()))
         return np.array(
             [
-                *(*_spots(left, left - right, mask), *pattern, *contrast),
-                *(*_spots(right, right - left, mask), *pattern, *-contrast),
+                *(*_spots(breasts[Side.LEFT], left, left - right, mask), *pattern, *contrast),
+                *(*_spots(breasts[Side.RIGHT], right, right - left, mask), *pattern, *-contrast),
             ],
             np.float32,
         )
 
 
-def _spots(own: Floats, excess: Floats, mask: Mask) -> list[float]:
-    """How strong the round warm spots of each width are. ``excess`` is over the other breast."""
-    own, excess, skin = (resized(each, _HALF) for each in (own, excess, mask.astype(np.float32)))
-    weight = _FADE * np.clip(2 * blur(skin, 0.08 / 2) - 1, 0, 1)
+def _spots(breast: SmallPatch, laid: Floats, excess: Floats, shared: Mask) -> list[float]:
+    """How strong the round warm spots of each width are.
+
+    ``laid`` is the breast laid over the other, and ``excess`` what it has more on their ``shared``
+    skin. The small spots are taken before that move, which can push a tumour towards the rim.
+    """
+    own, laid, excess = (resized(each, _HALF) for each in (breast.values, laid, excess))
     # A breast as a whole is a wide dome, so a wide spot must also stand out from the other breast.
-    wide = _roundness(own, _WIDE) + _roundness(excess, _WIDE)
-    maps = _roundness(own, _NARROW), _roundness(own, _MEDIUM), wide
+    wide = (_roundness(laid, _WIDE) + _roundness(excess, _WIDE)) * _weight(shared)
+    weight = _weight(breast.mask)
+    maps = _roundness(own, _NARROW) * weight, _roundness(own, _MEDIUM) * weight, wide
     # The fourth power lets the strongest spot count most, and every other one a little.
-    return [
-        2.5 * float(np.mean(np.square(np.square(weight * each.clip(0)))) ** 0.25) for each in maps
-    ]
+    return [2.5 * float(np.mean(np.square(np.square(each.clip(0)))) ** 0.25) for each in maps]
+
+
+def _weight(mask: Mask) -> Floats:
+    """Falls to 0 towards the rim and towards the room."""
+    skin = resized(mask.astype(np.float32), _HALF)
+    return np.asarray(_FADE * np.clip(2 * blur(skin, 0.08 / 2) - 1, 0, 1), np.float32)
 
 
 def _roundness(values: Floats, width: float) -> Floats:
