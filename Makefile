@@ -1,6 +1,8 @@
 # `make demo` and `make test` need only Python 3.11 or later: they set up .venv themselves.
 PYTHON ?= python3
 BIN := .venv/bin
+# Two processes fill the cores, and threads on top of them would only wait for each other.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 # Two processes. The tests of one file stay together, because they share fixtures.
 PARALLEL := -n 2 --dist loadfile
 
@@ -14,7 +16,7 @@ test: .venv/test
 
 # This installs PyTorch, which can be several gigabytes, and downloads one small network.
 test-deep: .venv/test .venv/deep
-	$(BIN)/pytest -m deep
+	$(PYTEST) -m deep
 
 test-slow: .venv/test
 	$(BIN)/pytest -m slow

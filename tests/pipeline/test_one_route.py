@@ -186,7 +186,7 @@ def spoil(files, rng):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 8))]
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 8))]
 )
 def test_every_route_gives_the_same_score_or_reason(model_file, tmp_path, seed):
     rng, images, study = np.random.default_rng(seed), tmp_path / "images", Study(tmp_path / "study")
