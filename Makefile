@@ -2,7 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Two processes fill the cores, and threads on top of them would only wait for each other.
-PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 POLARS_MAX_THREADS=1
+PYTEST := $(ONE_THREAD) $(BIN)/pytest -n 2 --dist loadfile
 # Two processes. The tests of one file stay together, because they share fixtures.
 PARALLEL := -n 2 --dist loadfile
 

@@ -127,8 +127,13 @@ def check_resuming(name, times, reset, stop):
         assert {name for name, _ in outcome() ^ expected} == set()
 
 
-@pytest.mark.parametrize("times", [1, pytest.param(12, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("name", COMMANDS)
+TRIALS = [
+    *((name, 1) for name in COMMANDS if name not in ("compare", "train")),  # they repeat evaluate
+    *(pytest.param(name, 12, marks=pytest.mark.slow) for name in COMMANDS),
+]
+
+
+@pytest.mark.parametrize(("name", "times"), TRIALS)
 def test_killed(name, times, reset):
     def kill(command, moment):
         assert stopped(command, "kill", moment).returncode == -signal.SIGKILL
@@ -136,8 +141,7 @@ def test_killed(name, times, reset):
     check_resuming(name, times, reset, kill)
 
 
-@pytest.mark.parametrize("times", [1, pytest.param(12, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize(("name", "times"), TRIALS)
 def test_the_disk_fills(name, times, reset, capsys):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
 

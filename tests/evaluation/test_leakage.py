@@ -66,6 +66,7 @@ def test_a_split_by_image_would_score_those_bodies_far_higher(tumourless):
     assert cross_validated_auc(by_image(tumourless), seed=0) > 0.9
 
 
+@pytest.mark.slow
 def test_views_that_only_one_class_has_teach_nothing(tmp_path):
     cohort = replace(NO_TUMOURS, patients=100, frontal_frames=1, side_views=True)
     complete, found = patients_of(cohort, tmp_path), []

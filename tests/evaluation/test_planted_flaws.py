@@ -73,6 +73,7 @@ def test_few_of_200_separate_clean_cohorts_are_accused(tmp_path):
     assert accused <= 16
 
 
+@pytest.mark.slow
 def test_after_training_on_a_drift_the_default_beats_the_papers_method(tmp_path):
     training = study_of(tmp_path / "drifting", tumour_strength=1.5, seed=1, **FLAWS["date"])
     test = study_of(tmp_path / "steady", tumour_strength=1.5, seed=2)

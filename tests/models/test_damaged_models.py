@@ -70,6 +70,7 @@ def test_every_array_of_every_classifier(study, score, tmp_path, name):
     harm_each(score, path, lambda name: name.startswith(("method/frontal", "method/calibration")))
 
 
+@pytest.mark.slow
 def test_the_other_arrays(model_file, score):
     harm_each(score, model_file, lambda name: not name.startswith(("method", "locator/networks")))
 

@@ -46,6 +46,7 @@ def test_training_evaluates_only_if_no_run_has_its_inputs(study):
     assert len(list((study.folder / "runs").iterdir())) == 2
 
 
+@pytest.mark.slow
 def test_one_process_and_two_give_the_same_numbers(cohort_folder, tmp_path, monkeypatch):
     monkeypatch.setattr(mastotherm.core.parallel, "_WORTH_WORKERS", 0)
     results = []
