@@ -2,10 +2,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Two processes fill the cores, and threads on top of them would only wait for each other.
+# The tests of one file stay together, because they share fixtures.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 POLARS_MAX_THREADS=1
 PYTEST := $(ONE_THREAD) $(BIN)/pytest -n 2 --dist loadfile
-# Two processes. The tests of one file stay together, because they share fixtures.
-PARALLEL := -n 2 --dist loadfile
 
 .PHONY: demo test test-deep test-slow test-bounds lint benchmark
 
@@ -13,7 +12,7 @@ demo: .venv/core
 	$(BIN)/mastotherm demo
 
 test: .venv/test
-	$(BIN)/pytest $(PARALLEL)
+	$(PYTEST)
 
 # This installs PyTorch, which can be several gigabytes, and downloads one small network.
 test-deep: .venv/test .venv/deep
@@ -23,7 +22,7 @@ test-slow: .venv/test
 	$(BIN)/pytest -m slow
 
 test-bounds: .venv/test
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(PARALLEL) tests/features tests/regions tests/models
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) tests/features tests/regions tests/models
 
 lint: .venv/lint
 	$(BIN)/ruff check .
