@@ -69,7 +69,8 @@ def test_unseen_real_patients_are_familiar_and_half_their_resolution_is_not(
     assert np.mean([not each.score for each in model.score(patients[1::2])]) < 0.05
     for number, marked in enumerate(marked_images(data)):
         np.save(tmp_path / f"P{number}.npy", half_resolution(marked)[0].values)
-    model = replace(model, validation={"synthetic": False, "settings": {"circles": "located"}})
+    validation = {"synthetic": False, "settings": {"circles": "located"}}
+    model = replace(model, validation=validation, failed_probes=["size"])  # as `paper` does here
     reasons = mastotherm.predict(model, tmp_path).patients["reason"].fill_null("")
     assert reasons.str.contains("unlike the model's training images").mean() > 0.9
 
