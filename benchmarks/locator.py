@@ -18,6 +18,7 @@ from benchmarks.timing import seconds
 from mastotherm import Circle, Side, Thermogram, View, cut_patches, read_thermogram
 from mastotherm.core.types import Floats, Unit
 from mastotherm.features import PaperFeatures
+from mastotherm.pipeline import changes
 from mastotherm.regions.absence import Contours, compare_contours
 from mastotherm.regions.detector import Detector, shipped
 from mastotherm.regions.skin import hundredths, skin_threshold
@@ -80,17 +81,18 @@ def as_grey(values: Floats) -> Thermogram:
 
 def camera_changes(values: Floats, rng: np.random.Generator) -> dict[str, Thermogram]:
     """Return the picture as other cameras would take it."""
-    move = np.array([[1.0, 0, 15], [0, 1, 15]])
-    changed = {
-        "blur": cv2.GaussianBlur(values, (0, 0), 1.2),
-        "noise": values + np.float32(0.08) * rng.standard_normal(values.shape, np.float32),
-        "rounding": values.round(1),
-        "half size": cv2.resize(values, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA),
-        "offset": values + np.float32(1.5),
-        "shift": cv2.warpAffine(values, move, values.shape[::-1], borderMode=cv2.BORDER_REPLICATE),
-        "mirror": values[:, ::-1],
+    scene, move = (Thermogram(values), {}), np.array([[1.0, 0, 15], [0, 1, 15]])
+    shifted = cv2.warpAffine(values, move, values.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    return {
+        "blur": changes.blur(scene, rng, 1.2)[0],
+        "noise": changes.noise(scene, rng, 0.08)[0],
+        "rounding": Thermogram(values.round(1)),
+        "half size": changes.resize(scene, rng, 0.5)[0],
+        "offset": changes.offset(scene, rng, 1.5)[0],
+        "shift": Thermogram(shifted),
+        "mirror": Thermogram(values[:, ::-1]),
+        "grey": as_grey(values),
     }
-    return {name: Thermogram(each) for name, each in changed.items()} | {"grey": as_grey(values)}
 
 
 def lesions(
