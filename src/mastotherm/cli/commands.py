@@ -95,6 +95,18 @@ def import_(
     sick: Annotated[list[str] | None, of_table("Means sick. Repeatable.", "WORD")] = None,
     healthy: Annotated[list[str] | None, of_table("Means healthy. Repeatable.", "WORD")] = None,
     dates: Annotated[DateOrder | None, of_table("For dates such as 01/02/2020.")] = None,
+    confounder: Annotated[
+        list[str] | None, of_table("Audit this column, as by default. Repeatable.", "COLUMN")
+    ] = None,
+    subgroup: Annotated[
+        list[str] | None, of_table("Only break the results down by it. Repeatable.", "COLUMN")
+    ] = None,
+    comparator: Annotated[
+        list[str] | None, of_table("Another test's result, as BI-RADS. Repeatable.", "COLUMN")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, of_table("Keep it out of the audit. Repeatable.", "COLUMN")
+    ] = None,
     workers: Workers,
 ) -> None:
     """Add a folder of images and their diagnoses to a study."""
@@ -106,6 +118,10 @@ def import_(
             sick=tuple(sick or ()),
             healthy=tuple(healthy or ()),
             dates=dates,
+            confounder=tuple(confounder or ()),
+            subgroup=tuple(subgroup or ()),
+            comparator=tuple(comparator or ()),
+            ignore=tuple(ignore or ()),
         )
     result = workers.open(study).import_images(
         images,

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from mastotherm.core.text import plain
+
 
 class StoredUnit(StrEnum):
     """The unit of the numbers in a file."""
@@ -26,6 +28,15 @@ class DateOrder(StrEnum):
 
     DAY_FIRST = "day-first"
     MONTH_FIRST = "month-first"
+
+
+class Role(StrEnum):
+    """What the audit does with a column of the table."""
+
+    CONFOUNDER = "confounder"
+    SUBGROUP = "subgroup"
+    COMPARATOR = "comparator"
+    IGNORE = "ignore"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,16 +72,23 @@ class ImageOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class TableOptions:
-    """How the table of diagnoses is read."""
+    """How a table of diagnoses or of scores is read."""
 
     patient_column: str | None = None
     diagnosis_column: str | None = None
+    #: In a table of scores, the column with the probability of being sick.
+    probability_column: str | None = None
     #: The column that says which breast is sick: left, right or both.
     affected_column: str | None = None
     #: More words for each diagnosis, in the table or in folders' names.
     sick: tuple[str, ...] = ()
     healthy: tuple[str, ...] = ()
     dates: str | None = None
+    #: The columns of each `Role`. A column that is not named is a confounder.
+    confounder: tuple[str, ...] = ()
+    subgroup: tuple[str, ...] = ()
+    comparator: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.dates is not None:
@@ -79,3 +97,14 @@ class TableOptions:
             raise ValueError("sick and healthy must be tuples of words.")
         if both := {word.casefold() for word in self.sick} & {w.casefold() for w in self.healthy}:
             raise ValueError(f"{min(both)!r} cannot mean both sick and healthy.")
+        if any(isinstance(getattr(self, role), str) for role in Role):
+            raise ValueError(f"{', '.join(Role)} must be tuples of columns' names.")
+        seen: dict[str, Role] = {}
+        for name, role in self.roles:
+            if (first := seen.setdefault(plain(name), role)) is not role:
+                raise ValueError(f"{name!r} cannot have both roles, {first} and {role}.")
+
+    @property
+    def roles(self) -> list[tuple[str, Role]]:
+        """Each column that is given a role, as it was typed, with that role."""
+        return [(name, role) for role in Role for name in getattr(self, role)]

@@ -13,6 +13,8 @@ import fastexcel
 import polars as pl
 
 from mastotherm.core.errors import ReadError, decoding
+from mastotherm.core.text import fold as fold
+from mastotherm.core.text import plain as plain
 from mastotherm.core.types import Side
 from mastotherm.io import files
 
@@ -58,17 +60,6 @@ class Table:
         if found in self.repeated:
             raise ReadError(f"two columns are named {found!r}. Rename or remove one.")
         return found
-
-
-def fold(text: str) -> str:
-    """Return the text without letter case or accents."""
-    letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    return "".join(letters).casefold()
-
-
-def plain(text: str) -> str:
-    """Return the text without case, accents or punctuation: ``Diagnóstico:`` is ``diagnostico``."""
-    return " ".join(re.findall(r"[^\W_]+", fold(text)))
 
 
 def sides_named(text: str) -> list[Side]:

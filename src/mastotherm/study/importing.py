@@ -11,13 +11,16 @@ from typing import NamedTuple
 from mastotherm.core.cache import Cache
 from mastotherm.core.errors import ReadError, concerning, count, name_some
 from mastotherm.core.exams import BY_ROW, Identity, Image, Root, Scan, by_file
-from mastotherm.core.options import ImageOptions, TableOptions
+from mastotherm.core.options import ImageOptions, Role, TableOptions
+from mastotherm.core.text import plain
 from mastotherm.io.annotations import read_annotations
 from mastotherm.io.annotations.annotation import Annotation
-from mastotherm.io.cohort.diagnoses import Entry, read_entries
+from mastotherm.io.cohort.covariates import roles_of
+from mastotherm.io.cohort.diagnoses import AFFECTED, Entry, read_entries
 from mastotherm.io.cohort.lookup import PathIndex
 from mastotherm.io.cohort.names import Layout, check_patients
-from mastotherm.io.cohort.patients import Record, apply_table, merge
+from mastotherm.io.cohort.patients import Record, apply_table
+from mastotherm.io.cohort.updating import Listing, merge
 from mastotherm.pipeline.annotations import annotate
 from mastotherm.pipeline.reading import identify, list_root, scan_root
 from mastotherm.study.store.store import Store
@@ -72,6 +75,10 @@ def import_into(store: Store, request: Request, cache: Cache, jobs: int | None) 
     with concerning(request.images):
         in_tables = {*diagnosed, *(patient for patient in listed if listed[patient].table)}
         check_patients(identities.values(), in_tables, request.table)
+    source = store.stored_path(request.labels.resolve()) if request.labels else ""
+    table = Listing(source, entries[0].columns if entries else (), listed)
+    records = merge(stored, table, identities.values(), request.table)
+    roles = _roles(store.roles(), records, table, request.table)
 
     with store.changing_images():
         store.put_root(root)
@@ -83,11 +90,25 @@ def import_into(store: Store, request: Request, cache: Cache, jobs: int | None) 
         for image in others:
             if identities[image.path].source == BY_ROW:
                 store.put_identity(image, identities[image.path])
-        store.put_patients(merge(stored, listed, identities.values(), request.table))
+        store.put_patients(records)
+        store.put_roles(roles)
         if annotations:
             with concerning(request.circles):
                 _store_annotations(store, annotations, root.path)
     return sum(max(0, len(files[name]) - len(earlier.get(name, ()))) for name in own)
+
+
+def _roles(
+    earlier: Mapping[str, Role],
+    records: Mapping[str, Record],
+    table: Listing,
+    options: TableOptions,
+) -> dict[str, Role]:
+    """The roles from now on. A column that has left the study takes its role with it."""
+    names = chain(*(record.covariates for record in records.values()), table.columns)
+    titles = {plain(name): name for name in dict.fromkeys(names) if name != AFFECTED}
+    kept = {titles[plain(name)]: role for name, role in earlier.items() if plain(name) in titles}
+    return kept | roles_of(options, titles.values())
 
 
 def _discover(

@@ -3,14 +3,17 @@
 import datetime
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-from mastotherm.core.errors import ReadError
+from mastotherm.core.errors import ReadError, name_some
+from mastotherm.core.options import Role, TableOptions
 from mastotherm.io.cohort.dates import parse_dates
-from mastotherm.io.tables import fold, number
+from mastotherm.io.tables import fold, number, plain
 
 Column = Mapping[str, float | datetime.date | str]
+
+DATE = "date"
 
 _MOSTLY = 0.8
 _MEASURE = re.compile(r"(?P<number>[-+]?[\d.,]+)\s*(?P<unit>[^\W\d]+\.?|%|°\w?)")
@@ -29,6 +32,24 @@ def covariates_of(rows: Mapping[str, Mapping[str, str]]) -> dict[str, Column]:
 def column_name(covariate: str, *, taken: bool) -> str:
     """Return a covariate's column name, with a suffix if its own name is taken."""
     return f"{covariate} (table)" if taken else covariate
+
+
+def roles_of(options: TableOptions, columns: Iterable[str]) -> dict[str, Role]:
+    """Return the roles that the options give, under the columns' own spelling."""
+    titles, roles = {plain(title): title for title in columns}, {}
+    for name, role in options.roles:
+        if plain(name) == DATE:
+            if role is not Role.CONFOUNDER:
+                raise ReadError(f"--{role} {name}: the date is always audited as a confounder.")
+        elif plain(name) in titles:
+            roles[titles[plain(name)]] = role
+        else:
+            known = name_some((titles[each] for each in titles if each != DATE), most=30)
+            raise ReadError(
+                f"--{role} {name}: the table has no such covariate. It has {known or 'none'}.\n"
+                "What is read from the images, such as the camera, is always a confounder."
+            )
+    return roles
 
 
 def _typed(texts: Mapping[str, str]) -> Column:

@@ -11,9 +11,12 @@ from mastotherm.core.errors import ReadError, concerning, name_some
 from mastotherm.core.exams import HEALTHY, SICK
 from mastotherm.core.options import TableOptions
 from mastotherm.core.types import Side
+from mastotherm.io.cohort.covariates import DATE
 from mastotherm.io.tables import Table, fold, number, plain, read_table
 
 log = logging.getLogger(__name__)
+
+AFFECTED = "affected side"
 
 _WORDS = {
     HEALTHY: "healthy, normal, benign, control, controls, negative, no cancer, non cancer, no, "
@@ -89,6 +92,8 @@ class Entry:
     view: str
     date: str
     covariates: Mapping[str, str]
+    #: The table's covariates, even if empty here, and `DATE` and `AFFECTED` if it has them.
+    columns: Sequence[str]
 
 
 def read_entries(path: Path, options: TableOptions) -> list[Entry]:
@@ -119,6 +124,8 @@ def read_entries(path: Path, options: TableOptions) -> list[Entry]:
     # A diagnosis under another name is no covariate.
     used = {patient, image, date, visit, view, *diagnoses, *_NOT_COVARIATES}
     covariates = [name for name in table.titles if not (name in used or gives_side(name, options))]
+    columns = [table.titles[name] for name in covariates]
+    columns += [name for name, found in ((DATE, date), (AFFECTED, affected)) if found]
     entries = [
         Entry(
             line=row.line,
@@ -137,6 +144,7 @@ def read_entries(path: Path, options: TableOptions) -> list[Entry]:
             covariates={
                 table.titles[name]: row[name] for name in covariates if not is_blank(row[name])
             },
+            columns=columns,
         )
         for row in table.rows
     ]

@@ -3,7 +3,7 @@
 import datetime
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,8 +11,9 @@ from mastotherm.core.errors import ReadError, concerning, name_some
 from mastotherm.core.exams import BY_ROW, HEALTHY, SICK, Diagnosis, Identity
 from mastotherm.core.options import TableOptions
 from mastotherm.core.types import Side
+from mastotherm.io.cohort.covariates import DATE
 from mastotherm.io.cohort.dates import parse_dates
-from mastotherm.io.cohort.diagnoses import Entry, gives_side, label_of, row_label
+from mastotherm.io.cohort.diagnoses import Entry, label_of, row_label
 from mastotherm.io.cohort.lookup import match_patients
 from mastotherm.io.cohort.names import view_named
 from mastotherm.io.cohort.sides import are_breasts, check_affected, have_side_diagnoses, side_labels
@@ -42,6 +43,14 @@ class Record:
     date: datetime.date | None = None
     covariates: Mapping[str, str] = field(default_factory=dict)
     visits: Sequence[VisitRow] = ()
+    #: The path of the table that gave each covariate, and the date.
+    sources: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """Each column in which she has a value, with its source. Format 2 recorded none."""
+        names = [*self.covariates, *([DATE] if self.date else [])]
+        return {name: self.sources.get(name, "") for name in names}
 
     def at(self, identity: Identity) -> "Record":
         """Return a copy with the date and covariates of an image's visit, by name or by date."""
@@ -75,36 +84,6 @@ class Record:
 def _visit_key(name: str) -> str:
     """Return one key for ``Visit 02``, ``v2`` and ``2``."""
     return " ".join(str(int(digits)) for digits in re.findall(r"\d{1,9}", name)) or fold(name)
-
-
-def merge(
-    stored: Mapping[str, Record],
-    listed: Mapping[str, Record],
-    identities: Collection[Identity],
-    options: TableOptions,
-) -> dict[str, Record]:
-    """Return the stored records, corrected by the new table, with the folders' current labels."""
-    in_folders: dict[str, set[int | None]] = defaultdict(set)
-    for identity in identities:
-        in_folders[identity.patient].add(identity.label)
-    # An earlier row may only now have found its images, under another spelling.
-    matches = match_patients(stored, in_folders)
-    earlier = {matches.get(patient, patient): record for patient, record in stored.items()}
-    records = {}
-    for patient in {*earlier, *listed, *in_folders}:
-        old, new = earlier.get(patient, Record()), listed.get(patient, Record())
-        if old.table or new.table or patient in in_folders:
-            table = new.table if patient in listed else old.table
-            kept = {n: text for n, text in old.covariates.items() if not gives_side(n, options)}
-            records[patient] = Record(
-                table=table,
-                folders=[label for label in _WORD if label in in_folders.get(patient, ())],
-                sides=new.sides or (old.sides if list(table) == list(old.table) else {}),
-                date=new.date or old.date,
-                covariates={**kept, **new.covariates},
-                visits=new.visits or (() if new.date or new.covariates else old.visits),
-            )
-    return records
 
 
 def apply_table(

@@ -46,5 +46,9 @@ def _from_format_1(db: sqlite3.Connection) -> None:
     db.execute("DELETE FROM cache")  # its keys were typed in, so no entry can be trusted
 
 
-_STEPS = (_from_format_1,)
+def _from_format_2(db: sqlite3.Connection) -> None:
+    db.execute("CREATE TABLE roles (name TEXT PRIMARY KEY, role TEXT NOT NULL)")
+
+
+_STEPS = (_from_format_1, _from_format_2)
 FORMAT_VERSION = len(_STEPS) + 1

@@ -11,6 +11,12 @@ CREATE TABLE patients (
     record TEXT NOT NULL  -- JSON: diagnoses by source, date, covariates
 );
 
+-- What the audit does with a column of the table. One that is not here is a confounder.
+CREATE TABLE roles (
+    name TEXT PRIMARY KEY,
+    role TEXT NOT NULL
+);
+
 CREATE TABLE images (
     id INTEGER PRIMARY KEY,
     root INTEGER NOT NULL REFERENCES roots,

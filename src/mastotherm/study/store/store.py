@@ -14,7 +14,7 @@ import xxhash
 from mastotherm.core.cache import Entries
 from mastotherm.core.errors import StorageError
 from mastotherm.core.exams import HEALTHY, SICK, Identity, Image, Root, Scan
-from mastotherm.core.options import ImageOptions
+from mastotherm.core.options import ImageOptions, Role
 from mastotherm.core.types import circles_of
 from mastotherm.io import files
 from mastotherm.io.cohort.folder import STUDY_FILE
@@ -117,9 +117,9 @@ class Store:
         query = "UPDATE roots SET path = ? WHERE path = ?"
         self._db.execute(query, (self.stored_path(moved), self.stored_path(root)))
 
-    def stored_path(self, root: Root) -> str:
-        """Return a folder's path as it is stored: relative if it lies inside the study."""
-        folder, path = self.folder.resolve(), root.path
+    def stored_path(self, place: Root | Path) -> str:
+        """Return a path as it is stored: relative if it lies inside the study."""
+        folder, path = self.folder.resolve(), place if isinstance(place, Path) else place.path
         return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
     def _root_id(self, root: Root) -> int:
@@ -225,6 +225,17 @@ class Store:
         self._db.execute("DELETE FROM patients")
         rows = ((patient, _to_json(record)) for patient, record in records.items())
         self._db.executemany("INSERT INTO patients VALUES (?, ?)", rows)
+
+    @noticing_damage()
+    def roles(self) -> dict[str, Role]:
+        """Return the roles that were given to the table's columns. The others are confounders."""
+        rows = self._db.execute("SELECT name, role FROM roles ORDER BY name")
+        return {name: Role(role) for name, role in rows}
+
+    def put_roles(self, roles: Mapping[str, Role]) -> None:
+        """Replace all roles."""
+        self._db.execute("DELETE FROM roles")
+        self._db.executemany("INSERT INTO roles VALUES (?, ?)", roles.items())
 
     @noticing_damage()
     def locator(self) -> tuple[int, StudyLocator | None]:
