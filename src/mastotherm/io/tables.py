@@ -5,12 +5,15 @@ import io
 import logging
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain, islice
 from pathlib import Path
 
 import fastexcel
 import polars as pl
+import polars.selectors as cs
 
 from mastotherm.core.errors import ReadError, decoding
 from mastotherm.core.text import fold as fold
@@ -20,7 +23,7 @@ from mastotherm.io import files
 
 log = logging.getLogger(__name__)
 
-Grid = Sequence[Sequence[str]]
+Grid = Iterator[Sequence[str]]
 
 LARGEST_TABLE = 64 * 2**20  # bytes
 
@@ -30,10 +33,12 @@ _SIDE_WORDS = {
 }
 _HEADER_WITHIN = 50  # rows
 _WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")  # .xlsx or .ods, and .xls
+_PARQUET = b"PAR1\x15"
+_SEPARATORS = (",", ";", "\t", "|")
 _FORMULA = r"'*[=+\-@\t\r]"  # what a spreadsheet would run
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     """One row of a table. A cell that it lacks reads as empty."""
 
@@ -72,32 +77,51 @@ def number(text: str) -> float | None:
     text = unicodedata.normalize("NFKC", text)
     if grouped := re.fullmatch(r"[-+]?\d{1,3}([., '])\d{3}(\1\d{3})*(?!\1)[.,]\d+", text):
         text = text.replace(grouped[1], "")
-    is_number = re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d\d?)?", text)
+    is_number = re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE]([-+]?\d\d?|-\d{3}))?", text)
     return float(text.replace(",", ".")) if is_number else None
 
 
-def read_table(path: Path, is_header: Callable[[set[str]], bool], expected: str) -> Table:
-    """Read the rows of a CSV file or a workbook, below the first row that `is_header` accepts."""
-    if path.stat().st_size > LARGEST_TABLE:
-        raise ReadError(f"it is larger than the limit of {LARGEST_TABLE >> 20} MB.")
-    data = path.read_bytes()
-    is_workbook = data.startswith(_WORKBOOKS)
+def read_table(
+    source: Path | pl.DataFrame, is_header: Callable[[set[str]], bool], expected: str
+) -> Table:
+    """Read CSV, a workbook, Parquet or a frame, below the first row that `is_header` accepts."""
+    content = source if isinstance(source, pl.DataFrame) else _content(source)
     with decoding("table"):
-        grids = _sheets(data) if is_workbook else _splits(files.decode(data))
+        grids = _grids(content) if isinstance(content, bytes) else {"": _cells(content)}
+        heads = {name: list(islice(grid, _HEADER_WITHIN)) for name, grid in grids.items()}
     headers = [
         (name, line)
-        for name, grid in grids.items()
-        for line, cells in enumerate(grid[:_HEADER_WITHIN], start=1)
+        for name, head in heads.items()
+        for line, cells in enumerate(head, start=1)
         if is_header(set(map(plain, cells)))
     ]
     if not headers:
-        rows = (",".join(cells).strip(",") for grid in grids.values() for cells in grid)
+        rows = (",".join(cells).strip(",") for head in heads.values() for cells in head)
         first_row = next(filter(None, rows), "")[:80]
         raise ReadError(f"no row names the columns (the first is {first_row!r}).\n{expected}")
     name, line = headers[0]
-    if is_workbook and headers[-1][0] != name:
-        log.warning("%s: several sheets hold such a table. Only %r is read.", path, name)
-    return _table(grids[name][line - 1], grids[name][line:], line + 1)
+    if name not in _SEPARATORS and headers[-1][0] != name:
+        log.warning("%s: several sheets hold such a table. Only %r is read.", source, name)
+    with decoding("table"):
+        return _table(heads[name][line - 1], chain(heads[name][line:], grids[name]), line + 1)
+
+
+def _grids(data: bytes) -> dict[str, Grid]:
+    if data.startswith(_PARQUET):
+        return {"": _cells(pl.read_parquet(data))}
+    return _sheets(data) if data.startswith(_WORKBOOKS) else _splits(files.decode(data))
+
+
+def _content(path: Path) -> bytes:
+    if path.stat().st_size > LARGEST_TABLE:
+        raise ReadError(f"it is larger than the limit of {LARGEST_TABLE >> 20} MB.")
+    return path.read_bytes()
+
+
+def _cells(frame: pl.DataFrame) -> Grid:
+    """Return a frame as CSV would hold it. Lists and the like fit no cell."""
+    texts = _guarded(frame.drop(cs.nested() | cs.binary() | cs.object() | cs.duration()))
+    return chain([texts.columns], texts.cast(pl.String).fill_null("").iter_rows())
 
 
 def _sheets(data: bytes) -> dict[str, Grid]:
@@ -106,31 +130,28 @@ def _sheets(data: bytes) -> dict[str, Grid]:
         workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
         for name in workbook.sheet_names
     )
-    return {sheet.name: sheet.to_polars().fill_null("").rows() for sheet in sheets}
+    return {sheet.name: sheet.to_polars().fill_null("").iter_rows() for sheet in sheets}
 
 
 def _splits(text: str) -> dict[str, Grid]:
     """Split the text into cells by each possible separator."""
-    return {
-        each: list(csv.reader(io.StringIO(text, newline=""), delimiter=each, skipinitialspace=True))
-        for each in ",;\t|"
-    }
+    lines = io.StringIO(text, newline="").readlines()
+    return {each: csv.reader(lines, delimiter=each, skipinitialspace=True) for each in _SEPARATORS}
 
 
 def _table(header: Sequence[str], grid: Grid, first_line: int) -> Table:
+    names = [plain(cell) for cell in header]
+    position = {name: names.index(name) for name in names if name}
+    rows, cell = [], cache(_cell)  # equal cells then share one string
     for line, cells in enumerate(grid, start=first_line):
         if len(cells) > len(header) and cells[0] and cells[len(header)].strip():
             raise ReadError(
                 f"line {line} has more cells than the header, so they may be in the wrong "
                 "columns.\nName every column, and put quotes around cells that hold the separator."
             )
-    names = [plain(cell) for cell in header]
-    position = {name: names.index(name) for name in names if name}
-    rows = [
-        Row(line, {name: _cell(cells[i]) for name, i in position.items() if i < len(cells)})
-        for line, cells in enumerate(grid, start=first_line)
-        if cells != header
-    ]
+        if cells != header:
+            own = {name: cell(cells[i]) for name, i in position.items() if i < len(cells)}
+            rows.append(Row(line, own))
     return Table(
         titles={name: _cell(header[i]) for name, i in position.items()},
         rows=[row for row in rows if any(row.cells.values())],
@@ -167,9 +188,12 @@ def table_content(table: pl.DataFrame, path: files.PathLike) -> bytes:
     if Path(path).suffix.lower() == ".parquet":
         table.write_parquet(content)
     else:
-        safe = table.with_columns(pl.col(pl.String).str.replace(f"^({_FORMULA})", "'$1"))
-        safe.write_csv(content)
+        _guarded(table).write_csv(content)
     return content.getvalue()
+
+
+def _guarded(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(pl.col(pl.String).str.replace(f"^({_FORMULA})", "'$1"))
 
 
 def check_replaceable(path: Path, columns: Sequence[str]) -> None:

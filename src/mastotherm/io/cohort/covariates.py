@@ -5,16 +5,25 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from typing import TypeVar
 
 from mastotherm.core.errors import ReadError, name_some
 from mastotherm.core.options import Role, TableOptions
-from mastotherm.io.cohort.dates import parse_dates
+from mastotherm.io.cohort.dates import is_date, parse_dates
 from mastotherm.io.tables import fold, number, plain
 
-Column = Mapping[str, float | datetime.date | str]
+Value = float | datetime.date | str
+Column = Mapping[str, Value]
+Key = TypeVar("Key")
 
 DATE = "date"
+BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "unknown"}
 
+_UNKNOWN = {
+    *BLANKS,
+    *("?", "??", "???", ".", "--", "–", "—", "n.a.", "<na>", "nat", "unk", "missing"),
+    *("not known", "not available", "not recorded", "#value!", "#div/0!", "#ref!", "#num!"),
+}
 _MOSTLY = 0.8
 _MEASURE = re.compile(r"(?P<number>[-+]?[\d.,]+)\s*(?P<unit>[^\W\d]+\.?|%|°\w?)")
 _FEWEST_MEASURES = 8  # distinct ones; fewer, as in "4a" and "4b", are grades
@@ -24,9 +33,14 @@ def covariates_of(rows: Mapping[str, Mapping[str, str]]) -> dict[str, Column]:
     """Turn each patient's cells into typed columns: by name, and then by patient."""
     names = dict.fromkeys(name for row in rows.values() for name in row)
     return {
-        name: _typed({patient: row[name] for patient, row in rows.items() if name in row})
+        name: typed({patient: row[name] for patient, row in rows.items() if name in row})
         for name in names
     }
+
+
+def is_unknown(text: str) -> bool:
+    """Tell whether a covariate's cell holds no value. "None" may be one, as of a treatment."""
+    return fold(text) in _UNKNOWN
 
 
 def column_name(covariate: str, *, taken: bool) -> str:
@@ -52,24 +66,27 @@ def roles_of(options: TableOptions, columns: Iterable[str]) -> dict[str, Role]:
     return roles
 
 
-def _typed(texts: Mapping[str, str]) -> Column:
+def typed(texts: Mapping[Key, str]) -> Mapping[Key, Value]:
     """Convert a column. A stray word among numbers is unknown, so they do not become categories."""
     numbers = _numbers(texts)
-    if len(numbers) >= _MOSTLY * len(texts):
+    expected = sum(text != "None" for text in texts.values())  # as Python writes a gap
+    if len(numbers) >= _MOSTLY * (expected or len(texts)):
         return numbers
-    with suppress(ReadError):
-        dates = parse_dates(texts.values(), None)
-        return {patient: dates[text] for patient, text in texts.items()}
+    if all(map(is_date, texts.values())):
+        with suppress(ReadError):
+            dates = parse_dates(texts.values(), None)
+            return {key: dates[text] for key, text in texts.items()}
     spelling = {fold(text): text for text, _ in reversed(Counter(texts.values()).most_common())}
-    return {patient: spelling[fold(text)] for patient, text in texts.items()}
+    return {key: spelling[fold(text)] for key, text in texts.items()}
 
 
-def _numbers(texts: Mapping[str, str]) -> dict[str, float]:
+def _numbers(texts: Mapping[Key, str]) -> dict[Key, float]:
     """Return the bare numbers, and those with the commonest unit, as in "57 y"."""
-    measures = {text: found for text in texts.values() if (found := _MEASURE.fullmatch(text))}
+    distinct = dict.fromkeys(texts.values())
+    measures = {text: found for text in distinct if (found := _MEASURE.fullmatch(text))}
     bare: dict[str, str] = {}
-    if measures and len(set(texts.values())) >= _FEWEST_MEASURES:
+    if measures and len(distinct) >= _FEWEST_MEASURES:
         ((unit, _),) = Counter(fold(each["unit"]) for each in measures.values()).most_common(1)
         bare = {text: m["number"] for text, m in measures.items() if fold(m["unit"]) == unit}
-    values = {patient: number(bare.get(text, text)) for patient, text in texts.items()}
-    return {patient: value for patient, value in values.items() if value is not None}
+    values = {text: number(bare.get(text, text)) for text in distinct}
+    return {key: value for key, text in texts.items() if (value := values[text]) is not None}

@@ -3,6 +3,7 @@
 import datetime
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from dateutil import parser
 
@@ -10,12 +11,13 @@ from mastotherm.core.errors import ReadError, name_some
 from mastotherm.core.options import DateOrder
 
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
+_TIME_OF_DAY = re.compile(r"(?<=\d)[ T]([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?$")
 _UNLIKE_DEFAULTS = (datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 3))
 
 
 def parse_dates(texts: Iterable[str], order: str | None) -> dict[str, datetime.date]:
     """Parse one column's dates. A single 13/02/2020 settles whether all come day first."""
-    readings = {text: {each: _parse(text, each) for each in DateOrder} for text in texts}
+    readings = {text: _readings(text) for text in dict.fromkeys(texts)}
     if unreadable := [text for text, each in readings.items() if not any(each.values())]:
         raise ReadError(
             f"cannot read {name_some(map(repr, unreadable))} as a date.\nWrite it as 2020-12-31."
@@ -35,6 +37,17 @@ def parse_dates(texts: Iterable[str], order: str | None) -> dict[str, datetime.d
     return {text: date for text, dates in readings.items() if (date := dates[fitting[0]])}
 
 
+def is_date(text: str) -> bool:
+    """Tell whether a text is a whole date, in either order."""
+    return any(_readings(text).values())
+
+
+def _readings(text: str) -> dict[DateOrder, datetime.date | None]:
+    day = _TIME_OF_DAY.sub("", text)  # so that a large table has few different texts to parse
+    return {order: _parse(day, order) for order in DateOrder}
+
+
+@lru_cache(maxsize=2**15)
 def _parse(text: str, order: DateOrder) -> datetime.date | None:
     """Return the date, or None unless the text is a whole date that fits this order."""
     if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text):  # Excel's days, in a cell without a format

@@ -11,7 +11,7 @@ from mastotherm.core.errors import ReadError, concerning, name_some
 from mastotherm.core.exams import HEALTHY, SICK
 from mastotherm.core.options import TableOptions
 from mastotherm.core.types import Side
-from mastotherm.io.cohort.covariates import DATE
+from mastotherm.io.cohort.covariates import BLANKS, DATE, is_unknown
 from mastotherm.io.tables import Table, fold, number, plain, read_table
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,6 @@ _WORDS = {
     "enfermo, enferma, enfermos, enfermas",
 }
 _LABELS = {word: label for label, words in _WORDS.items() for word in words.split(", ")}
-_BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "unknown"}
 _QUALIFIED = re.compile(r"\?|[-−–]\W*$")  # "cancer?" and "cancer (-)" are not "cancer"
 _FIRST_NAMES = {"sana"}
 
@@ -33,13 +32,13 @@ _PATIENT = (
     *("patient", "patient id", "patientid", "patient no", "patient number", "patient code"),
     *("id paciente", "paciente", "subject", "subject id", "id", "case", "case id"),
 )
-_IMAGE = ("image", "file", "filename", "file name", "path", "image name", "image path")
-_DIAGNOSIS = ("diagnosis", "diagnostico", "diagnose", "dx")
+IMAGE = ("image", "file", "filename", "file name", "path", "image name", "image path")
+DIAGNOSIS = ("diagnosis", "diagnostico", "diagnose", "dx")
 _PERHAPS_DIAGNOSIS = ("label", "class", "status", "outcome")
 _BREASTS = [
     (side, f"{side} breast", f"{side} diagnosis", f"diagnosis {side}") for side in ("left", "right")
 ]
-_DATE = (
+EXAM_DATE = (
     *("date", "exam date", "date of exam", "examination date", "visit date", "study date"),
     *("data", "data do exame", "fecha", "datum"),
 )
@@ -47,7 +46,7 @@ _AFFECTED = (
     *("affected side", "affectedside", "side affected", "affected breast", "laterality"),
     *("laterality l r", "tumour side", "tumor side", "cancer side", "lesion side"),
 )
-_NOT_COVARIATES = ("legend", "key")
+NOT_COVARIATES = ("legend", "key")
 
 
 def label_of(text: str, options: TableOptions) -> int | None:
@@ -72,7 +71,7 @@ def folder_label(folder: str, options: TableOptions) -> int | None:
 
 def is_blank(text: str) -> bool:
     """Tell whether a cell is empty or says that the value is unknown."""
-    return fold(text) in _BLANKS
+    return fold(text) in BLANKS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,7 +100,7 @@ def read_entries(path: Path, options: TableOptions) -> list[Entry]:
     patient_names = (plain(options.patient_column),) if options.patient_column else _PATIENT
 
     def is_header(names: set[str]) -> bool:
-        who = names.intersection(patient_names if options.patient_column else _PATIENT + _IMAGE)
+        who = names.intersection(patient_names if options.patient_column else _PATIENT + IMAGE)
         return bool(who and _diagnosis_choices(names, options))
 
     with concerning(path):
@@ -112,7 +111,7 @@ def read_entries(path: Path, options: TableOptions) -> list[Entry]:
             "them with --patient-column and --diagnosis-column.",
         )
         diagnoses = _diagnosis_columns(table, options)
-        patient, image, date = (table.column(*names) for names in (patient_names, _IMAGE, _DATE))
+        patient, image, date = (table.column(*names) for names in (patient_names, IMAGE, EXAM_DATE))
         visit, view = table.column("visit"), table.column("view")
         sides = dict(zip(Side, (table.column(*names) for names in _BREASTS), strict=True))
         affected = table.column(
@@ -122,7 +121,7 @@ def read_entries(path: Path, options: TableOptions) -> list[Entry]:
             known = name_some(table.titles.values(), most=20)
             raise ReadError(f"it has no column {options.affected_column!r}, only {known}.")
     # A diagnosis under another name is no covariate.
-    used = {patient, image, date, visit, view, *diagnoses, *_NOT_COVARIATES}
+    used = {patient, image, date, visit, view, *diagnoses, *NOT_COVARIATES}
     covariates = [name for name in table.titles if not (name in used or gives_side(name, options))]
     columns = [table.titles[name] for name in covariates]
     columns += [name for name, found in ((DATE, date), (AFFECTED, affected)) if found]
@@ -140,9 +139,9 @@ def read_entries(path: Path, options: TableOptions) -> list[Entry]:
             affected=row[affected],
             visit=row[visit],
             view=row[view],
-            date="" if is_blank(row[date]) else row[date],
+            date="" if is_unknown(row[date]) else row[date],
             covariates={
-                table.titles[name]: row[name] for name in covariates if not is_blank(row[name])
+                table.titles[name]: row[name] for name in covariates if not is_unknown(row[name])
             },
             columns=columns,
         )
@@ -159,6 +158,24 @@ def row_label(entry: Entry, options: TableOptions) -> int | None:
     return None if not labels or None in labels else SICK if SICK in labels else HEALTHY
 
 
+def check_polarity(title: str, options: TableOptions) -> None:
+    """Refuse diagnoses under a title such as "healthy", unless the options explain them."""
+    if label_of(plain(title), options) == HEALTHY and not (options.sick and options.healthy):
+        raise ReadError(
+            f"under {title!r}, yes and 1 would not mean sick.\n"
+            "Give the words for both, as in --healthy yes --sick no."
+        )
+
+
+def check_words(unknown: Mapping[str, int]) -> None:
+    """Refuse any words that are no known diagnosis. Each comes with its line."""
+    if unknown:
+        words = name_some(f"{word!r} (line {unknown[word]})" for word in sorted(unknown))
+        raise ReadError(
+            f"cannot tell whether {words} means sick.\nSay so with --sick WORD or --healthy WORD."
+        )
+
+
 def gives_side(title: str, options: TableOptions) -> bool:
     """Tell whether a column says which breast is sick. That is never a covariate."""
     names = (*_AFFECTED, *_BREASTS[0], *_BREASTS[1], plain(options.affected_column or "-"))
@@ -169,7 +186,7 @@ def _diagnosis_choices(names: set[str], options: TableOptions) -> list[list[str]
     """Return the likeliest choices for the diagnosis: one column, or one for each breast."""
     if options.diagnosis_column:
         return [[name] for name in names & {plain(options.diagnosis_column)}]
-    if plainly := [[name] for name in _DIAGNOSIS if name in names]:
+    if plainly := [[name] for name in DIAGNOSIS if name in names]:
         return plainly[:1]
     choices = [[name] for name in _PERHAPS_DIAGNOSIS if name in names]
     if all(map(names.intersection, _BREASTS)):
@@ -185,11 +202,7 @@ def _diagnosis_columns(table: Table, options: TableOptions) -> list[str | None]:
             f"the diagnosis could be under any of {name_some(titles)}.\n"
             "Say which with --diagnosis-column, or rename the others."
         )
-    if label_of(choices[0][0], options) == HEALTHY and not (options.sick and options.healthy):
-        raise ReadError(
-            f"under {titles[0]}, yes and 1 would not mean sick.\n"
-            "Give the words for both, as in --healthy yes --sick no."
-        )
+    check_polarity(table.titles[choices[0][0]], options)
     if choices[0][0] in _PERHAPS_DIAGNOSIS and not options.diagnosis_column:
         log.info("Taking the column %s as the diagnosis.", titles[0])
     return [table.column(name) for name in choices[0]]

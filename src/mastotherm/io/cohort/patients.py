@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mastotherm.core.errors import ReadError, concerning, name_some
+from mastotherm.core.errors import concerning
 from mastotherm.core.exams import BY_ROW, HEALTHY, SICK, Diagnosis, Identity
 from mastotherm.core.options import TableOptions
 from mastotherm.core.types import Side
 from mastotherm.io.cohort.covariates import DATE
 from mastotherm.io.cohort.dates import parse_dates
-from mastotherm.io.cohort.diagnoses import Entry, label_of, row_label
+from mastotherm.io.cohort.diagnoses import Entry, check_words, label_of, row_label
 from mastotherm.io.cohort.lookup import match_patients
 from mastotherm.io.cohort.names import view_named
 from mastotherm.io.cohort.sides import are_breasts, check_affected, have_side_diagnoses, side_labels
@@ -138,11 +138,7 @@ def _check_words(entries: Sequence[Entry], options: TableOptions) -> None:
         for word in entry.diagnoses
         if label_of(word, options) is None
     }
-    if unknown:
-        words = name_some(f"{word!r} (line {unknown[word]})" for word in sorted(unknown))
-        raise ReadError(
-            f"cannot tell whether {words} means sick.\nSay so with --sick WORD or --healthy WORD."
-        )
+    check_words(unknown)
 
 
 def _record(
