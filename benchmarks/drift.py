@@ -13,6 +13,7 @@ import numpy as np
 import mastotherm
 from mastotherm.models.patients import labels_of
 from mastotherm.statistics.differences import auc_difference
+from mastotherm.statistics.matching import Pairs
 from mastotherm.statistics.metrics import auc
 from mastotherm.synthetic import SyntheticCohort
 
@@ -54,7 +55,7 @@ def main(cohort: SyntheticCohort, drift: dict[str, float], folder: Path) -> None
             f"{name:8} steady {clean:.3f}  drifting {drifted:.3f}  balanced {balanced:.3f}", end=""
         )
         print(f"  recovered {balanced - drifted:+.3f} of {clean - drifted:.3f}")
-    gain = auc_difference(labels, after_drift["default"], after_drift["paper"])
+    gain = auc_difference(Pairs.within(labels), after_drift["default"], after_drift["paper"])
     print(f"After the drift, the default gains {gain.value:.3f} ({gain.low:.3f}–{gain.high:.3f})")
 
 

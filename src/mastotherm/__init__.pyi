@@ -12,6 +12,7 @@ from .models.method import Method
 from .models.model import Model
 from .pipeline.reading import read_exams
 from .regions.patches import cut_patches
+from .study.auditing import audit
 from .study.inspecting import inspect
 from .study.predicting import predict
 from .study.study import Study
@@ -33,6 +34,7 @@ __all__ = [
     "TableOptions",
     "Thermogram",
     "View",
+    "audit",
     "cut_patches",
     "demo",
     "features",

@@ -4,7 +4,7 @@ import pytest
 
 from mastotherm import MastothermError, TableOptions, View
 from mastotherm.core.exams import Identity
-from mastotherm.core.types import ImagingProtocol
+from mastotherm.core.options import ImagingProtocol
 from mastotherm.io.cohort.names import Layout, check_patients
 
 DAY = datetime.date(2012, 10, 8)

@@ -1,20 +1,26 @@
 """The audit's rules, on covariates and scores that are made up directly."""
 
 import datetime
+import re
 
 import numpy as np
 import pytest
 
+from benchmarks.audit import decided_after_recruiting
+from mastotherm.core.options import Role
 from mastotherm.evaluation.audit import audit
+from mastotherm.evaluation.audit.advice import advise
 from tests.made import patient
 
 LABELS = np.arange(200) % 2
+DAY = datetime.date(2020, 1, 1)
 
 
-def audited(scores, **columns):
-    rows = zip(LABELS, *(np.asarray(column).tolist() for column in columns.values()), strict=True)
+def audited(scores, labels=LABELS, roles=None, **columns):
+    columns.setdefault("date", [DAY] * len(labels))
+    rows = zip(labels, *(np.asarray(column).tolist() for column in columns.values()), strict=True)
     people = [patient(label, [], **dict(zip(columns, row, strict=True))) for label, *row in rows]
-    return audit(people, np.asarray(scores, float)[None])
+    return audit(people, np.asarray(scores, float)[None], roles=roles)
 
 
 @pytest.fixture
@@ -26,7 +32,7 @@ def test_a_score_that_only_reads_a_confounder_is_explained_by_it(rng):
     age = rng.normal(50 + 15 * LABELS, 10)
     found = audited(rng.normal(age), age=age, weight=rng.normal(size=200), camera=["A"] * 200)
     assert (found.verdict, found.confounders) == ("explained_by_confounder", ["age"])
-    assert found.constant == ["camera"]
+    assert found.constant == ["camera", "date"]
     assert "told from age alone" in found.sentence
 
 
@@ -71,10 +77,58 @@ def test_a_value_that_is_recorded_only_for_the_sick_is_caught(rng):
 def test_a_column_of_names_accuses_no_one(rng):
     found = audited(rng.normal(LABELS), name=[f"name {number}" for number in range(200)])
     assert (found.confounded, found.verdict) == (False, "clean")
-    assert "but no exam date is known, and name could not be checked" in found.sentence
+    assert "Not checked, as few patients share a value: name." in found.sentence
 
 
 def test_a_cohort_too_small_to_accuse_is_not_called_innocent():
     people = [patient(n // 4, [], age=n, height=n % 3, weight=n % 2) for n in range(8)]
     found = audit(people, np.zeros((1, 8)))
-    assert (found.verdict, "but age alone has AUC 1.00" in found.sentence) == ("clean", True)
+    assert (found.verdict, found.suspects, found.confounded) == ("cannot_tell", ["age"], False)
+
+
+def test_a_suspect_in_a_small_cohort_is_named_with_its_matched_auc():
+    rng, labels = np.random.default_rng(0), LABELS[:48]
+    columns = {name: rng.normal(size=48) for name in ("height", "weight", "parity")}
+    columns["age"] = rng.normal(0.8 * labels)
+    found = audited(rng.normal(columns["age"]), labels, **columns)
+    age = found.findings[0]
+    assert (age.name, round(age.auc.value, 2), 0.05 < age.p < 0.1) == ("age", 0.72, True)
+    assert (found.verdict, found.confounded) == ("cannot_tell", False)
+    assert "A suspect is age (AUC 0.72" in found.sentence
+    assert f"AUC is {age.matched.auc.value:.2f}" in found.sentence
+
+
+@pytest.mark.parametrize(("missing", "verdict"), [(10, "clean"), (60, "cannot_tell")])
+def test_unknown_dates_are_not_clean(rng, missing, verdict):
+    found = audited(rng.normal(2 * LABELS), date=[None] * missing + [DAY] * (200 - missing))
+    assert (found.verdict, found.confounded) == (verdict, False)
+    assert ("Add each patient's exam date" in advise(found, reused=0).text) == (missing > 10)
+
+
+def test_matching_on_everything_leaves_out_those_of_whom_something_is_unknown(rng):
+    age, weight = rng.normal(1.2 * LABELS, size=(2, 200))
+    found = audited(age + weight, age=age, weight=[None] * 50 + weight[50:].tolist())
+    assert (found.findings[2].name, found.findings[2].known) == ("all of these", 150)
+
+
+def test_each_role(rng):
+    columns = {name: rng.normal(2 * LABELS) for name in ("birads", "stage")}
+    roles = {"birads": Role.COMPARATOR, "stage": Role.SUBGROUP, "age": Role.CONFOUNDER}
+    found = audited(rng.normal(2 * LABELS), roles=roles, age=rng.normal(size=200), **columns)
+    assert [(each.name, each.suspect) for each in found.findings] == [("age", True)]
+    assert (found.confounded, found.verdict) == (False, "signal_survives")
+
+
+def test_the_advice_names_the_class_the_period_the_age_and_the_site(rng):
+    dates = [DAY + datetime.timedelta(day) for day in rng.normal(700 * LABELS, 60)]
+    age, site = rng.uniform(30 + 30 * LABELS, 50 + 30 * LABELS), np.array(["A", "B"])[LABELS]
+    advice = advise(audited(rng.normal(3 * LABELS), date=dates, age=age, site=site), reused=0)
+    assert advice.recruit.like["site"] == ["B"]
+    assert 60 < float(advice.recruit.like["age"][0]) < float(advice.recruit.like["age"][1]) < 80
+    assert re.search(
+        r"about \d+ healthy .* date 2021-\d\d to 2022-\d\d; age .*; site B", advice.text
+    )
+
+
+def test_following_the_advice_decides_three_times_in_four():
+    assert np.mean(decided_after_recruiting(runs=24)) >= 0.75

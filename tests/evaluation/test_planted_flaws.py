@@ -81,4 +81,4 @@ def test_after_training_on_a_drift_the_default_beats_the_papers_method(tmp_path)
         test.validate(training.train(name, folds=2, repeats=1)).held_out
         for name in ("default", "paper")
     )
-    assert auc_difference(default.labels, default.probabilities, paper.probabilities).low > 0
+    assert auc_difference(default.pairs, default.probabilities, paper.probabilities).low > 0

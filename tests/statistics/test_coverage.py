@@ -39,7 +39,7 @@ def coverage(area, classes, rounds):
         found = {
             **all_metrics(labels, special.expit(scores), scores > 0, prevalence=PREVALENCE),
             "matched": Pairs.on(age, labels).auc(scores),
-            "auc_gain": auc_difference(labels, scores[None], worse[None]),
+            "auc_gain": auc_difference(Pairs.within(labels), scores[None], worse[None]),
             "accuracy_gain": accuracy_difference(labels, scores[None] > 0, worse[None] > 0),
         }
         for name, estimate in found.items():

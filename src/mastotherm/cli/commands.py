@@ -11,8 +11,10 @@ import typer
 
 import mastotherm
 from mastotherm.cli import summaries
+from mastotherm.cli.auditing import audit
 from mastotherm.cli.options import (
     CirclesFile,
+    Columns,
     Jobs,
     ModelFile,
     Network,
@@ -29,7 +31,6 @@ from mastotherm.cli.options import (
 from mastotherm.cli.serving import annotate, score
 from mastotherm.cli.training import compare, evaluate, train
 from mastotherm.core.errors import CohortError, count
-from mastotherm.core.options import DateOrder
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -71,7 +72,7 @@ def demo(study: StudyFolder = Path("demo-study"), jobs: Jobs = None) -> None:
     summaries.say(
         *summaries.imported(result.imported),
         "",
-        *summaries.evaluated(result.evaluation, study),
+        *summaries.evaluated(result.evaluation, study / "results"),
         "",
         *summaries.predicted(result.prediction, study / "predictions", result.truth),
         synthetic=True,
@@ -89,47 +90,18 @@ def import_(
     circles: CirclesFile = None,
     pattern: Pattern = None,
     reading: Reading,
-    patient_column: Annotated[str | None, of_table("The column of IDs.", "NAME")] = None,
-    diagnosis_column: Annotated[str | None, of_table("The column of diagnoses.", "NAME")] = None,
+    columns: Columns,
     affected_column: Annotated[str | None, of_table("Which breast is sick.", "NAME")] = None,
-    sick: Annotated[list[str] | None, of_table("Means sick. Repeatable.", "WORD")] = None,
-    healthy: Annotated[list[str] | None, of_table("Means healthy. Repeatable.", "WORD")] = None,
-    dates: Annotated[DateOrder | None, of_table("For dates such as 01/02/2020.")] = None,
-    confounder: Annotated[
-        list[str] | None, of_table("Audit this column, as by default. Repeatable.", "COLUMN")
-    ] = None,
-    subgroup: Annotated[
-        list[str] | None, of_table("Only break the results down by it. Repeatable.", "COLUMN")
-    ] = None,
-    comparator: Annotated[
-        list[str] | None, of_table("Another test's result, as BI-RADS. Repeatable.", "COLUMN")
-    ] = None,
-    ignore: Annotated[
-        list[str] | None, of_table("Keep it out of the audit. Repeatable.", "COLUMN")
-    ] = None,
     workers: Workers,
 ) -> None:
     """Add a folder of images and their diagnoses to a study."""
-    with as_usage_error():
-        table = mastotherm.TableOptions(
-            patient_column=patient_column,
-            diagnosis_column=diagnosis_column,
-            affected_column=affected_column,
-            sick=tuple(sick or ()),
-            healthy=tuple(healthy or ()),
-            dates=dates,
-            confounder=tuple(confounder or ()),
-            subgroup=tuple(subgroup or ()),
-            comparator=tuple(comparator or ()),
-            ignore=tuple(ignore or ()),
-        )
     result = workers.open(study).import_images(
         images,
         labels=labels,
         circles=circles,
         pattern=pattern,
         options=reading.options,
-        table=table,
+        table=columns.options(affected_column=affected_column),
     )
     summaries.warn_of(result.findings, study)
     summaries.say(*summaries.imported(result), synthetic=result.synthetic)
@@ -231,6 +203,7 @@ def features(
 
 
 app.command()(evaluate)
+app.command()(audit)
 app.command()(compare)
 app.command()(train)
 

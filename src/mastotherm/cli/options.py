@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeVar, cast
 import typer
 
 import mastotherm
-from mastotherm.core.options import ImageOptions, StoredUnit
+from mastotherm.core.options import DateOrder, ImageOptions, StoredUnit, TableOptions
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -21,6 +21,13 @@ def table_path(path: Path) -> Path:
     if path.suffix.lower() not in (".csv", ".parquet"):
         raise typer.BadParameter(f"{path} must end in .csv or .parquet.")
     return path
+
+
+def share(value: float | None) -> float | None:
+    """Refuse a number that is no share."""
+    if value is not None and not 0 < value < 1:
+        raise typer.BadParameter(f"{value:g} is not between 0 and 1. Give 90 % as 0.9.")
+    return value
 
 
 @contextmanager
@@ -81,6 +88,10 @@ Network = Annotated[
     str | None, of_method("For embeddings and cnn: a Hugging Face name, or a folder.", "NAME")
 ]
 Jobs = Annotated[int | None, option("Processes to use.", min=1, show_default="all cores")]
+Prevalence = Annotated[float, option("For the predictive values.", callback=share)]
+Where = Annotated[
+    str | None, option("Only these patients, as in \"age >= 50 and site = 'A'\".", "EXPRESSION")
+]
 Pattern = Annotated[
     str | None,
     of_images('How paths are named, as in "{patient}_{view}_*".', callback=_checked_pattern),
@@ -119,6 +130,33 @@ class Reading:
         given: dict[str, Any] = {**vars(self), "unit": self.unit and self.unit.value}
         with as_usage_error():
             return None if self == Reading() else ImageOptions(**given)
+
+
+def _repeatable(help: str, metavar: str = "COLUMN") -> Any:
+    return of_table(f"{help} Repeatable.", metavar)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """How a table is read, and the roles of its columns."""
+
+    patient_column: Annotated[str | None, of_table("The column of IDs.", "NAME")] = None
+    diagnosis_column: Annotated[str | None, of_table("The column of diagnoses.", "NAME")] = None
+    sick: Annotated[list[str] | None, _repeatable("Means sick.", "WORD")] = None
+    healthy: Annotated[list[str] | None, _repeatable("Means healthy.", "WORD")] = None
+    dates: Annotated[DateOrder | None, of_table("For dates such as 01/02/2020.")] = None
+    confounder: Annotated[list[str] | None, _repeatable("Always match on it.")] = None
+    subgroup: Annotated[list[str] | None, _repeatable("Only break the results down by it.")] = None
+    comparator: Annotated[list[str] | None, _repeatable("Another test, as BI-RADS.")] = None
+    ignore: Annotated[list[str] | None, _repeatable("Keep it out of the audit.")] = None
+
+    def options(self, **more: Any) -> TableOptions:
+        """Return the options that were given."""
+        given: dict[str, Any] = {
+            n: tuple(v) if isinstance(v, list) else v for n, v in vars(self).items() if v
+        }
+        with as_usage_error():
+            return TableOptions(**given, **more)
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from mastotherm.core.errors import count, name_some
 from mastotherm.report import wording
 
 if TYPE_CHECKING:
+    from mastotherm.evaluation.assessment import Assessment
     from mastotherm.evaluation.comparison import Comparison
-    from mastotherm.evaluation.result import Evaluation
     from mastotherm.models.prediction import Prediction
     from mastotherm.quality.checks import Finding
     from mastotherm.study.study import Imported
@@ -96,35 +96,40 @@ def checked(findings: Sequence[Finding]) -> Iterator[str]:
 
 def validation(metrics: Mapping[str, Any]) -> Iterator[str]:
     """Describe a validation. The verdict comes first, as the headline means nothing without it."""
-    audit, patients = metrics["audit"], metrics["patients"]
-    yield f"{wording.VERDICTS[audit['verdict']]}. {audit['sentence']}"
-    yield wording.probes(metrics)
-    yield (
-        f"Method {metrics['settings']['method']}, {wording.design(metrics['settings'])}, on "
-        f"{sum(patients.values())} patients ({patients['healthy']} healthy, {patients['sick']} "
-        f"sick), {metrics['settings']['circles']} circles, with 95 % intervals:"
-    )
+    audit, patients, settings = metrics["audit"], metrics["patients"], metrics["settings"]
+    yield f"{wording.verdict(audit)}. {audit['sentence']}"
+    yield from filter(None, [audit.get("advice"), wording.side(metrics)])
+    cohort = f"{sum(patients.values()):,} patients"
+    cohort += " ({healthy:,} healthy, {sick:,} sick)".format_map(patients)
+    if "method" in settings:
+        yield wording.probes(metrics)
+        yield (
+            f"Method {settings['method']}, {wording.design(settings)}, on {cohort}, "
+            f"{settings['circles']} circles, with 95 % intervals:"
+        )
+    else:
+        yield f"{wording.upper_first(wording.design(settings))}, on {cohort}, with 95 % intervals:"
     for key, name in wording.METRIC_NAMES.items():
-        beside = wording.matched(audit["decisive"]) if key == "auc" and audit["confounded"] else ""
+        beside = wording.matched(audit["decisive"]) if key == "auc" and audit["decisive"] else ""
         yield f"  {name:<12}{wording.interval(metrics[key])}  {beside}".rstrip()
-    yield from filter(None, [wording.side(metrics)])
+    yield from wording.notes(metrics)
+    yield from map(wording.comparator, metrics.get("comparators", ()))
     if skin := audit["skin_temperature"]:
         yield f"Overall skin temperature alone scores AUC {wording.interval(skin)}."
-    if len(audit["confounders"]) > 1:
-        yield "These predict the diagnosis without any image:"
+    if len(matched := [check for check in audit["findings"] if check["matched"]]) > 1:
+        yield "These predict the diagnosis without the breasts, or are suspected to:"
         yield from _table(
             ("", "AUC alone", "the model's AUC, matched on it"),
             *(
                 (check["name"], f"{check['auc']['value']:.3f}", wording.among(check["matched"]))
-                for check in audit["findings"]
-                if check["predicts"]
+                for check in matched
             ),
         )
-    if test := metrics["permutation"]:
+    if test := metrics.get("permutation"):
         yield wording.permutation(test)
-    if metrics["unfamiliar"]:
+    if metrics.get("unfamiliar"):
         yield wording.unfamiliar(metrics["unfamiliar"])
-    if dice := metrics["locator_dice"]:
+    if dice := metrics.get("locator_dice"):
         agreement = ", ".join(f"{value:.2f} {group}" for group, value in dice.items())
         yield f"Located circles agree with held-out drawn ones at Dice {agreement}."
     yield from wording.groups_apart(metrics)
@@ -135,8 +140,8 @@ def compared(comparison: Comparison, study: Path) -> Iterator[str]:
     facts = comparison.to_json()
     baseline, on = facts["methods"][0]["method"], facts["matched_on"]
     yield (
-        f"{wording.design(facts).capitalize()}, on {sum(facts['patients'].values())} patients, "
-        "with 95 % intervals:"
+        f"{wording.upper_first(wording.design(facts))}, on {sum(facts['patients'].values())} "
+        "patients, with 95 % intervals:"
     )
     yield from _table(
         (
@@ -168,8 +173,9 @@ def compared(comparison: Comparison, study: Path) -> Iterator[str]:
     )
     yield wording.PROBE_COLUMNS
     yield from wording.failed_probes(facts["methods"])
-    if confounders := comparison.evaluations[0].audit.confounders:
-        yield wording.confounded_by(confounders)
+    yield from wording.notes({"settings": facts})
+    first = comparison.evaluations[0].audit
+    yield wording.confounded_by(first.confounders) if first.confounded else first.sentence
     yield wording.best_of(len(facts["methods"]))
     yield f"Report: {study / 'comparison' / 'report.html'}"
 
@@ -180,12 +186,12 @@ def _table(*rows: Sequence[str]) -> Iterator[str]:
         yield "".join(f"  {c:<{w}}" for c, w in zip(row, widths, strict=True) if w).rstrip()
 
 
-def evaluated(evaluation: Evaluation, study: Path) -> Iterator[str]:
+def evaluated(evaluation: Assessment, out: Path) -> Iterator[str]:
     """Describe an evaluation."""
     yield from validation(evaluation.to_json())
     if left_out := evaluation.cohort.left_out:
         yield f"Left out {count(len(left_out), 'patient')}: {name_some(left_out)}. See the report."
-    yield f"Report: {study / 'results' / 'report.html'}"
+    yield f"Report: {out / 'report.html'}"
 
 
 def predicted(
@@ -211,7 +217,7 @@ def predicted(
     if len(table) > _MAX_ROWS:
         yield f"  and {len(table) - _MAX_ROWS} more in {out / 'patients.csv'}"
     yield f"The model's cross-validated AUC is {wording.interval(metrics['auc'])}."
-    yield f"{wording.VERDICTS[metrics['audit']['verdict']]}. {metrics['audit']['sentence']}"
+    yield f"{wording.verdict(metrics['audit'])}. {metrics['audit']['sentence']}"
     yield wording.probes(metrics)
     yield f"Report: {out / 'report.html'}"
 

@@ -8,26 +8,33 @@ from typing import Annotated, Any
 import typer
 
 from mastotherm.cli import summaries
-from mastotherm.cli.options import Fitting, StudyFolder, Workers, grouped, of_method, option
-from mastotherm.core.options import VisitRule
+from mastotherm.cli.options import (
+    Fitting,
+    Prevalence,
+    StudyFolder,
+    Where,
+    Workers,
+    grouped,
+    of_method,
+    option,
+    share,
+)
+from mastotherm.core.options import ImagingProtocol, VisitRule
 
 _METHODS = (
     "default, paper, or a classifier with optional feature sets, as in svm:thermal+hog. "
     "An unknown name lists the known ones."
 )
-_FOR_A_MODEL = ("study", "model", "prevalence", "anonymous", "jobs", "scheduler", "visits")
+_FOR_A_MODEL = (
+    *("study", "model", "prevalence", "anonymous", "jobs", "scheduler"),
+    *("visits", "where", "protocol"),
+)
 _of_folds = partial(option, rich_help_panel="The validation")
-
-
-def _share(value: float | None) -> float | None:
-    if value is not None and not 0 < value < 1:
-        raise typer.BadParameter(f"{value:g} is not between 0 and 1. Give 90 % as 0.9.")
-    return value
 
 
 MethodName = Annotated[str, of_method(_METHODS, "NAME")]
 Sensitivity = Annotated[
-    float | None, of_method("The threshold's target.", show_default="balanced", callback=_share)
+    float | None, of_method("The threshold's target.", show_default="balanced", callback=share)
 ]
 Split = Annotated[
     str | None,
@@ -39,10 +46,22 @@ Split = Annotated[
 class Folding:
     """The settings of a cross-validation."""
 
-    folds: Annotated[int, _of_folds("Folds of the cross-validation.", min=2)] = 10
-    repeats: Annotated[int, _of_folds("Cross-validations, each with other folds.", min=1)] = 3
+    folds: Annotated[
+        int | None, _of_folds("Folds of the cross-validation.", min=2, show_default="10")
+    ] = None
+    repeats: Annotated[
+        int | None, _of_folds("Cross-validations, each with other folds.", min=1, show_default="3")
+    ] = None
     seed: Annotated[int, _of_folds("Seeds the folds and the classifier.", min=0, max=2**32 - 1)] = 0
-    visits: Annotated[VisitRule, _of_folds("Which usable visits count.")] = VisitRule.EARLIEST
+
+
+@dataclass(frozen=True)
+class Selecting:
+    """Which patients and images take part."""
+
+    visits: Annotated[VisitRule, option("Which usable visits count.")] = VisitRule.EARLIEST
+    where: Where = None
+    protocol: Annotated[ImagingProtocol | None, option("Only the images of this protocol.")] = None
 
 
 @grouped
@@ -53,7 +72,7 @@ def evaluate(
     model: Annotated[
         Path | None, option("Validate it, and fit nothing.", "MODEL", "--model")
     ] = None,
-    prevalence: Annotated[float, option("For the predictive values.", callback=_share)] = 0.01,
+    prevalence: Prevalence = 0.01,
     anonymous: Annotated[
         bool, option("Leave out patients' images and IDs, for sharing.", None, "--anonymous")
     ] = False,
@@ -62,6 +81,7 @@ def evaluate(
     sensitivity: Sensitivity = None,
     fitting: Fitting,
     folding: Folding,
+    selecting: Selecting,
     split: Split = None,
     permutations: Annotated[int, _of_folds("Shuffles, for a permutation test.", min=0)] = 0,
 ) -> None:
@@ -73,14 +93,21 @@ def evaluate(
             is_given = context.params[each.name or ""] not in (each.default, ())
             if is_given and each.name not in _FOR_A_MODEL:
                 raise typer.BadParameter(f"{each.opts[0]} does not apply to a saved model.")
-        result = opened.validate(model, visits=folding.visits, **output)
+        result = opened.validate(model, **vars(selecting), **output)
     else:
         chosen = fitting.method(method, sensitivity)
         result = opened.evaluate(
-            chosen, split=split, permutations=permutations, **vars(folding), **output
+            chosen,
+            split=split,
+            permutations=permutations,
+            **vars(folding),
+            **vars(selecting),
+            **output,
         )
     summaries.say(
-        *summaries.evaluated(result, study), synthetic=result.cohort.synthetic, scores=True
+        *summaries.evaluated(result, study / "results"),
+        synthetic=result.cohort.synthetic,
+        scores=True,
     )
 
 
@@ -94,6 +121,7 @@ def compare(
     ] = None,
     fitting: Fitting,
     folding: Folding,
+    selecting: Selecting,
     split: Split = None,
 ) -> None:
     """Compare methods on the same folds."""
@@ -103,7 +131,9 @@ def compare(
     if len(names) == 1:  # against the paper's, or that against the default
         names = list(dict.fromkeys([COMPARED[0], *names, COMPARED[1]]))[:2]
     opened = workers.open(study)
-    result = opened.compare(list(map(fitting.method, names)), split=split, **vars(folding))
+    result = opened.compare(
+        list(map(fitting.method, names)), split=split, **vars(folding), **vars(selecting)
+    )
     summaries.say(*summaries.compared(result, study), synthetic=opened.synthetic, scores=True)
 
 
@@ -117,13 +147,14 @@ def train(
     sensitivity: Sensitivity = None,
     fitting: Fitting,
     folding: Folding,
+    selecting: Selecting,
 ) -> None:
     """Fit on all patients, and save a model with its validation."""
     from mastotherm.models.model import check_model_replaceable  # not needed for --help
 
     chosen = fitting.method(method, sensitivity)
     check_model_replaceable(out)  # before the work, and not after it
-    model = workers.open(study).train(chosen, **vars(folding))
+    model = workers.open(study).train(chosen, **vars(folding), **vars(selecting))
     model.save(out)
     lines = *summaries.validation(model.validation), f"Model: {out}"
     summaries.say(*lines, synthetic=model.synthetic, scores=True)

@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 from mastotherm.core.detection import Detection
-from mastotherm.core.options import ImageOptions
-from mastotherm.core.types import ImagingProtocol, Regions, Side, Thermogram, Unit, View
+from mastotherm.core.options import ImageOptions, ImagingProtocol
+from mastotherm.core.types import Regions, Side, Thermogram, Unit, View
 
 SIGNATURE_SHAPE = (48, 64)
 #: A file, and the options with which it is read.
@@ -72,6 +72,7 @@ class Scan:
     sharpness: float = 0
     noise: float = 0
     grain: float = 0
+    focus: float = 0
     #: The quantisation step on the skin, in the picture's unit. It is 0 for continuous values.
     step: float = 0
     #: Median temperatures. None in a picture of grey levels, or one that shows no room.
@@ -204,6 +205,13 @@ class Exam:
     def is_annotated(self, image: Image) -> bool:
         """Tell whether each breast in an image's view has a drawn circle or is declared absent."""
         return len(self.regions_of(image)) == len(image.view.sides)
+
+    def of_protocol(self, protocol: str) -> "Exam":
+        """Return a copy with one protocol's images. An image of no known protocol is static."""
+        listed = {name.lower(): text.lower() for name, text in self.covariates.items()}
+        usual = listed.get("protocol", ImagingProtocol.STATIC)
+        own = (image for image in self.images if (image.protocol or usual) == protocol)
+        return replace(self, images=[replace(i, regions=self.regions_of(i)) for i in own])
 
     def without_circles(self) -> "Exam":
         """Return a copy without drawn circles. An absent breast stays absent."""

@@ -23,6 +23,13 @@ class VisitRule(StrEnum):
     ALL = "all"
 
 
+class ImagingProtocol(StrEnum):
+    """Static: the skin is at rest. Dynamic: it was cooled, and the frames follow its rewarming."""
+
+    STATIC = "static"
+    DYNAMIC = "dynamic"
+
+
 class DateOrder(StrEnum):
     """How to read a date such as 01/02/2020."""
 

@@ -65,13 +65,6 @@ class View(StrEnum):
         return tuple(side for side in Side if self is View.FRONTAL or self.startswith(side))
 
 
-class ImagingProtocol(StrEnum):
-    """Static: the skin is at rest. Dynamic: it was cooled, and the frames follow its rewarming."""
-
-    STATIC = "static"
-    DYNAMIC = "dynamic"
-
-
 class Unit(StrEnum):
     """The unit of a thermogram's values."""
 

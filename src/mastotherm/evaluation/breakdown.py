@@ -16,6 +16,7 @@ from mastotherm.statistics.variables import Variable
 
 SMALLEST_SUBGROUP = 10  # patients
 _BANDS = 3
+_MAX_SUBGROUPS = 50  # of one covariate; the largest are shown
 
 Metrics = Mapping[str, Estimate]
 
@@ -49,6 +50,9 @@ def part_of(held_out: Scores, chosen: Sequence[int], *, by: str, name: str) -> P
     labels, repeats = own.labels, zip(own.probabilities, own.decisions, strict=True)
     reused = held_out.reused * len(chosen) / len(held_out.patients)
     metrics = over_repeats(basic_metrics(labels, *repeat, reused=reused) for repeat in repeats)
+    if metrics.pop("auc", None) and own.pairs.count:
+        areas = (own.pairs.auc(each, reused=reused) for each in own.probabilities)
+        metrics = {"auc": average(areas), **metrics}
     sick = int(labels.sum())
     return Part(by=by, name=name, healthy=len(labels) - sick, sick=sick, metrics=metrics)
 
@@ -60,7 +64,7 @@ def subgroups(held_out: Scores, *, anonymous: bool) -> Iterator[Part]:
     """
     for by, variable in variables_of(held_out.patients).items():
         levels = variable.levels(_BANDS)
-        for level in range(levels.max() + 1):
+        for level in np.sort(np.argsort(-np.bincount(levels), kind="stable")[:_MAX_SUBGROUPS]):
             chosen = np.flatnonzero(levels == level).tolist()
             if SMALLEST_SUBGROUP <= len(chosen) < len(levels):
                 own = variable.take(chosen)
@@ -97,7 +101,7 @@ def view_alone(held_out: Scores, group: str, *, by_vote: bool) -> Part:
 def single_image(held_out: Scores) -> dict[str, Estimate]:
     """Return what one image of a patient, drawn at random, would score."""
     repeats = (list(zip(held_out.patients, repeat, strict=True)) for repeat in held_out.scores)
-    return over_repeats(
+    metrics = over_repeats(
         basic_metrics(
             [patient.label or 0 for patient, score in repeat for _ in score.frames],
             [each for _, score in repeat for each in score.frames],
@@ -107,6 +111,8 @@ def single_image(held_out: Scores) -> dict[str, Estimate]:
         )
         for repeat in repeats
     )
+    # Over all folds together, its AUC would have the bias that the headline avoids.
+    return {name: metrics[name] for name in metrics if not (name == "auc" and held_out.within)}
 
 
 def importance(held_out: Scores, names: Sequence[str]) -> pl.DataFrame:

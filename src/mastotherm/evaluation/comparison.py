@@ -7,9 +7,9 @@ from typing import Any
 
 import polars as pl
 
-from mastotherm.evaluation.audit import TOGETHER
 from mastotherm.evaluation.cross_validation import Validator
 from mastotherm.evaluation.dataset import Cohort
+from mastotherm.evaluation.describing import OWN_CHECKS
 from mastotherm.evaluation.evaluating import evaluate
 from mastotherm.evaluation.result import Evaluation
 from mastotherm.models.method import Method
@@ -51,7 +51,7 @@ class Comparison:
     @property
     def matched_on(self) -> str | None:
         """The strongest confounder for which enough patients have a match."""
-        checks = (c for c in self.evaluations[0].audit.findings if c.name != TOGETHER)
+        checks = (c for c in self.evaluations[0].audit.causes_first if c.name not in OWN_CHECKS)
         return next((c.name for c in checks if c.matched and c.matched.auc), None)
 
     @cached_property
@@ -75,12 +75,14 @@ class Comparison:
             "patients": first.classes,
             "synthetic": first.cohort.synthetic,
             **first.design,
+            "within": first.held_out.within,
+            **asdict(first.cohort.selection),
         }
 
     def _result(self, evaluation: Evaluation) -> MethodResult:
         own, base = evaluation.held_out, self.evaluations[0].held_out
         gains = (
-            auc_difference(own.labels, own.probabilities, base.probabilities, reused=own.reused),
+            auc_difference(own.pairs, own.probabilities, base.probabilities, reused=own.reused),
             accuracy_difference(own.labels, own.decisions, base.decisions, reused=own.reused),
         )
         matches = (c.matched for c in evaluation.audit.findings if c.name == self.matched_on)

@@ -17,13 +17,12 @@ from mastotherm.core.parallel import map_in_parallel
 from mastotherm.core.types import Mask
 from mastotherm.evaluation.probes import score_probes, summarise
 from mastotherm.evaluation.scores import Scores
-from mastotherm.evaluation.splits import TRAINING, Plan
+from mastotherm.evaluation.splits import TRAINING, Plan, stratified_by
 from mastotherm.models.distribution import STRANGE, sensitivities
 from mastotherm.models.method import Method
 from mastotherm.models.model import Model
 from mastotherm.models.patients import Outcome, Patient, Probed, Score, labels_of
 from mastotherm.statistics.folds import check_classes
-from mastotherm.statistics.metrics import auc
 
 _LONG = 5000  # frames times folds; so many are worth workers, and no fold is run as a trial
 
@@ -91,8 +90,10 @@ class Validator:
                     declined[patients[index].id] = f"{frames[0].image}: {why[0]}"
         if declined:
             check_classes(labels_of(patients)[tested])
+        scored, split = list(compress(patients, tested)), self.plan.split
         return Scores(
-            patients=list(compress(patients, tested)),
+            patients=scored,
+            within=stratified_by(scored, dealt[:, tested], split) if split else None,
             folds=dealt[:, tested],
             scores=scores[:, tested].tolist(),
             importance=np.sum([r.importance for r in results], axis=0) / dealt[:, tested].size,
@@ -115,8 +116,7 @@ class Validator:
         for stratum in np.unique(strata):
             labels[strata == stratum] = rng.permutation(labels[strata == stratum])
         shuffled = [replace(p, label=int(own)) for p, own in zip(patients, labels, strict=True)]
-        held_out = self.cross_validate(method, shuffled)
-        return auc(held_out.labels, held_out.probabilities[0]).value
+        return self.cross_validate(method, shuffled).auc.value
 
     def _run(
         self, method: Method, patients: Sequence[Patient], tasks: Sequence[_Task]

@@ -2,16 +2,18 @@
 
 import datetime
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from statistics import fmean, mode
 from typing import Any, Self
 
 from mastotherm.core.exams import Exam
-from mastotherm.core.types import DRAWN, LOCATED
-from mastotherm.io.cohort.covariates import column_name, covariates_of
-from mastotherm.io.tables import plain
+from mastotherm.core.options import ImagingProtocol, Role, VisitRule
+from mastotherm.core.text import plain
+from mastotherm.core.types import LOCATED
+from mastotherm.evaluation.describing import imaging_of, mean, names_beside
+from mastotherm.io.cohort.covariates import Column, column_name, covariates_of
+from mastotherm.io.cohort.where import selected
 from mastotherm.models.distribution import UNFAMILIAR, unsuited
 from mastotherm.models.patients import (
     DATE,
@@ -25,9 +27,24 @@ from mastotherm.models.patients import (
 from mastotherm.models.prediction import reasons
 from mastotherm.pipeline.measuring import Measured, Measurement, decline
 from mastotherm.quality.checks import Finding
-from mastotherm.statistics.variables import Value
 
+NOT_SELECTED = "she was not selected"
 _VISITS = {"earliest": slice(1), "latest": slice(-1, None), "all": slice(None)}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which visits, patients and images take part."""
+
+    visits: str = "earliest"
+    #: An expression of covariates, as in ``age >= 50``.
+    where: str | None = None
+    protocol: str | None = None
+
+    def __post_init__(self) -> None:
+        VisitRule(self.visits)
+        if self.protocol is not None:
+            ImagingProtocol(self.protocol)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +56,9 @@ class Cohort:
     left_out: Mapping[str, str] = field(default_factory=dict)
     findings: Sequence[Finding] = ()
     circles: str = LOCATED
-    visits: str = "earliest"
+    selection: Selection = Selection()
+    #: Of the columns to which the user gave one.
+    roles: Mapping[str, Role] = field(default_factory=dict)
     locator_dice: Mapping[str, float] = field(default_factory=dict)
     synthetic: bool = False
     #: By patient, one of her images under each probe.
@@ -57,6 +76,37 @@ class Cohort:
     def having(self, groups: Sequence[str]) -> list[Patient]:
         """Return everyone with images in these view groups, with only those images."""
         return [patient.only(groups) for patient in self.patients if patient.groups & set(groups)]
+
+    def with_columns(self, columns: Mapping[str, Column], roles: Mapping[str, Role]) -> "Cohort":
+        """Return it with a table's columns among the covariates, over an earlier table's."""
+        ours = [patient.covariates for patient in self.patients]
+        names = names_beside(ours, columns)
+
+        def described(patient: Patient) -> Patient:
+            own = {
+                names[n]: cells[patient.id] for n, cells in columns.items() if patient.id in cells
+            }
+            return replace(patient, covariates={**patient.covariates, **own})
+
+        return replace(
+            self,
+            patients=list(map(described, self.patients)),
+            roles={**self.roles, **{names[n]: role for n, role in roles.items() if n in columns}},
+        )
+
+    def selected(self) -> "Cohort":
+        """Return it without the patients whom ``where`` rejects, and without ignored columns."""
+        where, patients = self.selection.where, self.patients
+        chosen = None if where is None else selected(where, {p.id: p.covariates for p in patients})
+        kept, left_out = [], dict(self.left_out)
+        for patient in patients:
+            if chosen is None or patient.id in chosen:
+                own = patient.covariates.items()
+                shown = {name: v for name, v in own if self.roles.get(name) is not Role.IGNORE}
+                kept.append(replace(patient, covariates=shown))
+            else:
+                left_out[patient.id] = f"{NOT_SELECTED} by --where."
+        return replace(self, patients=kept, left_out=left_out)
 
     def leaving_out(self, declined: Mapping[str, str]) -> "Cohort":
         """Return it with these further reasons, and one for each patient who has no voting view."""
@@ -82,11 +132,12 @@ class Dataset:
         cls,
         measured: Measured,
         left_out: Mapping[str, str],
-        visits: str,
+        selection: Selection,
+        roles: Mapping[str, Role],
         drawn: Collection[int],
         **facts: Any,
     ) -> Self:
-        """Choose the visits that count. ``drawn`` are the images on which a person drew circles."""
+        """Select visits and patients. ``drawn`` are the images on which a person drew circles."""
         seen = {exam: patient_of(exam, measured[exam]) for exam in measured}
         groups, reasons_of = groups_of(list(seen.values())), dict(left_out)
         sources: dict[Frame, tuple[Exam, Measurement]] = {}
@@ -102,14 +153,16 @@ class Dataset:
             else:
                 refused = decline(measured[exam], declined)
                 reasons_of.setdefault(exam.patient, reasons(refused))
-        patients = _choose_visits(list(usable.values()), _VISITS[visits])
+        patients = _choose_visits(list(usable.values()), _VISITS[selection.visits])
         cohort = Cohort(
-            patients=_with_covariates(patients, sources, exams, drawn),
+            patients=_with_imaging(patients, sources, exams, drawn),
             left_out={name: why for name, why in reasons_of.items() if name not in usable},
-            visits=str(visits),
+            selection=selection,
             **facts,
         )
-        return cls(cohort, sources)
+        columns = covariates_of({p.id: sources[p.frames[0]][0].covariates for p in patients})
+        columns = {column_name(name, taken=plain(name) == DATE): columns[name] for name in columns}
+        return cls(cohort.with_columns(columns, roles).selected(), sources)
 
 
 def _choose_visits(patients: Sequence[Sequence[Patient]], chosen: slice) -> list[Patient]:
@@ -129,40 +182,18 @@ def _joined(visits: Sequence[Patient]) -> Patient:
     )
 
 
-def _with_covariates(
+def _with_imaging(
     patients: Sequence[Patient],
     sources: Mapping[Frame, tuple[Exam, Measurement]],
     exams: Mapping[str, Sequence[Exam]],
     drawn: Collection[int],
 ) -> list[Patient]:
-    """All that the audit checks. What differs between images is taken from those that vote."""
-    columns = covariates_of({p.id: sources[p.frames[0]][0].covariates for p in patients})
+    """What differs between a patient's images is taken from those that vote."""
     voters, described = voting_groups(patients), []
     for patient in patients:
         own = [sources[frame][1] for frame in patient.only(voters).frames or patient.frames]
-        scans = [each.image.scan for each in own]
-        known: dict[str, Value | None] = {
-            DATE: patient.date,
-            "camera": mode(scan.camera for scan in scans),
-            "file format": mode(", ".join(filter(None, (s.format, s.dialect))) for s in scans),
-            "resolution": mode(f"{scan.columns} × {scan.rows}" for scan in scans),
-            "room temperature": _mean(scan.room for scan in scans),
-            # A breast's diameter, as a share of the picture's shorter edge.
-            "framing": _mean(
-                2 * c.radius / min(m.image.scan.shape) for m in own for c in m.circles.values()
-            ),
-            "frame count": len(own),
-            "visit count": len(exams[patient.id]),
-            "available views": ", ".join(sorted(patient.groups)),
-            "origin of circles": DRAWN if any(m.image.id in drawn for m in own) else LOCATED,
-        }
-        for name, values in columns.items():
-            known[column_name(name, taken=plain(name) in known)] = values.get(patient.id)
+        known = {**patient.covariates, **imaging_of(own, patient.groups, exams[patient.id], drawn)}
         covariates = {name: value for name, value in known.items() if value is not None}
-        described.append(replace(patient, covariates=covariates, skin=_mean(s.skin for s in scans)))
+        skin = mean(each.image.scan.skin for each in own)
+        described.append(replace(patient, covariates=covariates, skin=skin))
     return described
-
-
-def _mean(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return round(fmean(known), 3) if known else None

@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from mastotherm.core.errors import CohortError, count
+from mastotherm.evaluation.assessment import PREVALENCE
 from mastotherm.evaluation.breakdown import Part, part_of
 from mastotherm.evaluation.cross_validation import Validator
 from mastotherm.evaluation.dataset import Cohort, Dataset
 from mastotherm.evaluation.probes import score_probes, summarise
-from mastotherm.evaluation.result import PREVALENCE, Evaluation
+from mastotherm.evaluation.result import Evaluation
 from mastotherm.evaluation.scores import Scores
+from mastotherm.models.balancing import warn_of_constants
 from mastotherm.models.method import Method
 from mastotherm.models.model import Model
 from mastotherm.models.patients import Patient, Score, groups_of, labels_of
@@ -31,6 +33,7 @@ def evaluate(
     """Cross-validate a method on a cohort's voting views, and on each other view alone."""
     check_classes(labels_of(cohort.patients))
     plan, voters = validator.plan, cohort.voters
+    warn_of_constants(voters, method.balance_on)
     held_out = validator.cross_validate(method, voters, cohort.probed)
     tested = {*held_out.declined, *(patient.id for patient in held_out.patients)}
     others = [group for group in groups_of(cohort.patients) if group not in cohort.groups]

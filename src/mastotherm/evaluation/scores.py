@@ -13,7 +13,8 @@ from mastotherm.core.types import Doubles, Side
 from mastotherm.evaluation.splits import Folds
 from mastotherm.models.patients import Patient, Score, labels_of
 from mastotherm.models.responses import Probes
-from mastotherm.statistics.intervals import average
+from mastotherm.statistics.intervals import Estimate, average
+from mastotherm.statistics.matching import Pairs
 from mastotherm.statistics.metrics import proportion
 
 
@@ -25,7 +26,9 @@ class Scores:
     folds: Folds
     scores: Sequence[Sequence[Score]]
     #: The mean size of each feature's contribution, as in `Method.explain`.
-    importance: Doubles
+    importance: Doubles = field(default_factory=lambda: np.zeros(0))
+    #: What the folds are, such as "site", if only patients of one fold may be compared.
+    within: str | None = None
     #: Why each further patient has no score.
     declined: Mapping[str, str] = field(default_factory=dict)
     probes: Probes | None = None
@@ -48,6 +51,31 @@ class Scores:
     def reused(self) -> float:
         """1 if the scored patients trained each other's classifiers, and 0 if others did."""
         return float(len(np.unique(self.folds)) > 1)
+
+    @property
+    def strata(self) -> NDArray[np.int_] | None:
+        return self.folds[0] if self.within else None
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        """The sick–healthy pairs whose scores can be compared."""
+        return Pairs.within(self.labels, self.strata)
+
+    @cached_property
+    def auc(self) -> Estimate:
+        return average(self.pairs.auc(each, reused=self.reused) for each in self.probabilities)
+
+    @cached_property
+    def ranks(self) -> Doubles:
+        """Scores on one scale for all folds: if need be, the place among a fold's healthy."""
+        if not self.within:
+            return self.probabilities
+        # Everyone is set against the healthy, by posing as a sick patient beside them.
+        size, healthy = len(self.labels), np.flatnonzero(self.labels == 0)
+        order = np.r_[:size, healthy]
+        pairs = Pairs.within(np.repeat([1, 0], [size, len(healthy)]), self.folds[0, order])
+        beaten = np.array([pairs.outranked(each[order], 1) for each in self.probabilities])
+        return np.asarray((beaten + 0.5) / (pairs.partners + 1))[:, :size]
 
     def side_rate(self, named: Sequence[Sequence[Side | None]]) -> dict[str, float] | None:
         """Return how often the sides of each repeat are right, among the one-sided cancers."""

@@ -1,17 +1,22 @@
 """Who is held out when."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mastotherm.core.errors import CohortError, ReadError, concerning, count, name_some
 from mastotherm.io.tables import number, read_table
-from mastotherm.models.patients import Patient, labels_of, variable_named
+from mastotherm.models.patients import Patient, labels_of, variable_named, variables_of
 from mastotherm.statistics.folds import FEWEST, check_classes, patient_folds
+from mastotherm.statistics.matching import Pairs
+from mastotherm.statistics.variables import Variable
+
+log = logging.getLogger(__name__)
 
 Folds = NDArray[np.int_]
 
@@ -20,6 +25,7 @@ TRAINING = 0
 
 _MAX_GROUPS = 50
 _TESTED_SHARE = 1 / 3
+_UNEVEN = 0.01  # the p below which folds differ in their share of sick patients
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +42,17 @@ class Plan:
         for name, least in {"folds": 2, "repeats": 1, "seed": 0}.items():
             if not isinstance(value := getattr(self, name), int | np.integer) or value < least:
                 raise ValueError(f"{name} must be a whole number from {least}, not {value!r}.")
+
+    @classmethod
+    def of(
+        cls, folds: int | None, repeats: int | None, seed: int, split: str | Path | None
+    ) -> Self:
+        """Make a plan from options that may be None, and warn of any that it ignores."""
+        given = {n: v for n, v in {"folds": folds, "repeats": repeats}.items() if v is not None}
+        if split and given:
+            options = " or ".join(f"--{name}" for name in given)
+            log.warning("--split %s decides the folds, so there is no use for %s.", split, options)
+        return cls(**given, seed=seed, split=split)
 
     @property
     def is_saved(self) -> bool:
@@ -58,6 +75,11 @@ class Plan:
         dealt = _read(Path(split), patients) if self.is_saved else _by(split, patients)[None]
         for folds in dealt:
             _check(folds, labels, split)
+        if not (self.is_saved or Pairs.within(labels, dealt[0]).count):
+            raise CohortError(
+                f"no {split} has both healthy and sick patients, so no AUC can be computed within "
+                "one.\nLeave out --split, and read the audit."
+            )
         return dealt
 
     def settings(self, dealt: Folds) -> dict[str, Any]:
@@ -65,6 +87,25 @@ class Plan:
         split = "saved folds" if self.is_saved else self.split
         folds = len(set(dealt[0].tolist()) - {TRAINING})
         return {"split": split, "folds": folds, "repeats": len(dealt), "seed": int(self.seed)}
+
+
+def stratified_by(patients: Sequence[Patient], folds: Folds, prefer: object = None) -> str | None:
+    """Name what the folds are, if scores from different folds must not be compared.
+
+    A classifier that lacks a site with many sick patients gives lower scores to that very site.
+    """
+    labels, first = labels_of(patients), folds[0].tolist()
+    groups = len(set(first))
+    if groups < 2 or (folds != folds[0]).any() or not Pairs.within(labels, folds[0]).count:
+        return None
+    same = [
+        name
+        for name, variable in variables_of(patients).items()
+        if groups == len(set(variable.values)) == len(set(zip(variable.values, first, strict=True)))
+    ]
+    if same:
+        return str(prefer) if prefer in same else same[0]
+    return "fold" if Variable(list(map(str, first))).p_value(labels) < _UNEVEN else None
 
 
 def _by(name: str, patients: Sequence[Patient]) -> Folds:

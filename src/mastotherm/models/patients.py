@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from mastotherm.core.errors import CohortError, name_some
 from mastotherm.core.exams import Exam
+from mastotherm.core.text import plain
 from mastotherm.core.types import Floats, Side, Unit, View, ViewGroup
 from mastotherm.io.cohort.covariates import column_name
-from mastotherm.io.tables import plain
 from mastotherm.pipeline.measuring import Measurement
 from mastotherm.statistics.variables import Value, Variable
 
@@ -72,6 +72,8 @@ class Patient:
     covariates: Mapping[str, Value] = field(default_factory=dict)
     #: The mean over her frames of the skin's median temperature.
     skin: float | None = None
+    #: Her held-out score from the picture with the breasts taken out. Only the audit reads it.
+    background: float | None = None
 
     @property
     def date(self) -> datetime.date | None:

@@ -32,12 +32,13 @@ from mastotherm.pipeline.scanning import read_image
 from mastotherm.quality.checks import LONE_BREAST
 from mastotherm.quality.policy import Checked
 from mastotherm.regions.locator import Locator
-from mastotherm.regions.patches import Patches, cut_patches, perturbed_patches
+from mastotherm.regions.patches import Patches, background_patches, cut_patches, perturbed_patches
 
 log = logging.getLogger(__name__)
 
 #: A feature set, and which perturbed copy of the image it measures; 0 is the image itself.
 Piece = tuple[FeatureSet, int]
+_BACKGROUND = -1  # in place of a copy's number: the image without its breasts
 _BATCH = 16  # images; they go to a worker, through a network and into the cache together
 
 
@@ -83,34 +84,54 @@ def measure(
     ``locator_of`` gives the locator for a patient. Each image also gets perturbed ``copies``.
     ``quiet`` work, on images in memory, shows no progress and stays off any cluster.
     """
+    known = {
+        image: (_unmeasured(image, exam, checked), locator_of(exam.patient))
+        for exam in checked.exams
+        for image in exam.images
+    }
+    task = "" if quiet else "Extracting features" if feature_set else "Locating breasts"
+    results = _complete(list(known.values()), feature_set, range(1 + copies), cache, jobs, task)
+    measured = dict(zip(known, results, strict=True))
+    return {exam: [measured[image] for image in exam.images] for exam in checked.exams}
+
+
+def measure_backgrounds(
+    located: Sequence[Measurement], feature_set: FeatureSet, *, cache: Cache, jobs: int | None
+) -> list[Floats | None]:
+    """Return the features of each image without its breasts, or None if too little is left."""
+    known = [(replace(each, features=None, augmented=()), Locator()) for each in located]
+    results = _complete(known, feature_set, [_BACKGROUND], cache, jobs, "Measuring backgrounds")
+    return [each.features for each in results]
+
+
+def _complete(
+    known: Sequence[tuple[Measurement, Locator]],
+    feature_set: FeatureSet | None,
+    copies: Sequence[int],
+    cache: Cache,
+    jobs: int | None,
+    description: str,
+) -> list[Measurement]:
     parts = feature_set.parts if feature_set else ()
-    pieces = [(part, copy) for copy in range(1 + copies) for part in parts]
+    pieces = [(part, copy) for copy in copies for part in parts]
     if not all(map(is_cacheable, parts)):
         cache = {}
     # The index stands for a user's set, which has a cache of its own and may hide its settings.
     names = {p: _name(p) if is_cacheable(p) else str(n) for n, p in enumerate(parts)}
-    tasks = {
-        image: _Task(_unmeasured(image, exam, checked), locator_of(exam.patient), pieces, names)
-        for exam in checked.exams
-        for image in exam.images
-    }
-    recalled = {image: task.recall(cache) for image, task in tasks.items()}
+    tasks = [_Task(each, locator, pieces, names) for each, locator in known]
+    recalled = [task.recall(cache) for task in tasks]
     for entries in map_in_parallel(
         _compute,
-        batches([each for each in recalled.values() if isinstance(each, _Task)], _BATCH),
+        batches([each for each in recalled if isinstance(each, _Task)], _BATCH),
         jobs=1 if any(part.needs_one_process for part in parts) else jobs,
-        description="" if quiet else "Extracting features" if feature_set else "Locating breasts",
-        reads=None if quiet else lambda batch: {task.known.image.path for task in batch},
+        description=description,
+        reads=(lambda batch: {task.known.image.path for task in batch}) if description else None,
     ):
         cache.update(entries)
-
-    def result(image: Image) -> Measurement:
-        each = recalled[image]
-        return (
-            each if isinstance(each, Measurement) else cast(Measurement, tasks[image].recall(cache))
-        )
-
-    return {exam: list(map(result, exam.images)) for exam in checked.exams}
+    return [
+        each if isinstance(each, Measurement) else cast(Measurement, task.recall(cache))
+        for task, each in zip(tasks, recalled, strict=True)
+    ]
 
 
 def decline(measurements: Sequence[Measurement], why: Mapping[int, str]) -> list[Measurement]:
@@ -235,6 +256,8 @@ def _compute(batch: Sequence[_Task]) -> Entries:
 
 def _patches(thermogram: Thermogram, each: Measurement, copy: int) -> Patches | str:
     try:
+        if copy == _BACKGROUND:
+            return background_patches(thermogram, each.circles)
         if not copy:
             return cut_patches(thermogram, each.circles)
         rng = np.random.default_rng([int(each.image.scan.digest, 16), copy])

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import cast
 
 import cv2
@@ -17,6 +18,7 @@ from mastotherm.regions.skin import hundredths, skin_threshold
 RADIUS = 100  # patch pixels
 RIM = 8  # patch pixels; the lens and the body's curve mix the room into this much skin
 MIN_SKIN = 0.15  # of the circle
+_HOLE = 1.4  # radii; a tumour at the rim of a breast warms the skin beyond its circle
 
 _FROM_CENTRE = np.arange(2 * RADIUS) - (RADIUS - 0.5)
 # A little inside the circle, because resampling draws on the pixels around.
@@ -109,6 +111,28 @@ def _resample(box: Floats, circle: Circle, turn: float) -> Floats:
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     patch = cv2.warpAffine(box, to_box, _DISC.shape, flags=flags, borderValue=(math.nan,))
     return cast(Floats, patch)
+
+
+def background_patches(thermogram: Thermogram, circles: Circles) -> Patches:
+    """Take the breasts out, and put each one's half of the picture in its place."""
+    rows, columns = thermogram.values.shape
+    holes = np.zeros((rows, columns), np.uint8)
+    for circle in circles.values():
+        centre = round(circle.x), round(circle.y)
+        cv2.circle(holes, centre, math.ceil(_HOLE * circle.radius), (1,), cv2.FILLED)
+    if holes.mean() > 1 - MIN_SKIN:
+        raise RegionError("the breasts fill the picture.")
+    values = hundredths(thermogram.values)
+    values[holes > 0] = np.median(values[::4, ::4][holes[::4, ::4] == 0])
+    start = columns // 2 if len(circles) > 1 else 0
+    halves = {Side.LEFT: values[:, start:], Side.RIGHT: values[:, ::-1][:, start:]}
+    # By picking pixels, since averaging them would hide the camera's noise.
+    shrink = partial(cv2.resize, dsize=_DISC.shape, interpolation=cv2.INTER_NEAREST_EXACT)
+    return {
+        side: Patch(nearest_fill(cast(Floats, shrink(halves[side])), _DISC), _DISC, thermogram.unit)
+        for side in Side
+        if side in circles
+    }
 
 
 def perturbed_patches(thermogram: Thermogram, circles: Circles, rng: Generator) -> Patches:

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from mastotherm.core.errors import count
+from mastotherm.evaluation.assessment import Assessment
 from mastotherm.evaluation.comparison import Comparison
 from mastotherm.evaluation.result import Evaluation
 from mastotherm.models.classifiers.trees import Branch
@@ -31,11 +32,11 @@ _MAX_PERIODS = 40
 _CLASSES = {0: HEALTHY, 1: SICK}
 
 
-def evaluation_figures(evaluation: Evaluation, tables: Tables) -> dict[str, str]:
-    """Draw an evaluation's plots, and return their SVG text by name."""
+def assessment_figures(evaluation: Assessment, tables: Tables) -> dict[str, str]:
+    """Draw the plots that any scores have, and return their SVG text by name."""
     render = partial(svg, synthetic=evaluation.cohort.synthetic)
     figures = {
-        "roc": render(partial(_roc, tables["roc"], evaluation.patients)),
+        "roc": render(partial(_roc, tables["roc"], evaluation)),
         "scores": render(partial(_scores, evaluation.patients)),
         "calibration": render(partial(_calibration, tables["calibration"])),
         "decision": render(partial(_decision, tables["decision"])),
@@ -44,10 +45,16 @@ def evaluation_figures(evaluation: Evaluation, tables: Tables) -> dict[str, str]
         figures["audit"] = render(partial(_audit, tests, evaluation.metrics["auc"].value))
     if dated := [patient for patient in evaluation.held_out.patients if patient.date]:
         figures["dates"] = render(partial(_dates, dated))
-    for group, tree in evaluation.trees.items():
-        size = (9.6, 0.9 + 0.62 * _leaves(tree))
-        figures[tree_name(group)] = render(partial(_tree, tree), size=size)
     return figures
+
+
+def tree_figures(evaluation: Evaluation) -> dict[str, str]:
+    """Draw each view group's decision tree, if the method is one."""
+    render = partial(svg, synthetic=evaluation.cohort.synthetic)
+    return {
+        tree_name(group): render(partial(_tree, tree), size=(9.6, 0.9 + 0.62 * _leaves(tree)))
+        for group, tree in evaluation.trees.items()
+    }
 
 
 def tree_name(group: str) -> str:
@@ -67,12 +74,13 @@ def comparison_figures(comparison: Comparison) -> dict[str, str]:
     }
 
 
-def _roc(curve: pl.DataFrame, patients: pl.DataFrame, axes: Axes) -> None:
+def _roc(curve: pl.DataFrame, result: Assessment, axes: Axes) -> None:
     false_positives, true_positives = 1 - curve["specificity"], curve["sensitivity"]
     axes.fill_between(false_positives, true_positives, color=ACCENT, alpha=0.07, linewidth=0)
     axes.plot(false_positives, true_positives, color=ACCENT, linewidth=2, label="the model")
-    rates = [patients.filter(label=each)["decision"].to_numpy().mean() for each in _CLASSES]
-    axes.plot(*rates, "o", color=SICK, markeredgecolor="white", ms=9, label="its decisions")
+    if not result.held_out.within:  # no one threshold would then lie on the curve
+        rates = [result.patients.filter(label=n)["decision"].to_numpy().mean() for n in _CLASSES]
+        axes.plot(*rates, "o", color=SICK, markeredgecolor="white", ms=9, label="its decisions")
     _unit_square(axes, "1 − specificity", "Sensitivity", diagonal="chance")
     axes.legend(loc="lower right")
 

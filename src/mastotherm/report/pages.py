@@ -8,17 +8,23 @@ import jinja2
 import polars as pl
 
 from mastotherm.core.errors import count, name_some
-from mastotherm.evaluation import audit
+from mastotherm.evaluation.assessment import Assessment
+from mastotherm.evaluation.audit import covariates, verdict
 from mastotherm.evaluation.breakdown import SMALLEST_SUBGROUP
 from mastotherm.evaluation.comparison import Comparison
 from mastotherm.evaluation.result import Evaluation
 from mastotherm.models.method import INNER_FOLDS
-from mastotherm.models.patients import is_paired, variables_of
+from mastotherm.models.patients import is_paired
 from mastotherm.models.prediction import Prediction
 from mastotherm.regions.patches import RADIUS
 from mastotherm.report import pictures, wording
-from mastotherm.report.figures import comparison_figures, evaluation_figures, tree_name
-from mastotherm.report.tables import evaluation_tables
+from mastotherm.report.figures import (
+    assessment_figures,
+    comparison_figures,
+    tree_figures,
+    tree_name,
+)
+from mastotherm.report.tables import Tables, assessment_tables, evaluation_tables
 from mastotherm.report.visits import visit_summaries
 from mastotherm.statistics import matching
 
@@ -34,33 +40,47 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.globals.update(wording=wording, count=count, name_some=name_some, palette=pictures)
 
 
+def assessment_files(result: Assessment) -> dict[str, str | pl.DataFrame]:
+    """Return the report, figures and tables of another program's scores, by relative path."""
+    tables = assessment_tables(result)
+    return _files("audit.html", result, tables, assessment_figures(result, tables))
+
+
 def evaluation_files(
     evaluation: Evaluation, gallery: Sequence[pictures.Picture]
 ) -> dict[str, str | pl.DataFrame]:
     """Return an evaluation's report, figures and tables, by relative path."""
     tables = evaluation_tables(evaluation)
-    figures = evaluation_figures(evaluation, tables)
-    variables = variables_of(evaluation.held_out.patients)
-    page = _render(
+    report = _files(
         "study.html",
-        figures,
-        synthetic=evaluation.cohort.synthetic,
-        anonymous=evaluation.anonymous,
-        metrics=evaluation.summary(),
-        tables={name: table.to_dicts() for name, table in tables.items()},
+        evaluation,
+        tables,
+        assessment_figures(evaluation, tables) | tree_figures(evaluation),
         trees={group: tree_name(group) for group in evaluation.trees},
-        dated=[name for name, variable in variables.items() if variable.is_date],
         patients={row["patient"]: row for row in evaluation.patients.to_dicts()},
         gallery=gallery,
         methods=_methods_paragraph(evaluation),
-        rules=audit,
-        matching=matching,
+    )
+    return {"patients.csv": evaluation.patients, "folds.csv": evaluation.folds, **report}
+
+
+def _files(
+    template: str, result: Assessment, tables: Tables, figures: Mapping[str, str], **content: Any
+) -> dict[str, str | pl.DataFrame]:
+    page = _render(
+        template,
+        figures,
+        synthetic=result.cohort.synthetic,
+        anonymous=result.anonymous,
+        metrics=result.summary(),
+        tables={name: table.to_dicts() for name, table in tables.items()},
+        dated=[name for name, variable in result.audit.variables.items() if variable.is_date],
+        rules={**vars(covariates), **vars(verdict), **vars(matching)},
         smallest_group=SMALLEST_SUBGROUP,
+        **content,
     )
     return {
-        "patients.csv": evaluation.patients,
-        "folds.csv": evaluation.folds,
-        METRICS: as_json(evaluation.to_json()),
+        METRICS: as_json(result.to_json()),
         "report.html": page,
         **_figure_files(figures),
         **{f"tables/{name}.csv": table for name, table in tables.items() if len(table)},
@@ -76,7 +96,7 @@ def comparison_files(comparison: Comparison) -> dict[str, str | pl.DataFrame]:
         synthetic=facts["synthetic"],
         facts=facts,
         methods=comparison.table.to_dicts(),
-        confounders=comparison.evaluations[0].audit.confounders,
+        audit=comparison.evaluations[0].audit.to_json(),
     )
     return {
         "methods.csv": comparison.table,

@@ -3,7 +3,6 @@
 Users' text is only ever in cells. An estimate has ``_low`` and ``_high`` beside it.
 """
 
-import datetime
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
@@ -12,7 +11,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from mastotherm.evaluation.assessment import Assessment
+from mastotherm.evaluation.audit.comparators import Comparator
 from mastotherm.evaluation.breakdown import SMALLEST_SUBGROUP, Part
+from mastotherm.evaluation.dataset import NOT_SELECTED
 from mastotherm.evaluation.result import Evaluation
 from mastotherm.models.patients import variables_of
 from mastotherm.quality.checks import Finding, Kind
@@ -28,27 +30,35 @@ _MAX_LEVELS = 8
 _RARE = "rarer values"
 
 
-def evaluation_tables(evaluation: Evaluation) -> Tables:
-    """Return an evaluation's tables by name. A table that does not apply has no rows."""
+def assessment_tables(result: Assessment) -> Tables:
+    """Return the tables that any scores have, by name. One that does not apply has no rows."""
     return {
-        "metrics": _metrics(evaluation),
-        "audit": _frame(map(_covariate_row, evaluation.audit.findings)),
+        "metrics": _metrics(result),
+        "audit": _frame(map(_covariate_row, result.audit.findings)),
+        "comparators": _frame(map(_comparator_row, result.comparators)),
+        "flow": _flow(result),
+        "left_out": _left_out(result),
+        "cohort": _cohort(result),
+        "checks": _quality_checks(result),
+        "confusion": _confusion(result),
+        **result.curves,
+        "subgroups": _frame(map(_part_row, result.subgroups)),
+    }
+
+
+def evaluation_tables(evaluation: Evaluation) -> Tables:
+    """Return those tables, and the ones that need the method."""
+    return {
+        **assessment_tables(evaluation),
         "probes": _frame(map(asdict, evaluation.probes.changes if evaluation.probes else ())),
-        "flow": _flow(evaluation),
-        "left_out": _left_out(evaluation),
-        "cohort": _cohort(evaluation),
-        "checks": _quality_checks(evaluation),
-        "confusion": _confusion(evaluation),
-        **evaluation.curves,
         "views": _frame(map(_part_row, _views(evaluation))),
-        "subgroups": _frame(map(_part_row, evaluation.subgroups)),
         "families": _importance(evaluation, "family", glossary.describe_family),
         "filters": _importance(evaluation, "filter", glossary.describe_filter),
         "features": _importance(evaluation, "feature", glossary.describe_feature),
     }
 
 
-def _metrics(evaluation: Evaluation) -> pl.DataFrame:
+def _metrics(evaluation: Assessment) -> pl.DataFrame:
     prevalence = f"at {wording.percent(evaluation.prevalence)} prevalence"
     names = {
         **wording.METRIC_NAMES,
@@ -75,10 +85,18 @@ def _covariate_row(test: CovariateTest) -> dict[str, Any]:
         **as_columns("matched_auc", matched.auc if matched else None),
         **{key: getattr(matched, key, None) for key in ("pairs", "sick", "healthy", "caliper")},
         "verdict": matched and str(matched.verdict),
+        "suspect": test.suspect,
     }
 
 
-def _confusion(evaluation: Evaluation) -> pl.DataFrame:
+def _comparator_row(test: Comparator) -> dict[str, Any]:
+    row = {"comparator": test.name, "healthy": test.healthy, "sick": test.sick}
+    for name in ("alone", "thermogram", "both", "gain"):
+        row |= as_columns(name, getattr(test, name))
+    return row
+
+
+def _confusion(evaluation: Assessment) -> pl.DataFrame:
     columns: dict[str, list[Any]] = {"diagnosis": list(wording.LABELS.values())}
     for decision, name in wording.DECISIONS.items():
         labels = evaluation.patients.filter(decision=decision)["label"].to_list()
@@ -115,12 +133,16 @@ def _frame(rows: Iterable[dict[str, Any]]) -> pl.DataFrame:
     return pl.DataFrame(list(rows), infer_schema_length=None)
 
 
-def _flow(evaluation: Evaluation) -> pl.DataFrame:
+def _flow(evaluation: Assessment) -> pl.DataFrame:
     """Count the patients at each step, from everyone in the study to those who were scored."""
     reasons = Counter(_left_out(evaluation)["kind"])
     classes, trained = evaluation.classes, len(evaluation.trained_only)
     rows = [
-        ("in the study", None, reasons.total() + trained + sum(classes.values())),
+        (
+            "in the study" if isinstance(evaluation, Evaluation) else "in the table",
+            None,
+            reasons.total() + trained + sum(classes.values()),
+        ),
         *(("left out", kind, patients) for kind, patients in reasons.most_common()),
         *[("only trained on", None, trained)] * bool(trained),
         *(("scored", diagnosis, patients) for diagnosis, patients in classes.items()),
@@ -128,7 +150,7 @@ def _flow(evaluation: Evaluation) -> pl.DataFrame:
     return pl.DataFrame(rows, {"step": str, "detail": str, "patients": int}, orient="row")
 
 
-def _left_out(evaluation: Evaluation) -> pl.DataFrame:
+def _left_out(evaluation: Assessment) -> pl.DataFrame:
     """List who was left out and why, including patients with a diagnosis but no images."""
     findings = evaluation.cohort.findings
     reasons = {each.patient: each.message for each in findings if each.kind is Kind.NO_IMAGES}
@@ -138,6 +160,7 @@ def _left_out(evaluation: Evaluation) -> pl.DataFrame:
         for each in reversed(findings)
         if each.patient in reasons and _explains(each, reasons[each.patient])
     }
+    kinds |= {name: "not selected" for name, why in reasons.items() if NOT_SELECTED in why}
     rows = [(name, kinds.get(name, "could not be scored"), why) for name, why in reasons.items()]
     return pl.DataFrame(rows, dict.fromkeys(("patient", "kind", "reason"), str), orient="row")
 
@@ -147,7 +170,7 @@ def _explains(finding: Finding, reason: str) -> bool:
     return "".join(finding.message.split()) in "".join(reason.split())
 
 
-def _quality_checks(evaluation: Evaluation) -> pl.DataFrame:
+def _quality_checks(evaluation: Assessment) -> pl.DataFrame:
     rows = [
         (each.patient, each.image, each.kind.phrase, each.message, each.excluded)
         for each in evaluation.cohort.findings
@@ -156,7 +179,7 @@ def _quality_checks(evaluation: Evaluation) -> pl.DataFrame:
     return pl.DataFrame(rows, schema, orient="row")
 
 
-def _cohort(evaluation: Evaluation) -> pl.DataFrame:
+def _cohort(evaluation: Assessment) -> pl.DataFrame:
     """Summarise each covariate by diagnosis. No rare value shows, for it may be a name."""
     held_out = evaluation.held_out
     members = [np.flatnonzero(held_out.labels == label).tolist() for label in (0, 1)]
@@ -192,13 +215,7 @@ def _share(patients: int, among: Variable) -> str:
 
 
 def _quartiles(variable: Variable, min_patients: int) -> str:
-    """Format quartiles, dates to the month and numbers to 3 digits, so none is a patient's own."""
     if variable.numbers is None or variable.known.sum() < min_patients:
         return "too few"
-    median, low, high = (
-        f"{datetime.date.fromordinal(round(value)):%Y-%m}"
-        if variable.is_date
-        else f"{float(f'{value:.3g}'):g}"
-        for value in np.nanpercentile(variable.numbers, (50, 25, 75)).tolist()
-    )
+    median, low, high = variable.percentiles(50, 25, 75)
     return f"{median} ({low} to {high})"

@@ -1,6 +1,6 @@
 """What the reports and the terminal both say."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from mastotherm.core.errors import count, name_some
@@ -26,9 +26,19 @@ VERDICTS = {
     "cannot_tell": "Confounded, and the cohort cannot tell",
     "explained_by_confounder": "Explained by a confounder",
 }
+UNCONFOUNDED = {
+    **VERDICTS,
+    "signal_survives": "A signal survives",
+    "cannot_tell": "The cohort cannot tell",
+}
 UNITS = {"celsius": "°C", "grey": "grey levels"}
 DECISIONS = {0: "not suspicious", 1: "suspicious"}
 LABELS = {0: "healthy", 1: "sick"}
+
+
+def verdict(audit: Mapping[str, Any]) -> str:
+    """Return a verdict's title. Without a confounder, it rests on a suspect or on missing dates."""
+    return (VERDICTS if audit["confounded"] else UNCONFOUNDED)[audit["verdict"]]
 
 
 def percent(share: float) -> str:
@@ -76,6 +86,9 @@ def design(settings: Mapping[str, Any]) -> str:
     split, repeats = settings["split"], int(settings["repeats"])
     if split == "external":
         return "external validation of a saved model"
+    if split == "given":
+        folds = f" from {settings['folds']:,} folds" * (settings["folds"] > 1)
+        return f"scores of another program{folds}" + f" × {repeats}" * (repeats > 1)
     if split == "saved folds" and settings["folds"] == 1:
         return "a saved split into training and test patients"
     if split and split != "saved folds":
@@ -132,7 +145,7 @@ def groups_apart(metrics: Mapping[str, Any]) -> list[str]:
     return [
         f"The {group} views do not vote, as many patients lack them. On their own: "
         + (f"AUC {interval(own['auc'])}." if own else "too few patients for a figure.")
-        for group, own in metrics["groups_apart"].items()
+        for group, own in metrics.get("groups_apart", {}).items()
     ]
 
 
@@ -142,8 +155,46 @@ def side(metrics: Mapping[str, Any]) -> str:
         return ""
     baseline = metrics.get("warmer_side")
     cancers = count(rate["patients"], "one-sided cancer")
-    return f"It names the correct side in {interval(rate)} of {cancers}." + (
+    evidence = ", which no confounder of patients can explain" * (rate["low"] > 0.5)
+    return f"It names the correct side in {interval(rate)} of {cancers}{evidence}." + (
         f" Naming the warmer breast is correct in {interval(baseline)}." if baseline else ""
+    )
+
+
+def notes(metrics: Mapping[str, Any]) -> Iterator[str]:
+    """Say what must be known to read the figures: who was selected, and who is compared."""
+    settings = metrics["settings"]
+    if where := settings.get("where"):
+        yield f"Only patients for whom this holds: {where}"
+    if protocol := settings.get("protocol"):
+        yield f"Only images of the {protocol} protocol."
+    if within := settings.get("within"):
+        yield (
+            f"AUCs compare only patients of the same {within}, because each {within} was scored "
+            "by another classifier."
+        )
+    if threshold := settings.get("threshold"):
+        yield f"A probability above {threshold:g} counts as suspicious."
+    if shift := metrics.get("calibration"):
+        yield (
+            f"Calibration here: intercept {gain(shift['intercept'])} and slope "
+            f"{interval(shift['slope'])}, where 0 and 1 are right."
+        ) + (
+            " The probabilities and the threshold do not fit this cohort. "
+            "`mastotherm recalibrate MODEL STUDY --out NEW` fits them."
+        ) * shift["shifted"]
+
+
+def comparator(test: Mapping[str, Any]) -> str:
+    """Say what the thermogram adds to another test."""
+    name, who = test["name"], f"{test['healthy']:,} healthy and {test['sick']:,} sick patients"
+    if not (added := test["gain"]):
+        return f"{name} is known for only {who}, which is too few to compare."
+    outcome = "adds to it" if added["low"] > 0 else "is not shown to add to it"
+    return (
+        f"In {who}, {name} alone has AUC {interval(test['alone'])}, the thermogram "
+        f"{interval(test['thermogram'])}, and both {interval(test['both'])}. The thermogram "
+        f"{outcome}: {gain(added)}."
     )
 
 

@@ -12,6 +12,7 @@ from mastotherm.statistics.metrics import proportion
 
 _PATIENTS_PER_BIN = 20
 _MAX_BINS = 10
+_MAX_POINTS = 2000
 _THRESHOLDS = np.arange(1, 20) / 20
 
 
@@ -20,9 +21,10 @@ def roc_curve(labels: NDArray[np.int_], probabilities: Doubles) -> pl.DataFrame:
     from sklearn import metrics  # slow to import
 
     false_alarms, hits, thresholds = metrics.roc_curve(labels, probabilities)
-    return pl.DataFrame(
+    curve = pl.DataFrame(
         {"threshold": thresholds.clip(max=1), "sensitivity": hits, "specificity": 1 - false_alarms}
     )
+    return curve[np.unique(np.linspace(0, len(curve) - 1, _MAX_POINTS).round().astype(int))]
 
 
 def calibration_curve(labels: NDArray[np.int_], probabilities: Doubles) -> pl.DataFrame:

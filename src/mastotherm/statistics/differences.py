@@ -5,17 +5,23 @@ from numpy.typing import NDArray
 
 from mastotherm.core.types import Doubles
 from mastotherm.statistics.intervals import REUSE, REUSE_IN_SHARES, Estimate, Z
+from mastotherm.statistics.matching import Pairs
 
 
 def auc_difference(
-    labels: NDArray[np.int_], scores: Doubles, baseline: Doubles, *, reused: float = 0
+    pairs: Pairs, scores: Doubles, baseline: Doubles, *, reused: float = 0
 ) -> Estimate:
     """Return the gain in AUC with DeLong's paired interval, averaged over rows of repeats."""
-    gains = np.mean([_placements(labels, each) for each in scores], axis=0)
-    gains -= np.mean([_placements(labels, each) for each in baseline], axis=0)
-    classes = [gains[labels == label] for label in (0, 1)]
-    variance = sum(each.var(ddof=1) / len(each) for each in classes)
-    return _normal(classes[1].mean(), variance * (1 + REUSE * reused))
+    gain, variance = 0.0, 0.0
+    for label, paired in enumerate(pairs.patients):
+        own, base = (
+            np.mean([pairs.outranked(repeat, label) for repeat in each], axis=0)
+            for each in (scores, baseline)
+        )
+        gain = (own - base).sum() / pairs.count  # the last is the sick's, which has the right sign
+        strays = (own - base - gain * pairs.partners)[pairs.labels == label] / pairs.count
+        variance += strays @ strays * paired / max(1, paired - 1)
+    return _normal(gain, variance * (1 + REUSE * reused))
 
 
 def accuracy_difference(
@@ -29,16 +35,6 @@ def accuracy_difference(
     gains = (decisions == labels).mean(axis=0) - (baseline == labels).mean(axis=0)
     variance = (gains.var(ddof=1) + 1 / len(gains)) / len(gains)  # as if one more had disagreed
     return _normal(gains.mean(), variance * (1 + REUSE_IN_SHARES * reused))
-
-
-def _placements(labels: NDArray[np.int_], scores: Doubles) -> Doubles:
-    """Return for each patient the share of the other class that she is rightly ranked against."""
-    placements = np.empty(len(labels))
-    for label, sign in ((0, -1), (1, 1)):
-        own, others = sign * scores[labels == label], np.sort(sign * scores[labels != label])
-        beaten = np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")
-        placements[labels == label] = beaten / 2 / len(others)
-    return placements
 
 
 def _normal(mean: float, variance: float) -> Estimate:

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from mastotherm.core.errors import CohortError
 
 FEWEST = 5  # patients of each class
+_IMPORT = "Import more patients, or see `mastotherm check` for exclusions."
 
 
 def patient_folds(labels: NDArray[np.int_], *, folds: int, seed: int) -> NDArray[np.int_]:
@@ -19,13 +20,13 @@ def patient_folds(labels: NDArray[np.int_], *, folds: int, seed: int) -> NDArray
     return assigned
 
 
-def check_classes(labels: NDArray[np.int_], folds: int = FEWEST) -> None:
+def check_classes(labels: NDArray[np.int_], folds: int = FEWEST, *, remedy: str = _IMPORT) -> None:
     """Refuse a cohort with too few patients of a class for an evaluation with these folds."""
     healthy, sick = np.bincount(labels, minlength=2)
     if (fewest := min(healthy, sick)) < FEWEST:
         raise CohortError(
             f"an evaluation needs {FEWEST} patients of each class, and there are {healthy} healthy "
-            f"and {sick} sick.\nImport more patients, or see `mastotherm check` for exclusions."
+            f"and {sick} sick.\n{remedy}"
         )
     if fewest < folds:
         raise CohortError(

@@ -1,13 +1,14 @@
 """The AUC among sick–healthy pairs who are alike in something."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mastotherm.core.types import Doubles, Mask
+from mastotherm.core.types import Doubles
 from mastotherm.statistics.intervals import Estimate, newcombe
 from mastotherm.statistics.variables import Variable
 
@@ -15,58 +16,115 @@ CALIPER = 0.2  # standard deviations
 MAX_DAYS = 180
 _MAX_HALVINGS = 12
 
+Counts = NDArray[np.int_]
+
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """The sick–healthy pairs of patients who are alike in a variable."""
+    """The sick–healthy pairs who share a stratum, and whose places lie within a caliper.
 
-    labels: NDArray[np.int_]
-    #: A row for each sick patient, and a column for each healthy one.
-    alike: Mask
+    Pairs are counted and never listed, since 100,000 patients make billions of them.
+    """
+
+    labels: Counts
+    strata: Counts
+    #: NaN for a patient who is in no pair.
+    places: Doubles
     #: None for categories, which must be equal.
     caliper: float | None = None
 
     @classmethod
-    def on(cls, variable: Variable, labels: NDArray[np.int_]) -> Self:
-        """Match on a variable. Patients for whom it is unknown pair with each other only."""
+    def within(cls, labels: Counts, strata: Counts | None = None) -> Self:
+        """Pair all patients, or all within each stratum."""
+        strata = np.zeros(len(labels), int) if strata is None else strata
+        return cls(labels, strata, np.zeros(len(labels)))
+
+    @classmethod
+    def on(cls, variable: Variable, labels: Counts, strata: Counts | None = None) -> Self:
+        """Match on a variable. A patient for whom it is unknown is alike to no one."""
+        everyone = cls.within(labels, strata)
         if variable.numbers is None:
-            return cls(labels, _gaps(variable.levels().astype(float), labels) == 0)
-        gaps = abs(_gaps(variable.numbers, labels))
-        both_unknown = np.outer(~variable.known[labels == 1], ~variable.known[labels == 0])
+            return replace(everyone, places=np.where(variable.known, variable.levels(), np.nan))
         caliper = CALIPER * float(np.nanstd(variable.numbers))
         caliper = min(caliper, MAX_DAYS) if variable.is_date else caliper
         # Where the classes only touch, even close pairs all lie the same way round. So the caliper
         # shrinks until the variable itself does no better than chance on its pairs.
-        for _ in range(_MAX_HALVINGS):
-            close = cls(labels, gaps <= caliper)
+        for halvings in range(_MAX_HALVINGS):
+            close = replace(everyone, places=variable.numbers, caliper=caliper / 2**halvings)
             if not close.count or (own := close.auc(variable.numbers)).low <= 0.5 <= own.high:
                 break
-            caliper /= 2
-        return cls(labels, close.alike | both_unknown, caliper)
+        return close
+
+    @cached_property
+    def partners(self) -> Counts:
+        """In how many pairs each patient is."""
+        partners = np.zeros(len(self.labels), int)
+        for own, _, starts, ends in self._windows:
+            partners[own] = ends - starts
+        return partners
 
     @property
     def count(self) -> int:
-        return int(np.count_nonzero(self.alike))
+        return int(self.partners[self.labels == 1].sum())
 
     @property
     def patients(self) -> tuple[int, int]:
         """How many healthy and how many sick patients are in a pair."""
-        return int(self.alike.any(axis=0).sum()), int(self.alike.any(axis=1).sum())
+        healthy, sick = np.bincount(self.labels[self.partners > 0], minlength=2).tolist()
+        return healthy, sick
+
+    def outranked(self, scores: Doubles, label: int) -> Doubles:
+        """Return how many of her partners each patient of a class outscores. A tie is half."""
+        own, others, starts, ends = self._windows[label]
+        ranks = 2 * np.unique(scores, return_inverse=True)[1]
+        limits = ranks[own] + np.array([[0], [1]])  # without the ties, and with them
+        below = _count_below(ranks[others], np.array([ends, starts])[:, None], limits)
+        outranked = np.zeros(len(scores))
+        outranked[own] = (below[0] - below[1]).mean(axis=0)
+        return outranked
 
     def auc(self, scores: Doubles, *, reused: float = 0) -> Estimate:
-        """Return the share of the pairs in which the sick patient scores higher. A tie is half."""
-        area = (1 + np.sign(_gaps(scores, self.labels)[self.alike]).mean(dtype=float)) / 2
-        partners = np.r_[self.alike.sum(axis=0), self.alike.sum(axis=1)]
+        """Return the share of the pairs in which the sick patient scores higher."""
+        return self.interval(self.outranked(scores, 1).sum() / self.count, reused=reused)
+
+    def interval(self, area: float, *, reused: float = 0) -> Estimate:
+        """Return the interval that an AUC has on these pairs."""
         return newcombe(
             float(area),
             pairs=self.count,
-            overlaps=int(partners @ (partners - 1)),
-            reused=reused * sum(self.patients) / len(scores),
+            overlaps=float(self.partners @ (self.partners - 1.0)),
+            reused=reused * sum(self.patients) / len(self.labels),
         )
 
+    @cached_property
+    def _windows(self) -> list[tuple[Counts, Counts, Counts, Counts]]:
+        """For each class: its patients, the others in order, and each one's range among those."""
+        known, reach = ~np.isnan(self.places), (self.caliper or 0) * (1 + 1e-9)
+        steps = np.unique(self.places[known])
+        start = self.strata * (len(steps) + 1)
+        first, at = (start + steps.searchsorted(self.places - by) for by in (reach, 0))
+        last = start + steps.searchsorted(self.places + reach, "right")
+        classes = [np.flatnonzero(known & (self.labels == label)) for label in (0, 1)]
+        classes = [each[np.argsort(at[each], kind="stable")] for each in classes]
+        return [
+            (own, others, at[others].searchsorted(first[own]), at[others].searchsorted(last[own]))
+            for own, others in (classes, classes[::-1])
+        ]
 
-def _gaps(values: Doubles, labels: NDArray[np.int_]) -> Doubles:
-    return np.asarray(values[labels == 1, None] - values[labels == 0])
+
+def _count_below(values: Counts, lengths: Counts, limits: Counts) -> Counts:
+    """How many of the first ``lengths`` values lie below ``limits``, for all of these at once.
+
+    A length is a sum of powers of two, so its values are a few blocks, each of which is sorted.
+    """
+    span = max(values.max(initial=0), limits.max(initial=0)) + 1
+    total = 0 * (lengths + limits)
+    for bit in range(len(values).bit_length()):
+        in_blocks = np.sort((np.arange(len(values)) >> bit) * span + values)
+        blocks = lengths >> bit
+        below = in_blocks.searchsorted((blocks - 1) * span + limits) - ((blocks - 1) << bit)
+        total += (blocks & 1) * below
+    return np.asarray(total)
 
 
 class Verdict(StrEnum):
@@ -103,4 +161,6 @@ class CovariateTest:
     #: Adjusted for the number of checks.
     p: float
     predicts: bool
+    #: Not shown to predict, but uneven enough, or named by the user, to be matched on.
+    suspect: bool = False
     matched: Matched | None = None

@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ Value = float | str | datetime.date
 
 _BANDS = 5
 _SHUFFLES = 19_999
+_MANY = 2000  # patients; with more, the chi-squared distribution is close enough to the shuffles
+_RARE = 3  # patients
+_MAX_LEVELS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +34,7 @@ class Variable:
     def known(self) -> Mask:
         return np.array([value is not None for value in self.values], bool)
 
-    @property
+    @cached_property
     def is_date(self) -> bool:
         return any(isinstance(value, datetime.date) for value in self.values)
 
@@ -46,13 +49,41 @@ class Variable:
     def levels(self, bands: int = _BANDS) -> NDArray[np.intp]:
         """Number the categories, or bands of about equal counts, from 0. Unknown is one more."""
         if self.numbers is None:
-            codes = np.unique([str(value) for value in self.values], return_inverse=True)[1]
+            order = {text: n for n, text in enumerate(sorted(set(map(str, self.values))))}
+            codes = np.array([order[str(value)] for value in self.values])
         else:
             edges = np.unique(self.numbers[self.known])
             if len(edges) > bands:
                 edges = np.nanquantile(self.numbers, np.arange(1, bands) / bands)
             codes = np.searchsorted(edges, self.numbers)
         return np.unique(np.where(self.known, codes, codes.max() + 1), return_inverse=True)[1]
+
+    def common_levels(self) -> NDArray[np.intp]:
+        """Like `levels`, but the rare ones are one. Each on its own would merely name a patient."""
+        levels = self.levels()
+        sizes = np.bincount(levels)
+        least = max(_RARE, np.sort(sizes)[-_MAX_LEVELS:][0])
+        return np.unique(np.where(sizes[levels] < least, -1, levels), return_inverse=True)[1]
+
+    @property
+    def is_free_text(self) -> bool:
+        """Whether it is text in which most patients share their value with hardly anyone."""
+        levels = self.levels()[self.known]
+        return self.numbers is None and bool(np.mean(np.bincount(levels)[levels] < _RARE) > 0.5)
+
+    def sick_shares(self, labels: NDArray[np.int_]) -> Doubles:
+        """Return for each patient the share of sick ones in her level."""
+        levels = self.common_levels()
+        return np.asarray((np.bincount(levels, labels) / np.bincount(levels))[levels])
+
+    def percentiles(self, *percents: float) -> list[str]:
+        """Format percentiles: dates to the month and numbers to 3 digits, to hide patients."""
+        return [
+            f"{datetime.date.fromordinal(round(value)):%Y-%m}"
+            if self.is_date
+            else f"{float(f'{value:.3g}'):g}"
+            for value in np.nanpercentile(np.asarray(self.numbers), percents).tolist()
+        ]
 
     def p_value(self, labels: NDArray[np.int_]) -> float:
         """Return how often chance alone would tie it so closely to the diagnosis.
@@ -62,22 +93,21 @@ class Variable:
         """
         from scipy import stats  # slow to import
 
-        table = stats.contingency.crosstab(labels, self.levels()).count
-        if min(table.shape) < 2:
-            return 1.0
-        p = _shuffled_p(tuple(map(tuple, table.tolist())))
-        if self.numbers is None or len(set(labels[self.known])) < 2 or table.shape[1] == 2:
+        table = stats.contingency.crosstab(labels, self.common_levels()).count
+        p = _table_p(tuple(map(tuple, table.tolist()))) if min(table.shape) > 1 else 1.0
+        if self.numbers is None or len(set(labels[self.known])) < 2 or self.levels().max() < 2:
             return p
         classes = (self.numbers[self.known & (labels == label)] for label in (0, 1))
         return min(1, 2 * float(np.fmin(p, stats.mannwhitneyu(*classes).pvalue)))
 
 
 @lru_cache(maxsize=256)  # a comparison audits the same patients for each method
-def _shuffled_p(table: tuple[tuple[int, ...], ...]) -> float:
+def _table_p(table: tuple[tuple[int, ...], ...]) -> float:
     from scipy import stats
 
     shuffles = stats.MonteCarloMethod(n_resamples=_SHUFFLES, rng=np.random.default_rng(0))
-    return float(stats.chi2_contingency(np.array(table), correction=False, method=shuffles).pvalue)
+    method = shuffles if np.sum(table) <= _MANY else None
+    return float(stats.chi2_contingency(np.array(table), correction=False, method=method).pvalue)
 
 
 def holm(p_values: Sequence[float]) -> Doubles:
@@ -97,20 +127,21 @@ def propensity(variables: Sequence[Variable], labels: NDArray[np.int_]) -> Doubl
 
     Numbers enter as a spline of their ranks, so the effect need not be a trend.
     """
-    from scipy.stats import rankdata  # slow to import
+    from scipy import sparse  # slow to import
+    from scipy.stats import rankdata
     from sklearn.linear_model import LogisticRegression
     from sklearn.preprocessing import SplineTransformer
 
-    columns = []
+    columns: list[Any] = []
     for variable in variables:
         if variable.numbers is None:
-            levels = variable.levels()
-            columns.append(levels[:, None] == np.arange(levels.max() + 1))
+            levels = variable.common_levels()
+            columns.append(sparse.eye_array(levels.max() + 1, format="csr")[levels])
         else:
             ranks = rankdata(variable.numbers, nan_policy="omit")[:, None] / variable.known.sum()
             spline = SplineTransformer(knots=np.linspace(0, 1, 5)[:, None], handle_missing="zeros")
             trend = 10 * np.nan_to_num(ranks - 0.5)  # large, so that the penalty spares it
             columns += [spline.fit_transform(ranks), trend, ~variable.known[:, None]]
-    design = np.hstack(columns, dtype=float)
+    design = sparse.hstack([sparse.csr_array(each, dtype=float) for each in columns])
     fitted = LogisticRegression(C=10, solver="newton-cholesky").fit(design, labels)
     return np.asarray(fitted.predict_proba(design)[:, 1])

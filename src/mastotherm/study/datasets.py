@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from mastotherm.core.exams import images_of
-from mastotherm.core.options import VisitRule
+from mastotherm.core.errors import CohortError
+from mastotherm.core.exams import Exam, images_of
 from mastotherm.core.types import DRAWN, LOCATED
-from mastotherm.evaluation.dataset import Dataset
+from mastotherm.evaluation.audit.background import with_background
+from mastotherm.evaluation.dataset import NOT_SELECTED, Dataset, Selection
 from mastotherm.evaluation.probes import with_probes
 from mastotherm.features.base import FeatureSet
 from mastotherm.models.method import Method
@@ -49,11 +50,20 @@ def circles_in_use(checked: Checked) -> str:
 
 
 def build_datasets(
-    store: Store, methods: Sequence[Method], visits: str, jobs: int | None, *, probes: bool = True
+    store: Store,
+    methods: Sequence[Method],
+    selection: Selection,
+    jobs: int | None,
+    *,
+    exams: Sequence[Exam] | None = None,
+    probes: bool = True,
+    control: bool = True,
 ) -> list[Dataset]:
-    """Return the same patients for each method, with that method's features."""
-    VisitRule(visits)
-    checked = check_study(store, current_exams(store, jobs))
+    """Return the same patients for each method, with that method's features.
+
+    ``exams`` take the place of the study's own.
+    """
+    checked = _checked(store, current_exams(store, jobs) if exams is None else exams, selection)
     circles = circles_in_use(checked)
     locator = _locator(store, checked, jobs)
     compares_breasts = any(method.compares_breasts for method in methods)
@@ -67,35 +77,51 @@ def build_datasets(
         if feature_set == methods[0].feature_set:
             warn_of_refusals(measured)
         found = _dataset(
-            store, checked, measured, visits, circles=circles, locator_dice=locator.dice
+            store, checked, measured, selection, circles=circles, locator_dice=locator.dice
         )
         return (
             with_probes(found, locator.for_patient, feature_set, store, jobs) if probes else found
         )
 
-    return [dataset(method.feature_set, method.augment) for method in methods]
+    datasets = [(dataset(method.feature_set, method.augment), method) for method in methods]
+    return [with_background(own, m, store, jobs) if control else own for own, m in datasets]
 
 
 def predict_dataset(
-    store: Store, model: Model, visits: str, jobs: int | None
+    store: Store, model: Model, selection: Selection, jobs: int | None
 ) -> tuple[Prediction, Dataset]:
     """Score a study with a model, and return the scored patients that it was not trained on."""
-    VisitRule(visits)
-    checked = check_study(store, current_exams(store, jobs))
+    checked = _checked(store, current_exams(store, jobs), selection)
     circles = circles_in_use(checked)
     prediction = model.predict(checked.exams, jobs=jobs, cache=store)
     for scored in (scored for scored in prediction.exams if scored.trained_on):
         checked.left_out.setdefault(scored.exam.patient, "the model was trained on her.")
     measured = {scored.exam: scored.measurements for scored in prediction.exams}
     warn_of_refusals(measured)
-    dataset = _dataset(store, checked, measured, visits, circles=circles)
-    feature_set = model.method.feature_set
-    return prediction, with_probes(dataset, lambda _: model.locator, feature_set, store, jobs)
+    dataset = _dataset(store, checked, measured, selection, circles=circles)
+    dataset = with_probes(dataset, lambda _: model.locator, model.method.feature_set, store, jobs)
+    return prediction, with_background(dataset, model.method, store, jobs)
+
+
+def _checked(store: Store, exams: Sequence[Exam], selection: Selection) -> Checked:
+    if not (protocol := selection.protocol):
+        return check_study(store, exams)
+    if not (kept := [own for exam in exams if (own := exam.of_protocol(protocol)).images]):
+        raise CohortError(
+            f"no image is of the {protocol} protocol.\nLeave out --protocol, or add a column "
+            "named protocol to the table."
+        )
+    checked = check_study(store, kept)
+    lacking = {exam.patient for exam in exams} - {exam.patient for exam in kept}
+    checked.findings[:] = [each for each in checked.findings if each.patient not in lacking]
+    reason = f"{NOT_SELECTED}, as she has no {protocol} image."
+    checked.left_out.update(dict.fromkeys(sorted(lacking), reason))
+    return checked
 
 
 def _dataset(
-    store: Store, checked: Checked, measured: Measured, visits: str, **facts: Any
+    store: Store, checked: Checked, measured: Measured, selection: Selection, **facts: Any
 ) -> Dataset:
     drawn = {number for number, history in store.journal.marked().items() if history.circles()}
     facts |= {"findings": checked.findings, "synthetic": store.is_synthetic()}
-    return Dataset.of(measured, checked.left_out, visits, drawn, **facts)
+    return Dataset.of(measured, checked.left_out, selection, store.roles(), drawn, **facts)

@@ -14,11 +14,12 @@ from mastotherm.core.errors import StorageError
 from mastotherm.core.exams import Decision, Exam, images_of
 from mastotherm.core.options import ImageOptions, TableOptions
 from mastotherm.core.types import DRAWN, Side, circles_of
+from mastotherm.evaluation.assessment import PREVALENCE
 from mastotherm.evaluation.comparison import Comparison, compare
 from mastotherm.evaluation.cross_validation import Validator
-from mastotherm.evaluation.dataset import Cohort, Dataset
+from mastotherm.evaluation.dataset import Cohort, Dataset, Selection
 from mastotherm.evaluation.evaluating import evaluate, validate_externally
-from mastotherm.evaluation.result import PREVALENCE, Evaluation
+from mastotherm.evaluation.result import Evaluation
 from mastotherm.evaluation.splits import Plan
 from mastotherm.features.base import FeatureSet
 from mastotherm.features.catalogue import feature_set_named
@@ -231,11 +232,13 @@ class Study:
         self,
         method: str | Method = DEFAULT,
         *,
-        folds: int = Plan.folds,
-        repeats: int = Plan.repeats,
+        folds: int | None = None,
+        repeats: int | None = None,
         seed: int = Plan.seed,
         split: str | Path | None = None,
         visits: str = "earliest",
+        where: str | None = None,
+        protocol: str | None = None,
         prevalence: float = PREVALENCE,
         permutations: int = 0,
         anonymous: bool = False,
@@ -244,11 +247,13 @@ class Study:
 
         Args:
             method: A name, or a method from `make_method`.
-            folds: The number of folds.
-            repeats: How many cross-validations to average, each with other folds.
+            folds: The number of folds; 10 by default.
+            repeats: How many cross-validations to average, each with other folds; 3 by default.
             seed: Seeds the folds and the classifier.
             split: In place of random folds: ``"date"``, a covariate, or a ``folds.csv``.
             visits: Which usable visits count: ``"earliest"``, ``"latest"`` or ``"all"``.
+            where: Selects patients by their covariates, as in ``"age >= 50 and site = 'A'"``.
+            protocol: Uses only the ``"static"`` or only the ``"dynamic"`` images.
             prevalence: The share of sick women at which the predictive values are given.
             permutations: How many shuffles of the diagnoses a permutation test makes.
             anonymous: Leave patients' images and IDs out of the results.
@@ -256,10 +261,12 @@ class Study:
         Returns:
             The metrics, the audit and each patient's held-out score.
         """
-        method, plan = as_method(method), Plan(folds=folds, repeats=repeats, seed=seed, split=split)
+        method, plan = as_method(method), Plan.of(folds, repeats, seed, split)
         check_prevalence(prevalence)
         with self._open() as store:
-            (dataset,) = build_datasets(store, [method], visits, self.jobs)
+            (dataset,) = build_datasets(
+                store, [method], Selection(visits, where, protocol), self.jobs
+            )
             validator = Validator(plan=plan, jobs=self.jobs, cache=store)
             result = evaluate(
                 method, dataset.cohort, validator, prevalence=prevalence, permutations=permutations
@@ -271,6 +278,8 @@ class Study:
         model: Model | PathLike,
         *,
         visits: str = "earliest",
+        where: str | None = None,
+        protocol: str | None = None,
         prevalence: float = PREVALENCE,
         anonymous: bool = False,
     ) -> Evaluation:
@@ -285,7 +294,9 @@ class Study:
         model = as_model(model)
         check_prevalence(prevalence)
         with self._open() as store:
-            prediction, dataset = predict_dataset(store, model, visits, self.jobs)
+            prediction, dataset = predict_dataset(
+                store, model, Selection(visits, where, protocol), self.jobs
+            )
         result = validate_externally(model, prediction, dataset, prevalence=prevalence)
         return self._report(result.anonymised() if anonymous else result, dataset)
 
@@ -293,11 +304,13 @@ class Study:
         self,
         methods: Sequence[str | Method] = COMPARED,
         *,
-        folds: int = Plan.folds,
-        repeats: int = Plan.repeats,
+        folds: int | None = None,
+        repeats: int | None = None,
         seed: int = Plan.seed,
         split: str | Path | None = None,
         visits: str = "earliest",
+        where: str | None = None,
+        protocol: str | None = None,
     ) -> Comparison:
         """Evaluate methods on the same folds, and write ``comparison/``.
 
@@ -310,9 +323,10 @@ class Study:
         if isinstance(methods, str) or len(methods) < 2:
             raise ValueError(f"methods must be a list of two or more, not {methods!r}.")
         chosen = [as_method(method) for method in methods]
-        plan = Plan(folds=folds, repeats=repeats, seed=seed, split=split)
+        plan = Plan.of(folds, repeats, seed, split)
         with self._open() as store:
-            cohorts = [each.cohort for each in build_datasets(store, chosen, visits, self.jobs)]
+            datasets = build_datasets(store, chosen, Selection(visits, where, protocol), self.jobs)
+            cohorts = [each.cohort for each in datasets]
             result = compare(chosen, cohorts, Validator(plan=plan, jobs=self.jobs, cache=store))
         save_run(self.folder, comparison_files(result), latest=COMPARISON)
         return result
@@ -321,19 +335,23 @@ class Study:
         self,
         method: str | Method = DEFAULT,
         *,
-        folds: int = Plan.folds,
-        repeats: int = Plan.repeats,
+        folds: int | None = None,
+        repeats: int | None = None,
         seed: int = Plan.seed,
         visits: str = "earliest",
+        where: str | None = None,
+        protocol: str | None = None,
     ) -> Model:
         """Fit a method on all patients. The arguments are those of `evaluate`.
 
         Returns:
             The model, which carries the evaluation with the same settings.
         """
-        method, plan = as_method(method), Plan(folds=folds, repeats=repeats, seed=seed)
+        method, plan = as_method(method), Plan.of(folds, repeats, seed, None)
         with self._open() as store:
-            (dataset,) = build_datasets(store, [method], visits, self.jobs)
+            (dataset,) = build_datasets(
+                store, [method], Selection(visits, where, protocol), self.jobs
+            )
             cohort = dataset.cohort
             result = evaluate(method, cohort, Validator(plan=plan, jobs=self.jobs, cache=store))
             if cohort.circles == DRAWN:  # it must find such circles, and no feature rests on it
@@ -355,9 +373,11 @@ class Study:
     def cohort(self, method: str | Method = DEFAULT, *, visits: str = "earliest") -> Cohort:
         """Return the patients as a method receives them. The arguments are those of `evaluate`."""
         with self._open() as store:
-            return build_datasets(store, [as_method(method)], visits, self.jobs, probes=False)[
-                0
-            ].cohort
+            methods, selection = [as_method(method)], Selection(visits)
+            (own,) = build_datasets(
+                store, methods, selection, self.jobs, probes=False, control=False
+            )
+        return own.cohort
 
     @contextmanager
     def _open(self) -> Iterator[Store]:

@@ -21,7 +21,6 @@ TURN_DEGREES = {
 AIM_Z = 4.0  # the camera follows the front of the chest as she turns, not her spine
 RIM_WIDTH = 1.3  # centimetres of silhouette seen at a grazing angle, which read cool
 RIM_COOLING = 1.9  # °C
-LENS_BLUR = 0.8  # pixels
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +30,7 @@ class Sensor:
     name: str | None = None
     offset: float = 0.0
     noise: float = 0.04
+    blur: float = 0.8  # pixels
 
 
 TWO_SENSORS = (Sensor(name="Synthetic A"), Sensor(name="Synthetic B", offset=0.8, noise=0.12))
@@ -48,6 +48,7 @@ class Shot:
     lean: float  # sideways shift per unit of height
     room: float  # °C
     drift: float  # °C by which the skin has warmed since she undressed
+    cooling: float = 0  # °C by which a fan has cooled it
 
     @property
     def pixel(self) -> float:
@@ -112,9 +113,9 @@ def photograph(rng: Generator, skin: Skin, shot: Shot, sensor: Sensor) -> Thermo
     surface = cast_rays(skin.body.solids, across, y, shot.turn)
     coverage = np.clip(0.5 + surface.inset / shot.pixel, 0, 1)
     rim = 2 * (1 - _blur(coverage, RIM_WIDTH / shot.pixel))
-    body = skin.temperatures(surface) + shot.drift - RIM_COOLING * rim**2
+    body = skin.temperatures(surface) + shot.drift - shot.cooling - RIM_COOLING * rim**2
     room = shot.room - 0.01 * (y - shot.aim_y)  # warm air rises
-    scene = _blur(room + coverage * (body - room), LENS_BLUR)
+    scene = _blur(room + coverage * (body - room), sensor.blur)
     noise = sensor.noise * rng.standard_normal(shot.shape, np.float32)
     return Thermogram(np.asarray(scene + sensor.offset + noise, np.float32), camera=sensor.name)
 

@@ -11,6 +11,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.random import Generator, SeedSequence
 
+from mastotherm.core.options import ImagingProtocol
 from mastotherm.core.types import Circles, Side, Thermogram, View
 from mastotherm.synthetic.anatomy import random_body
 from mastotherm.synthetic.camera import TWO_SENSORS, Sensor, photograph, random_shot, retake
@@ -18,6 +19,7 @@ from mastotherm.synthetic.skin import random_skin, tumour_heat
 
 FIRST_VISIT = datetime.date(2024, 1, 1)
 RECRUITMENT_DAYS = 365
+COOLING = 2.0  # °C
 MIN_PIXELS = 32  # along each edge
 TYPICAL_AGE, AGE_SPREAD, YOUNGEST, OLDEST = 52, 10, 18, 95
 
@@ -33,6 +35,9 @@ class Stream(IntEnum):
     PICTURE = auto()
     CAMERA = auto()
     AGE = auto()
+    FOCUS = auto()
+    NOISE = auto()
+    PROTOCOL = auto()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +81,11 @@ class SyntheticPatient:
         return self._sensor().name
 
     @property
+    def protocol(self) -> ImagingProtocol:
+        is_cooled = self._has(Stream.PROTOCOL, self.cohort.protocol_bias)
+        return ImagingProtocol.DYNAMIC if is_cooled else ImagingProtocol.STATIC
+
+    @property
     def tumour_side(self) -> Side | None:
         if not self.sick:
             return None
@@ -92,6 +102,8 @@ class SyntheticPatient:
             strength = np.float32(self.cohort.tumour_strength)
             heat = tumour_heat(self._rng(Stream.TUMOUR), body.breasts[side])
             skin = replace(skin, pattern=skin.pattern + strength * heat)
+        if self.protocol is ImagingProtocol.DYNAMIC:
+            setup = replace(setup, cooling=COOLING)
 
         for index, view in enumerate(View):
             for frame in range(self.cohort.frames(view)):
@@ -105,14 +117,21 @@ class SyntheticPatient:
         """Return her camera's errors on the day of her visit."""
         cohort, sensor = self.cohort, Sensor()
         if cohort.camera_bias:
-            second = self._rng(Stream.CAMERA).random() < 0.5 + self._shift(cohort.camera_bias)
-            sensor = TWO_SENSORS[second]
+            sensor = TWO_SENSORS[self._has(Stream.CAMERA, cohort.camera_bias)]
+        if self._has(Stream.FOCUS, cohort.focus_bias):
+            sensor = replace(sensor, blur=2 * sensor.blur)
+        if self._has(Stream.NOISE, cohort.noise_bias):
+            sensor = replace(sensor, noise=3 * sensor.noise)
         elapsed = (self.date - FIRST_VISIT).days / (RECRUITMENT_DAYS - 1)
         return replace(
             sensor,
             offset=sensor.offset + cohort.drift * (elapsed - 0.5),
             noise=sensor.noise * (1 + cohort.noise_drift * elapsed),
         )
+
+    def _has(self, flaw: Stream, bias: float) -> bool:
+        """Tell whether she is in the half of the cohort that has a flaw, if there is that flaw."""
+        return bool(bias and self._rng(flaw).random() < 0.5 + self._shift(bias))
 
     def _shift(self, bias: float) -> float:
         """Return half of ``bias``: added for the sick, and subtracted for the healthy."""
@@ -152,12 +171,17 @@ class SyntheticCohort:
     camera_bias: float = 0
     #: Years by which the sick are older. Unless it is 0, age cools the breasts and fades the veins.
     age_bias: float = 0
+    #: Shares as in `camera_bias`, but no file names these: twice the blur; three times the noise.
+    focus_bias: float = 0
+    noise_bias: float = 0
+    #: The same for the dynamic protocol, in which the skin is cooled.
+    protocol_bias: float = 0
 
     def __post_init__(self) -> None:
         for name, least in {"patients": 1, "frontal_frames": 1, "seed": 0}.items():
             whole = _is_count(getattr(self, name), least)
             self._require(name, whole, f"a whole number, {least} or more")
-        for name in ("sick_share", "camera_bias"):
+        for name in ("sick_share", "camera_bias", "focus_bias", "noise_bias", "protocol_bias"):
             self._require(name, 0 <= getattr(self, name) <= 1, "between 0 and 1")
         for name in ("date_bias", "drift", "age_bias"):
             self._require(name, math.isfinite(getattr(self, name)), "a finite number")

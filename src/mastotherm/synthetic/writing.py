@@ -64,8 +64,8 @@ def _write_patient(folder: Path, format: str, patient: SyntheticPatient) -> pl.D
     """Write her images under DMR-IR names, and return their true circles."""
     rows = []
     for image in patient.images():
-        view = _VIEW_NUMBERS[image.view]
-        name = f"{patient.id}/{patient.id}.1.{view}.S.{patient.date}.{image.frame:02}.{format}"
+        view = f"{_VIEW_NUMBERS[image.view]}.{patient.protocol[0].upper()}"
+        name = f"{patient.id}/{patient.id}.1.{view}.{patient.date}.{image.frame:02}.{format}"
         files.write(folder / name, _ENCODERS[format](image.thermogram))
         rows += [(name, str(side), *astuple(circle)) for side, circle in image.circles.items()]
     table = pl.DataFrame(rows, schema=["image", "side", "x", "y", "radius"], orient="row")

@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from mastotherm.core.text import plain
 from mastotherm.core.types import DRAWN, Circle, Side
-from mastotherm.io.tables import plain, sides_named
+from mastotherm.io.tables import sides_named
 
 #: In the ``source`` column of a table, this declares a breast absent.
 ABSENT = "absent"

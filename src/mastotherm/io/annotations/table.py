@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from mastotherm.core.errors import ReadError, concerning
+from mastotherm.core.text import plain
 from mastotherm.core.types import Circle
 from mastotherm.io.annotations.annotation import ABSENT, Annotation
-from mastotherm.io.tables import Row, number, plain, read_table
+from mastotherm.io.tables import Row, number, read_table
 
 COLUMNS = ("image", "side", "x", "y", "radius", "root", "source")
 

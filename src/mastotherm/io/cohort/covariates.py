@@ -9,8 +9,9 @@ from typing import TypeVar
 
 from mastotherm.core.errors import ReadError, name_some
 from mastotherm.core.options import Role, TableOptions
+from mastotherm.core.text import fold, plain
 from mastotherm.io.cohort.dates import is_date, parse_dates
-from mastotherm.io.tables import fold, number, plain
+from mastotherm.io.tables import number
 
 Value = float | datetime.date | str
 Column = Mapping[str, Value]

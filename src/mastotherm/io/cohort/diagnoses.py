@@ -10,9 +10,10 @@ from pathlib import Path
 from mastotherm.core.errors import ReadError, concerning, name_some
 from mastotherm.core.exams import HEALTHY, SICK
 from mastotherm.core.options import TableOptions
+from mastotherm.core.text import fold, plain
 from mastotherm.core.types import Side
 from mastotherm.io.cohort.covariates import BLANKS, DATE, is_unknown
-from mastotherm.io.tables import Table, fold, number, plain, read_table
+from mastotherm.io.tables import Table, number, read_table
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from mastotherm.core.errors import ReadError, name_some
-from mastotherm.io.tables import fold
+from mastotherm.core.text import fold
 
 
 def loose_id(patient: str) -> str:

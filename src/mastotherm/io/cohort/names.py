@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 
 from mastotherm.core.errors import ReadError, name_some
 from mastotherm.core.exams import BY_FILE, BY_FOLDER, Identity
-from mastotherm.core.options import TableOptions
-from mastotherm.core.types import ImagingProtocol, View
+from mastotherm.core.options import ImagingProtocol, TableOptions
+from mastotherm.core.types import View
 from mastotherm.io.cohort.dates import parse_dates
 from mastotherm.io.cohort.diagnoses import folder_label, label_of
 from mastotherm.io.cohort.lookup import loose_id

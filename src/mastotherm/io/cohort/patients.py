@@ -10,6 +10,7 @@ from pathlib import Path
 from mastotherm.core.errors import concerning
 from mastotherm.core.exams import BY_ROW, HEALTHY, SICK, Diagnosis, Identity
 from mastotherm.core.options import TableOptions
+from mastotherm.core.text import fold
 from mastotherm.core.types import Side
 from mastotherm.io.cohort.covariates import DATE
 from mastotherm.io.cohort.dates import parse_dates
@@ -17,7 +18,6 @@ from mastotherm.io.cohort.diagnoses import Entry, check_words, label_of, row_lab
 from mastotherm.io.cohort.lookup import match_patients
 from mastotherm.io.cohort.names import view_named
 from mastotherm.io.cohort.sides import are_breasts, check_affected, have_side_diagnoses, side_labels
-from mastotherm.io.tables import fold
 
 _WORD = {HEALTHY: "healthy", SICK: "sick"}
 

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from mastotherm.core.errors import ReadError, name_some
 from mastotherm.core.exams import HEALTHY, SICK
 from mastotherm.core.options import TableOptions
+from mastotherm.core.text import plain
 from mastotherm.core.types import Side
 from mastotherm.io.cohort.diagnoses import Entry, is_blank, label_of, row_label
-from mastotherm.io.tables import plain, sides_named
+from mastotherm.io.tables import sides_named
 
 log = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from mastotherm.core.errors import count
 from mastotherm.core.exams import Identity
 from mastotherm.core.options import TableOptions
+from mastotherm.core.text import plain
 from mastotherm.io.cohort.covariates import DATE
 from mastotherm.io.cohort.diagnoses import AFFECTED, gives_side
 from mastotherm.io.cohort.lookup import match_patients
 from mastotherm.io.cohort.patients import Record
-from mastotherm.io.tables import plain
 
 log = logging.getLogger(__name__)
 

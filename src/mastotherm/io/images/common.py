@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from mastotherm.core.errors import ReadError
 from mastotherm.core.options import ImageOptions, StoredUnit
+from mastotherm.core.text import plain
 from mastotherm.core.types import Floats, Mask, Thermogram, Unit
-from mastotherm.io.tables import plain
 
 Data = bytes | mmap.mmap
 Frames = Sequence[Callable[[], Thermogram]]

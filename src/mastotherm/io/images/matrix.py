@@ -17,11 +17,11 @@ import polars as pl
 
 from mastotherm.core.errors import NotAnImageError, ReadError
 from mastotherm.core.options import ImageOptions, StoredUnit
+from mastotherm.core.text import plain
 from mastotherm.core.types import Floats, Mask, Thermogram
 from mastotherm.io.files import decode
 from mastotherm.io.images import common
 from mastotherm.io.images.common import Data, Frames, check_shape, from_numbers, unit_named
-from mastotherm.io.tables import plain
 
 LARGEST_TEXT = 64 * 2**20  # bytes
 

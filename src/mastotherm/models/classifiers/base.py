@@ -106,6 +106,10 @@ class Classifier(ABC):
         """Return a cheaper one that scores on the same scale, for the folds that calibrate."""
         return self
 
+    def without_prior(self) -> "Classifier":
+        """Return its like that assumes nothing about breasts, for the background control."""
+        return self
+
 
 def sigmoid(odds: Doubles) -> Doubles:
     """Turn log odds into probabilities."""

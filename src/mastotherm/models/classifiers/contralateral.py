@@ -13,6 +13,7 @@ import numpy as np
 from mastotherm.core.types import Doubles, Floats, Mask
 from mastotherm.io.archive import Arrays
 from mastotherm.models.classifiers.base import Classifier, Examples, sigmoid
+from mastotherm.models.classifiers.smooth import Logistic
 
 #: The least log odds for each unit of these features. A cohort can raise them, but it cannot teach
 #: the model to ignore a warm spot, however well something else separates its classes.
@@ -72,6 +73,9 @@ class Contralateral(Classifier):
 
     def probabilities(self, learnt: Arrays, features: Floats) -> Doubles:
         return sigmoid(learnt["bias"] + _pooled(_terms(learnt, features))[0])
+
+    def without_prior(self) -> Classifier:
+        return Logistic()
 
     def left_less_right(self, learnt: Arrays, features: Floats) -> Doubles:
         left, right = _terms(learnt, features).sum(axis=2).T
