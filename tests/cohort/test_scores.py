@@ -151,6 +151,13 @@ def test_rows_for_images_are_pooled_and_gaps_are_named(read, caplog):
     assert "line 6 (B)" in caplog.text
 
 
+def test_training_scores_and_ids_that_look_alike_get_a_warning(read, caplog):
+    table = read("patient,label,prob,split\nP1,1,0.9,train\np1,1,0.5,test")
+    assert table.patients == ["P1", "p1"]
+    assert "trained on 1 row" in caplog.text
+    assert "different patients: P1 and p1" in caplog.text
+
+
 def test_a_threshold_decides_on_the_pooled_score(read):
     table = read("patient,label,score,threshold\nA,1,0.1,0.3\nA,1,0.6,0.3\nB,0,0.3,0.3")
     assert table.decisions.tolist() == [[1, 0]]

@@ -67,6 +67,7 @@ def read_scores(source: Path | pl.DataFrame, options: TableOptions) -> ScoreTabl
         labels = _labels(rows, columns, label)
         probabilities = _means(groups, _shares(used, columns.probability, table))
         covariates = _covariates(used, columns, table, options)
+        _warn_of_training(used, table)
         return ScoreTable(
             patients=patients,
             labels=np.array([labels[patient] for patient in patients]),
@@ -105,11 +106,22 @@ def _patients_rows(table: Table, columns: ScoreColumns) -> list[Row]:
     return rows
 
 
+def _warn_of_training(rows: Sequence[Row], table: Table) -> None:
+    for name in sorted({"split", "set", "subset", "partition"} & table.titles.keys()):
+        if trained := sum(row[name].lower() in ("train", "training") for row in rows):
+            log.warning(
+                "By the column %r, the classifier was trained on %s. Such scores flatter it: "
+                "keep only the held-out rows.",
+                *(table.titles[name], count(trained, "row")),
+            )
+
+
 def _usable(
     rows: Sequence[Row], columns: ScoreColumns, label: Callable[[str], int | None]
 ) -> tuple[list[Row], dict[str, str]]:
     """Return the rows with a probability and a label, and why patients have no such row."""
-    usable, lacking, words = [], [], {}
+    usable, lacking = [], []
+    words: dict[str, int] = {}
     for row in rows:
         word = row[columns.label]
         if is_unknown(row[columns.probability]):

@@ -73,7 +73,8 @@ def _removed(earlier: Mapping[str, Record], table: Listing) -> Mapping[str, set[
     for patient, record in earlier.items():
         for name, source in record.columns.items():
             holders[source][name].add(patient)
-    present, removed = set(map(plain, table.columns)), defaultdict(set)
+    removed: dict[str, set[str]] = defaultdict(set)
+    present = set(map(plain, table.columns))
     covariates = present - {DATE, AFFECTED}
     for source, columns in holders.items():
         only_adds = covariates and covariates.isdisjoint(map(plain, columns))

@@ -29,7 +29,12 @@ _AS_PYTHON = {
     **{"null": "None", "none": "None", "true": "'true'", "false": "'false'"},
 }
 _STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
-_ORDERS = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
+_ORDERS: Mapping[type, Any] = {
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
 _COMPARISONS: Mapping[type, Callable[[Any, Any], Any]] = {
     **_ORDERS,
     ast.Eq: operator.eq,
