@@ -16,7 +16,7 @@ from mastotherm.core.types import circles_of
 from mastotherm.evaluation import cross_validation, probes
 from mastotherm.features import PaperFeatures
 from mastotherm.pipeline import scanning
-from mastotherm.study import locator
+from mastotherm.study import datasets, locator
 from mastotherm.synthetic import SyntheticCohort
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -104,7 +104,7 @@ def knowledge(study):
 def work(monkeypatch):
     """Counts the real steps as they run in this process. Calling it gives the counts since.
 
-    The changed images that the probes measure are left out.
+    The changed images that the probes measure, and the background control, are left out.
     """
     done = Counter()
 
@@ -123,15 +123,20 @@ def work(monkeypatch):
     count("extracted", PaperFeatures, "extract")
     count("folds", cross_validation, "_fit_and_score")
     monkeypatch.setattr(joblib, "cpu_count", lambda: 1)
-    measure_changes = probes._measure_changes
 
-    def uncounted(*arguments):
-        before = done["extracted"]
-        result = measure_changes(*arguments)
-        done["extracted"] = before
-        return result
+    def uncounted(owner, attribute):
+        step = getattr(owner, attribute)
 
-    monkeypatch.setattr(probes, "_measure_changes", uncounted)
+        def aside(*arguments):
+            before = done.copy()
+            result = step(*arguments)
+            done.subtract(done - before)
+            return result
+
+        monkeypatch.setattr(owner, attribute, aside)
+
+    uncounted(probes, "_measure_changes")
+    uncounted(datasets, "with_background")
 
     def since():
         counts = dict(+done)

@@ -1,12 +1,12 @@
 """From rendered images to the verdict."""
 
-import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import mastotherm
+from benchmarks.audit import audits_of_clean_cohorts
 from mastotherm.evaluation.audit import audit
 from mastotherm.statistics.differences import auc_difference
 from mastotherm.synthetic import SyntheticCohort
@@ -17,11 +17,22 @@ FLAWS = {
     "camera": {"camera_bias": 0.7},
     "age": {"age_bias": 20},
 }
+#: Only the pixels show these two, and only the files' names the third.
+HIDDEN = {
+    "sharpness": {"focus_bias": 0.7},
+    "noise": {"noise_bias": 0.7},
+    "protocol": {"protocol_bias": 0.7},
+}
 MILD = {"date_bias": 1, "drift": 3, "camera_bias": 0.4, "age_bias": 8}
 
 
 def study_of(folder, **settings):
-    mastotherm.write_cohort(replace(CLEAN, **settings), folder, marked=0)
+    mastotherm.write_cohort(
+        replace(CLEAN, **settings),
+        folder,
+        marked=0,
+        format="txt" if "camera_bias" in settings else "npy",
+    )
     study = mastotherm.Study(folder / "study")
     study.import_images(folder / "images", labels=folder / "diagnoses.csv")
     return study
@@ -45,15 +56,30 @@ def test_tumours_beside_all_three_flaws_are_credited(tmp_path):
     assert found.verdict == "signal_survives"
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("flaw", FLAWS)
+@pytest.mark.parametrize(
+    "flaw", [*HIDDEN, *(pytest.param(f, marks=pytest.mark.slow) for f in FLAWS)]
+)
 def test_tumours_beside_each_strong_flaw_are_credited(flaw, tmp_path):
-    found = audit_of(tmp_path, **FLAWS[flaw])
-    assert (found.verdict, found.decisive.name) == ("signal_survives", flaw)
+    found = audit_of(tmp_path, **(FLAWS | HIDDEN)[flaw])
+    assert (found.verdict, flaw in found.confounders) == ("signal_survives", True)
+    assert found.decisive.name == flaw or flaw in HIDDEN
+
+
+def test_a_protocol_that_only_the_sick_had_is_not_clean(tmp_path):
+    study = study_of(tmp_path, patients=30, tumour_strength=0, protocol_bias=1)
+    result = study.evaluate("logistic:moments", folds=3, repeats=1)
+    assert (result.audit.verdict, result.audit.decisive.name) == ("cannot_tell", "protocol")
+    assert "Protocols are mixed: 15 of the patients have dynamic images" in result.audit.sentence
+    assert "--protocol" in result.advice.text
+    with pytest.raises(mastotherm.MastothermError, match="15 healthy and 0 sick"):
+        study.evaluate("logistic:moments", protocol="static")
 
 
 def test_few_of_200_clean_cohorts_drawn_from_the_same_bodies_are_accused(tmp_path):
-    patients, accused = study_of(tmp_path, tumour_strength=0).cohort().patients, 0
+    result = study_of(tmp_path).evaluate(folds=2, repeats=1)
+    assert result.audit.verdict == "clean"  # her tumour shows in no covariate
+    assert result.audit.background.auc.low < 0.5 < result.audit.background.auc.high
+    patients, accused = result.cohort.patients, 0
     for rng in map(np.random.default_rng, range(200)):
         chosen = rng.permutation(len(patients))[:80]
         cohort = [replace(patients[index], label=n % 2) for n, index in enumerate(chosen)]
@@ -62,15 +88,10 @@ def test_few_of_200_clean_cohorts_drawn_from_the_same_bodies_are_accused(tmp_pat
 
 
 @pytest.mark.slow
-def test_few_of_200_separate_clean_cohorts_are_accused(tmp_path):
-    accused = 0
-    for seed in range(200):
-        study = study_of(tmp_path / "cohort", patients=40, seed=seed)
-        patients = study.cohort("logistic:moments").patients
-        accused += audit(patients, np.zeros((1, len(patients)))).confounded  # scores play no part
-        shutil.rmtree(tmp_path / "cohort")
-    print(f"{accused} of 200 are accused")
-    assert accused <= 16
+def test_few_of_200_separate_clean_cohorts_are_accused():
+    audits = list(audits_of_clean_cohorts(200))
+    assert sum(each.confounded for each in audits) <= 16
+    assert abs(np.mean([each.background.auc.value for each in audits]) - 0.5) < 0.05
 
 
 @pytest.mark.slow

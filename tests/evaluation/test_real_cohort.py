@@ -1,9 +1,15 @@
 import json
 import shutil
+from dataclasses import replace
+from itertools import product
 
+import numpy as np
 import polars as pl
+import pytest
 
 from mastotherm import Study
+from mastotherm.evaluation.audit import audit
+from mastotherm.evaluation.audit.advice import advise
 from tests.conftest import QUICK, run
 
 
@@ -28,3 +34,19 @@ def test_side_views_that_few_sick_patients_have_are_reported_on_their_own(
     assert (len(result.patients), result.settings["voting_groups"]) == (212, ["frontal"])
     assert list(result.groups_apart) == ["lateral grey", "oblique grey"]
     assert all(result.groups_apart.values())
+
+
+@pytest.mark.parametrize("method", ["paper", pytest.param("blend", marks=pytest.mark.slow)])
+def test_missing_dates_never_clear_a_texture_method(real_study, method):
+    result = real_study.evaluate(method)
+    assert result.audit.sentence.startswith("The picture with the breasts taken out predicts")
+    own, rng = result.held_out, np.random.default_rng(0)
+    for share, classes in product((0, 0.3, 0.6, 1), ((0, 1), (0,), (1,))):
+        among = rng.permutation(np.flatnonzero(np.isin(own.labels, classes)))
+        patients = list(own.patients)
+        for n in among[: round(share * len(among))]:
+            known = {name: v for name, v in patients[n].covariates.items() if name != "date"}
+            patients[n] = replace(patients[n], covariates=known)
+        found = audit(patients, own.probabilities, reused=1)
+        assert found.verdict in ("cannot_tell", "explained_by_confounder"), (share, classes)
+        assert ("Add each patient's exam date" in advise(found, reused=1).text) == (share > 0)
