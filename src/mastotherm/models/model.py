@@ -121,6 +121,12 @@ class Model:
         """Whether it was trained on invented patients."""
         return bool(self.validation["synthetic"])
 
+    @property
+    def sick_share(self) -> float:
+        """The share of sick patients that its probabilities assume."""
+        patients = self.validation["patients"]
+        return float(patients["sick"] / (patients["healthy"] + patients["sick"]))
+
     def save(self, path: PathLike) -> None:
         """Write the model as one file of plain arrays and JSON, never a pickle.
 
