@@ -14,6 +14,7 @@ from .pipeline.reading import read_exams
 from .regions.patches import cut_patches
 from .study.inspecting import inspect
 from .study.predicting import predict
+from .study.recalibrating import recalibrate
 from .study.study import Study
 from .synthetic.demo import demo
 from .synthetic.writing import write_cohort
@@ -41,6 +42,7 @@ __all__ = [
     "predict",
     "read_exams",
     "read_thermogram",
+    "recalibrate",
     "synthetic",
     "write_cohort",
     "write_labelme",

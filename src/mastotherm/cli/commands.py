@@ -26,6 +26,7 @@ from mastotherm.cli.options import (
     option,
     table_path,
 )
+from mastotherm.cli.recalibrating import recalibrate
 from mastotherm.cli.serving import annotate, score
 from mastotherm.cli.training import compare, evaluate, train
 from mastotherm.core.errors import CohortError, count
@@ -217,6 +218,7 @@ def features(
 app.command()(evaluate)
 app.command()(compare)
 app.command()(train)
+app.command()(recalibrate)
 
 
 @app.command()

@@ -37,12 +37,16 @@ class Model:
     Attributes:
         method: The feature sets, and the fitted classifiers and calibration.
         validation: The method's cross-validation on the training patients, as in ``metrics.json``.
+            After `recalibrate` it is that of the new cohort, and its ``recalibration`` holds the
+            first as ``training``.
     """
 
     method: Method
     distribution: DistributionCheck
     locator: Locator = field(default_factory=Locator)
     training_hashes: TrainingHashes = field(default_factory=lambda: TrainingHashes.of([]))
+    #: Of the images that gave it a new scale and threshold.
+    recalibration_hashes: TrainingHashes = field(default_factory=lambda: TrainingHashes.of([]))
     validation: Mapping[str, Any] = field(default_factory=dict)
     measuring_version: int = MEASURING_VERSION
     #: The probes that its method failed in that validation.
@@ -98,13 +102,17 @@ class Model:
             )
             for m in measured
         ]
-        known = self.training_hashes.recognise([image.scan.signature for image in exam.images])
+        trained_on, recalibrated_on = (
+            list(compress(exam.images, own.recognise([i.scan.signature for i in exam.images])))
+            for own in (self.training_hashes, self.recalibration_hashes)
+        )
         return ScoredExam(
             exam=exam,
             measurements=decline(noticed, outcome.declined),
             score=outcome.score,
             method=self.method,
-            trained_on=list(compress(exam.images, known)),
+            trained_on=trained_on or recalibrated_on,
+            recalibration_only=bool(recalibrated_on and not trained_on),
             model_warnings=[_OUTDATED] * (self.measuring_version < MEASURING_VERSION),
         )
 
@@ -149,6 +157,7 @@ class Model:
                 "familiar": self.distribution.features,
                 "cameras": self.distribution.cameras,
                 "memory": vars(self.training_hashes),
+                "recalibration": vars(self.recalibration_hashes),
             }
         )
         check_model_replaceable(Path(path))
@@ -186,11 +195,13 @@ class Model:
             raise StorageError("its network has other weights here.\nUse those that trained it.")
         distribution = DistributionCheck(under("familiar", arrays), under("cameras", arrays))
         distribution.check_covers(method)
+        later = under("recalibration", arrays)  # models of format 1 have none
         return cls(
             method=method,
             locator=Locator.from_arrays(under("locator", arrays)),
             distribution=distribution,
             training_hashes=TrainingHashes(**under("memory", arrays)),
+            recalibration_hashes=TrainingHashes(**later) if later else TrainingHashes.of([]),
             validation=facts["validation"],
             failed_probes=failed_in(facts["validation"]),
             measuring_version=int(facts.get("measuring_version", 1)),

@@ -54,7 +54,13 @@ class _Side(TypedDict):
     patients: int
 
 
+class _Recalibration(TypedDict):
+    sentence: str
+    training: "_Validation"
+
+
 class _Validation(TypedDict):
+    recalibration: NotRequired[_Recalibration]
     #: Models of format 1 have neither.
     probes: NotRequired[_Probes | None]
     side: NotRequired[_Side | None]

@@ -30,8 +30,10 @@ class ScoredExam:
     measurements: Sequence[Measurement]
     score: Score | None
     method: Method = field(repr=False)
-    #: Its images that the model was trained on.
+    #: Its images that the model was trained on, or else recalibrated on.
     trained_on: Sequence[Image] = ()
+    #: Whether these gave the model only its scale and threshold.
+    recalibration_only: bool = False
     model_warnings: Sequence[str] = ()
 
     @cached_property
@@ -59,10 +61,14 @@ class ScoredExam:
             return reasons(self.measurements)
         cautions = []
         if known := [image.name for image in self.trained_on]:
+            where = (
+                "recalibration set, so her diagnosis helped to set the threshold."
+                if self.recalibration_only
+                else "training set, so the score repeats a known diagnosis and tests nothing."
+            )
             cautions.append(
                 f"{count(len(known), 'image')} of this visit ({name_some(known, most=1)}) "
-                f"{'was' if len(known) == 1 else 'were'} in the training set, so the score "
-                "repeats a known diagnosis and tests nothing."
+                f"{'was' if len(known) == 1 else 'were'} in the {where}"
             )
         if self.lacking:
             cautions.append(
