@@ -36,6 +36,7 @@ def test_another_share_of_sick_patients_alone_is_no_shift():
     assert not shift.clear
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("gap", "moved"), [(0.7, 0), (2.5, 0), (1.5, 1.5)])
 def test_the_intervals_cover_the_truth_and_only_a_real_shift_is_clear(gap, moved):
     rng = np.random.default_rng(1)
