@@ -15,6 +15,7 @@ from .regions.patches import cut_patches
 from .study.auditing import audit
 from .study.inspecting import inspect
 from .study.predicting import predict
+from .study.recalibrating import recalibrate
 from .study.study import Study
 from .synthetic.demo import demo
 from .synthetic.writing import write_cohort
@@ -43,6 +44,7 @@ __all__ = [
     "predict",
     "read_exams",
     "read_thermogram",
+    "recalibrate",
     "synthetic",
     "write_cohort",
     "write_labelme",

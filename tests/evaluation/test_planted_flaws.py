@@ -31,7 +31,6 @@ def study_of(folder, **settings):
         replace(CLEAN, **settings),
         folder,
         marked=0,
-        format="txt" if "camera_bias" in settings else "npy",
     )
     study = mastotherm.Study(folder / "study")
     study.import_images(folder / "images", labels=folder / "diagnoses.csv")

@@ -28,6 +28,7 @@ from mastotherm.cli.options import (
     option,
     table_path,
 )
+from mastotherm.cli.recalibrating import recalibrate
 from mastotherm.cli.serving import annotate, score
 from mastotherm.cli.training import compare, evaluate, train
 from mastotherm.core.errors import CohortError, count
@@ -206,6 +207,7 @@ app.command()(evaluate)
 app.command()(audit)
 app.command()(compare)
 app.command()(train)
+app.command()(recalibrate)
 
 
 @app.command()

@@ -216,6 +216,8 @@ def predicted(
             yield f"  {'':<{width}}  warning: {warnings}"
     if len(table) > _MAX_ROWS:
         yield f"  and {len(table) - _MAX_ROWS} more in {out / 'patients.csv'}"
+    if recalibration := metrics.get("recalibration"):
+        yield recalibration["sentence"]
     yield f"The model's cross-validated AUC is {wording.interval(metrics['auc'])}."
     yield f"{wording.verdict(metrics['audit'])}. {metrics['audit']['sentence']}"
     yield wording.probes(metrics)

@@ -12,18 +12,10 @@ from mastotherm.core.options import ImagingProtocol, Role, VisitRule
 from mastotherm.core.text import plain
 from mastotherm.core.types import LOCATED
 from mastotherm.evaluation.describing import imaging_of, mean, names_beside
-from mastotherm.io.cohort.covariates import Column, column_name, covariates_of
+from mastotherm.io.cohort.covariates import DATE, Column, column_name, covariates_of
 from mastotherm.io.cohort.where import selected
 from mastotherm.models.distribution import UNFAMILIAR, unsuited
-from mastotherm.models.patients import (
-    DATE,
-    Frame,
-    Patient,
-    Probed,
-    groups_of,
-    patient_of,
-    voting_groups,
-)
+from mastotherm.models.patients import Frame, Patient, Probed, groups_of, patient_of, voting_groups
 from mastotherm.models.prediction import reasons
 from mastotherm.pipeline.measuring import Measured, Measurement, decline
 from mastotherm.quality.checks import Finding

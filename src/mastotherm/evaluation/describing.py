@@ -6,9 +6,8 @@ from statistics import fmean, mode
 from mastotherm.core.exams import Exam
 from mastotherm.core.text import plain
 from mastotherm.core.types import DRAWN, LOCATED
-from mastotherm.io.cohort.covariates import column_name
+from mastotherm.io.cohort.covariates import Value, column_name
 from mastotherm.pipeline.measuring import Measurement
-from mastotherm.statistics.variables import Value
 
 PROTOCOL = "protocol"
 FROM_PIXELS = ("noise", "sharpness", "quantisation")

@@ -18,6 +18,7 @@ from mastotherm.models.model import Model
 from mastotherm.models.patients import Patient, Score, groups_of, labels_of
 from mastotherm.models.prediction import Prediction
 from mastotherm.statistics.folds import FEWEST, check_classes
+from mastotherm.statistics.shift import calibration_shift
 
 EXTERNAL = "external"
 
@@ -66,10 +67,12 @@ def validate_externally(
     cohort, of_exam = dataset.cohort, {each.exam: each.score for each in prediction.exams}
     labels = labels_of(cohort.patients)
     if cohort.left_out and np.bincount(labels, minlength=2).min() < FEWEST:
-        known = len({each.exam.patient for each in prediction.exams if each.trained_on})
+        seen = [each for each in prediction.exams if each.trained_on]
+        known = len({each.exam.patient for each in seen})
+        how = "recalibrated" if all(each.recalibration_only for each in seen) else "trained"
         name, why = next(iter(cohort.left_out.items()))
         raise CohortError(
-            f"the model was trained on {count(known, 'patient')} of this study, and too few "
+            f"the model was {how} on {count(known, 'patient')} of this study, and too few "
             "others remain.\nUse other patients, or leave out --model to cross-validate."
             if known
             else f"fewer than {FEWEST} patients of a class remain. {name} is left out: {why}"
@@ -94,5 +97,6 @@ def validate_externally(
         cohort=replace(cohort, synthetic=prediction.synthetic),
         held_out=held_out,
         design={"split": EXTERNAL, "folds": 1, "repeats": 1, "seed": seed},
+        shift=calibration_shift(labels, held_out.probabilities[0], sick_share=model.sick_share),
         prevalence=prevalence,
     )

@@ -14,11 +14,10 @@ from mastotherm.core.errors import CohortError, name_some
 from mastotherm.core.exams import Exam
 from mastotherm.core.text import plain
 from mastotherm.core.types import Floats, Side, Unit, View, ViewGroup
-from mastotherm.io.cohort.covariates import column_name
+from mastotherm.io.cohort.covariates import DATE, Value, column_name
 from mastotherm.pipeline.measuring import Measurement
-from mastotherm.statistics.variables import Value, Variable
+from mastotherm.statistics.variables import Variable
 
-DATE = "date"
 NEARLY_ALL = 0.9
 
 

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mastotherm.core.types import Doubles, Mask
-
-Value = float | str | datetime.date
+from mastotherm.io.cohort.covariates import Value
 
 _BANDS = 5
 _SHUFFLES = 19_999

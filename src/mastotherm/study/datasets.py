@@ -95,7 +95,8 @@ def predict_dataset(
     circles = circles_in_use(checked)
     prediction = model.predict(checked.exams, jobs=jobs, cache=store)
     for scored in (scored for scored in prediction.exams if scored.trained_on):
-        checked.left_out.setdefault(scored.exam.patient, "the model was trained on her.")
+        how = "recalibrated" if scored.recalibration_only else "trained"
+        checked.left_out.setdefault(scored.exam.patient, f"the model was {how} on her.")
     measured = {scored.exam: scored.measurements for scored in prediction.exams}
     warn_of_refusals(measured)
     dataset = _dataset(store, checked, measured, selection, circles=circles)

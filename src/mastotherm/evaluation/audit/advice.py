@@ -16,10 +16,10 @@ from mastotherm.evaluation.audit.covariates import together
 from mastotherm.evaluation.audit.verdict import FEWEST_MATCHED, USEFUL, Audit
 from mastotherm.evaluation.breakdown import SMALLEST_SUBGROUP
 from mastotherm.evaluation.describing import BACKGROUND, OF_IMAGING, PROTOCOL
-from mastotherm.models.patients import DATE
+from mastotherm.io.cohort.covariates import DATE, Value
 from mastotherm.statistics.intervals import Estimate
 from mastotherm.statistics.matching import Pairs, Verdict
-from mastotherm.statistics.variables import Value, Variable
+from mastotherm.statistics.variables import Variable
 
 _SIZES = (10, 15, 20, 25, 30, 40, 50, 60, 80, 100, 120, 150, 200, 250, 300, 400, 500, 700, 1000)
 _RANGE = (10, 90)  # the percentiles of the sick between which recruits should lie

@@ -13,7 +13,7 @@ from mastotherm.core.errors import count, name_some
 from mastotherm.core.options import ImagingProtocol, Role
 from mastotherm.core.types import Doubles
 from mastotherm.evaluation.describing import BACKGROUND, FROM_PIXELS, PROTOCOL, TOGETHER
-from mastotherm.models.patients import DATE
+from mastotherm.io.cohort.covariates import DATE
 from mastotherm.statistics.intervals import Estimate, average
 from mastotherm.statistics.matching import CovariateTest, Matched, Pairs, Verdict
 from mastotherm.statistics.variables import Variable
