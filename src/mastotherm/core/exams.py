@@ -72,6 +72,8 @@ class Scan:
     sharpness: float = 0
     noise: float = 0
     grain: float = 0
+    #: The quantisation step on the skin, in the picture's unit. It is 0 for continuous values.
+    step: float = 0
     #: Median temperatures. None in a picture of grey levels, or one that shows no room.
     skin: float | None = None
     room: float | None = None

@@ -20,7 +20,7 @@ from mastotherm.io.images import open_frames, read_thermogram
 from mastotherm.io.images.common import LARGEST_FILE
 from mastotherm.quality.checks import MOVED
 from mastotherm.quality.duplicates import signature
-from mastotherm.quality.images import implausibility, pixel_noise, sharpness
+from mastotherm.quality.images import implausibility, pixel_noise, quantisation_step, sharpness
 from mastotherm.regions.detector import shipped
 from mastotherm.regions.repair import repaired
 from mastotherm.regions.skin import digest, skin_and_room
@@ -159,6 +159,7 @@ def scan_thermogram(thermogram: Thermogram, file: Scan) -> Scan:
         sharpness=sharpness(thermogram),
         noise=noise,
         grain=grain,
+        step=quantisation_step(thermogram),
         notes=list(thermogram.notes),
         skin=skin,
         room=room,

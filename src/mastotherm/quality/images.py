@@ -75,3 +75,14 @@ def pixel_noise(thermogram: Thermogram) -> tuple[float, float]:
     # A mean without the edges, because a median would stick to the file's rounding.
     near, far = (np.sort(abs(each[skin]))[: 1 + skin.sum() * 3 // 4].mean() for each in steps)
     return float(near), float(near / max(far, 1e-6))
+
+
+def quantisation_step(thermogram: Thermogram) -> float:
+    """Return the smallest difference between neighbours on the skin, or 0 if there is no step.
+
+    The gaps between sorted values would not do, as they grow with the skin's range.
+    """
+    rows = thermogram.values[:: max(1, len(thermogram.values) // 30)]
+    steps = abs(np.diff(rows))[rows[:, 1:] >= rows.mean()]
+    steps = steps[steps > 0]
+    return round(float(steps.min()), 3) if steps.size else 0
