@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import mastotherm
+from benchmarks.copies import scan
 from mastotherm import MastothermError, Model, Study
-from mastotherm.quality.duplicates import signature
 from mastotherm.synthetic import SyntheticCohort
 from tests.conftest import SMALL, run
 
@@ -45,7 +45,7 @@ def test_a_training_image_is_known_also_when_altered(cohort_folder, model_file):
     hashes = Model.load(model_file).training_hashes
     values = np.loadtxt(min(cohort_folder.glob("images/*/*")), np.float32)
     for altered in (values, values[:, ::-1].copy(), values.round(1) + 1):
-        assert hashes.recognise([signature(mastotherm.Thermogram(altered))]) == [True]
+        assert hashes.recognise([scan(mastotherm.Thermogram(altered))]) == [True]
 
 
 def test_predict_says_that_an_image_was_in_the_training_set(cohort_folder, model_file, tmp_path):

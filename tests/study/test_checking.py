@@ -6,14 +6,11 @@ import pytest
 from PIL import Image
 
 import mastotherm
+from benchmarks.copies import scan
 from mastotherm import MastothermError, Study
-from mastotherm.quality.duplicates import (
-    SAME_PICTURE,
-    mirrored,
-    patterns_of,
-    signature,
-    similar_pairs,
-)
+from mastotherm.core.exams import Scan
+from mastotherm.quality.duplicates import SAME_PICTURE, signature, similar_pairs
+from mastotherm.quality.hashing import patterns_of
 from mastotherm.synthetic import SyntheticCohort
 from tests.conftest import QUICK, SMALL, import_cohort
 from tests.readers.made import fff
@@ -38,6 +35,11 @@ def test_the_flaws_of_dmr_ir(data, real_study, tmp_path):
     assert sum(each.image not in listed for each in findings) < 0.05 * (237 - listed.count(".txt"))
 
 
+def pairs_of_whole_pictures(signatures):
+    scans = [Scan(stamp="", digest="any", signature=each) for each in signatures]
+    return similar_pairs(scans, list(map(str, range(len(scans)))))
+
+
 COPIES = {
     "coarser": lambda values: values.round(1),
     "smaller": lambda values: cv2.resize(
@@ -58,8 +60,7 @@ def test_real_pictures_are_found_again_when_saved_otherwise(data, how):
     ]
     unit = "grey" if "grey" in how else "celsius"
     copies = [mastotherm.Thermogram(COPIES[how](each.values), unit) for each in originals]
-    signatures = list(map(signature, originals + copies))
-    pairs = similar_pairs(signatures, list(map(str, range(len(signatures)))))
+    pairs = pairs_of_whole_pictures(map(signature, originals + copies))
     assert pairs == [(n, n + len(originals)) for n in range(len(originals))]
 
 
@@ -71,17 +72,18 @@ def test_the_hashes_lose_no_pair_that_comparing_all_would_find():
     copies[::2] = copies[::2, :, ::-1]
     blank = np.zeros((2, 48, 64))
     signatures = [(20 * each).astype(np.int8).tobytes() for each in (*originals, *copies, *blank)]
-    patterns = patterns_of(signatures)
-    best = np.maximum(patterns @ patterns.T, patterns @ mirrored(patterns).T)
+    patterns = patterns_of(signatures, (48, 64))
+    own, mirrored = (patterns[..., ::turn].reshape(len(patterns), -1) for turn in (1, -1))
+    best = np.maximum(own @ own.T, own @ mirrored.T)
     expected = list(map(tuple, np.argwhere(np.triu(best > SAME_PICTURE, 1)).tolist()))
     assert 300 < len(expected) < 450
-    assert similar_pairs(signatures, list(map(str, range(len(signatures))))) == expected
+    assert pairs_of_whole_pictures(signatures) == expected
 
 
 def test_no_two_of_many_similar_bodies_are_duplicates():
     cohort = SyntheticCohort(patients=150, frontal_frames=1, shape=(120, 160))
     images = [(patient.id, image.thermogram) for patient in cohort for image in patient.images()]
-    assert similar_pairs([signature(each) for _, each in images], [who for who, _ in images]) == []
+    assert similar_pairs([scan(each) for _, each in images], [who for who, _ in images]) == []
 
 
 def test_bad_files_are_set_aside_with_their_reasons_and_stop_nothing(study):

@@ -12,7 +12,7 @@ from mastotherm.core.detection import Detection
 from mastotherm.core.options import ImageOptions
 from mastotherm.core.types import ImagingProtocol, Regions, Side, Thermogram, Unit, View
 
-SIGNATURE_SHAPE = (48, 64)
+SIGNATURE_SHAPE, BREAST_SIGNATURE_SHAPE = (48, 64), (32, 48)
 #: A file, and the options with which it is read.
 Source = tuple[Path, ImageOptions]
 BY_FILE, BY_FOLDER, BY_ROW = "each file's name", "folders", "the table's rows"
@@ -58,7 +58,9 @@ class Scan:
     #: Why it cannot be read. Nothing below is then known.
     unreadable: str | None = None
     digest: str = ""
+    #: The skin's fine pattern in the whole picture, and on the breasts if they show enough skin.
     signature: bytes = field(default=b"", repr=False)
+    breast_signature: bytes = field(default=b"", repr=False)
     rows: int = 0
     columns: int = 0
     unit: str = Unit.CELSIUS
@@ -80,7 +82,9 @@ class Scan:
     detection: Detection | None = None
 
     def __post_init__(self) -> None:
-        if len(self.signature) != bool(self.digest) * math.prod(SIGNATURE_SHAPE):
+        whole, breasts = map(math.prod, (SIGNATURE_SHAPE, BREAST_SIGNATURE_SHAPE))
+        lengths = len(self.signature), len(self.breast_signature) or breasts
+        if lengths != (bool(self.digest) * whole, breasts):
             raise ValueError("a signature has the wrong length")
 
     @property

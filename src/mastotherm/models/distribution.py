@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 
-from mastotherm.core.exams import SIGNATURE_SHAPE
+from mastotherm.core.exams import BREAST_SIGNATURE_SHAPE, SIGNATURE_SHAPE, Scan
 from mastotherm.core.types import Side
 from mastotherm.features.base import FeatureSet
 from mastotherm.io.archive import Arrays
 from mastotherm.models.method import Method
 from mastotherm.models.patients import Frame, Patient, groups_of, is_paired, sides_in
 from mastotherm.pipeline.changes import CAMERA_CHANGES, LESION
-from mastotherm.quality.duplicates import BITS, Hashes, hashes_of
+from mastotherm.quality.crops import matches, versions_of
+from mastotherm.quality.hashing import BITS, WORDS, Hashes, hashes_of, patterns_of, templates_of
 
 UNFAMILIAR = "it is unlike the model's training images"
 _MAX_STRANGE = 0.05  # of the features
@@ -148,23 +149,40 @@ def unsuited(
 
 @dataclass(frozen=True, eq=False)
 class TrainingHashes:
-    """For each training image, on which side of 512 fixed planes its signature lies."""
+    """For each training image, on which side of 512 fixed planes each of its signatures lies."""
 
+    #: Of the whole pictures.
     hashes: Hashes
+    #: Of the breasts. Earlier models have none, and so recognise no crop.
+    breasts: Hashes = field(default_factory=lambda: np.empty((0, WORDS), np.uint64))
 
     def __post_init__(self) -> None:
-        if self.hashes.dtype != np.uint64 or self.hashes.shape[1:] != (BITS // 64,):
+        if any(own.dtype != np.uint64 or own.shape[1:] != (WORDS,) for own in vars(self).values()):
             raise ValueError("the training images' hashes have the wrong shape or type")
 
     @classmethod
-    def of(cls, signatures: Sequence[bytes]) -> Self:
-        """Hash the training images' signatures."""
-        return cls(np.unique(hashes_of(signatures)[0], axis=0))  # sorted, so no order shows
+    def of(cls, scans: Sequence[Scan]) -> Self:
+        """Hash the training images' signatures. The hashes are sorted, so that no order shows."""
+        whole = hashes_of([scan.signature for scan in scans], SIGNATURE_SHAPE)
+        breasts = hashes_of([scan.breast_signature for scan in scans], BREAST_SIGNATURE_SHAPE)
+        return cls(np.unique(whole, axis=0), np.unique(breasts, axis=0))
 
-    def recognise(self, signatures: Sequence[bytes]) -> list[bool]:
-        """Tell for each if it is a training image, also re-saved, mirrored or a frame later."""
-        blank = bytes(math.prod(SIGNATURE_SHAPE))  # for an unreadable file
-        both = np.stack(hashes_of([each or blank for each in signatures]), axis=1)
-        different = (np.bitwise_count(self.hashes[:, None] ^ own).sum(axis=-1) for own in both)
-        near = ((bits <= _MAX_DIFFERENT).any() for bits in different)
-        return [bool(own.any() and is_near) for own, is_near in zip(both, near, strict=True)]
+    def recognise(self, scans: Sequence[Scan]) -> list[bool]:
+        """Tell for each if it is a training image, also re-saved, cropped or a frame later."""
+        return [self._has_picture(scan) or self._has_breasts(scan) for scan in scans]
+
+    def _has_picture(self, scan: Scan) -> bool:
+        both = np.vstack([hashes_of([scan.signature], SIGNATURE_SHAPE, turn) for turn in (1, -1)])
+        different = np.bitwise_count(self.hashes[:, None] ^ both).sum(axis=-1)
+        return bool(both.any() and (different <= _MAX_DIFFERENT).any())
+
+    def _has_breasts(self, scan: Scan) -> bool:
+        own = patterns_of([scan.breast_signature], BREAST_SIGNATURE_SHAPE)
+        found = matches(
+            own[0],
+            versions_of(own)[0],
+            np.ascontiguousarray(self.breasts.T),
+            self.breasts.any(axis=1),
+            lambda near: templates_of(self.breasts[near], BREAST_SIGNATURE_SHAPE),
+        )
+        return bool(found)

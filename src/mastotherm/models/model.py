@@ -98,7 +98,7 @@ class Model:
             )
             for m in measured
         ]
-        known = self.training_hashes.recognise([image.scan.signature for image in exam.images])
+        known = self.training_hashes.recognise([image.scan for image in exam.images])
         return ScoredExam(
             exam=exam,
             measurements=decline(noticed, outcome.declined),

@@ -19,6 +19,7 @@ from mastotherm.io.cohort.folder import is_named_as_image
 from mastotherm.io.images import open_frames, read_thermogram
 from mastotherm.io.images.common import LARGEST_FILE
 from mastotherm.quality.checks import MOVED
+from mastotherm.quality.crops import breast_signature
 from mastotherm.quality.duplicates import signature
 from mastotherm.quality.images import implausibility, pixel_noise, quantisation_step, sharpness
 from mastotherm.regions.detector import shipped
@@ -143,10 +144,12 @@ def scan_thermogram(thermogram: Thermogram, file: Scan) -> Scan:
     """Add all that the pixels show to what is known of their file."""
     rows, columns = thermogram.values.shape
     (skin, room), (noise, grain) = skin_and_room(thermogram), pixel_noise(thermogram)
+    detection = file.detection or shipped().detect(thermogram)
     return replace(
         file,
         digest=digest(thermogram),
         signature=signature(thermogram),
+        breast_signature=breast_signature(thermogram, detection),
         rows=rows,
         columns=columns,
         unit=thermogram.unit,
@@ -163,7 +166,7 @@ def scan_thermogram(thermogram: Thermogram, file: Scan) -> Scan:
         notes=list(thermogram.notes),
         skin=skin,
         room=room,
-        detection=file.detection or shipped().detect(thermogram),
+        detection=detection,
     )
 
 

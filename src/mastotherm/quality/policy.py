@@ -116,7 +116,7 @@ def _check_duplicates(checked: Checked, exams: Sequence[Exam], cache: Cache) -> 
     owners, scans = [exam.patient for exam, _ in usable], [image.scan for _, image in usable]
     key = fingerprint(code_key("quality"), owners, [scan.digest for scan in scans])
     if not (pairs := cache.get(key)):
-        pairs = json.dumps(similar_pairs([scan.signature for scan in scans], owners))
+        pairs = json.dumps(similar_pairs(scans, owners))
         cache.update({key: pairs})
     already_out = set(checked.left_out)
     for earlier, later in json.loads(pairs):
@@ -124,7 +124,8 @@ def _check_duplicates(checked: Checked, exams: Sequence[Exam], cache: Cache) -> 
         both_in = already_out.isdisjoint(exam.patient for exam, _ in pair)
         differ = both_in and len({exam.diagnosis.label for exam, _ in pair}) > 1
         for (owner, original), (exam, copy) in (pair, pair[::-1])[: 1 + differ]:
-            message = f"the same picture is {owner.patient}'s ({original.name})"
+            message = "nearly " * (original.scan.digest != copy.scan.digest)
+            message += f"the same picture is {owner.patient}'s ({original.name})"
             message += ", under the other diagnosis" * differ
             message += ", so the patient is left out" * both_in
             warning = QualityWarning(Kind.DUPLICATE, f"{message}.", both_in, original.name)

@@ -347,7 +347,7 @@ class Study:
         return replace(
             Model.fit(method, cohort.voters, seed=seed),
             locator=locator,
-            training_hashes=TrainingHashes.of([image.scan.signature for image in images]),
+            training_hashes=TrainingHashes.of([image.scan for image in images]),
             validation=result.summary(),
             failed_probes=failed_in(result.summary()),
         )

@@ -1,0 +1,91 @@
+"""Short hashes of patterns, which are the closer the better the patterns correlate."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mastotherm.core.kernels import inlined, kernel
+from mastotherm.core.types import Floats
+
+BITS = 512  # in a hash; two hashes differ in about arccos(correlation) / π of them
+WORDS = BITS // 64
+BLOCK = 512  # handled at a time, which bounds memory
+
+Hashes = NDArray[np.uint64]
+
+
+def patterns_of(signatures: Sequence[bytes], shape: tuple[int, int]) -> Floats:
+    """Return a pattern for each signature, such that the product of two is their correlation.
+
+    An empty signature gives a blank pattern, whose hash is 0.
+    """
+    size = math.prod(shape)
+    joined = b"".join(each or bytes(size) for each in signatures)
+    unit = np.frombuffer(joined, np.int8).reshape(-1, size).astype(np.float32)
+    unit -= unit.mean(axis=1, keepdims=True)
+    unit /= np.maximum(np.linalg.norm(unit, axis=1, keepdims=True), 1)
+    return unit.reshape(-1, *shape)
+
+
+def hashed(patterns: Floats) -> Hashes:
+    """Tell for each pattern on which side of some fixed random planes it lies."""
+    size = math.prod(patterns.shape[1:])
+    return np.packbits(patterns.reshape(-1, size) @ _planes(size) > 0, axis=1).view("<u8")
+
+
+def hashes_of(signatures: Sequence[bytes], shape: tuple[int, int], turn: int = 1) -> Hashes:
+    """Hash each signature, or with a ``turn`` of −1 its mirror image."""
+    hashes = np.empty((len(signatures), WORDS), np.uint64)
+    for start in range(0, len(signatures), BLOCK):
+        block = slice(start, start + BLOCK)
+        hashes[block] = hashed(patterns_of(signatures[block], shape)[..., ::turn])
+    return hashes
+
+
+def templates_of(hashes: Hashes, shape: tuple[int, int]) -> Floats:
+    """Return for each hash what a pattern is multiplied by, to estimate their correlation.
+
+    A template is mostly noise. The estimate has a standard deviation of about 0.05.
+    """
+    sides = np.unpackbits(hashes.astype("<u8").view(np.uint8), axis=1) - np.float32(0.5)
+    gain = np.float32(4 * math.sqrt(math.pi / 2) / BITS)
+    return (gain * sides @ _planes(math.prod(shape)).T).reshape(-1, *shape)
+
+
+@cache
+def _planes(size: int) -> Floats:
+    """From a hash function, since NumPy does not promise the same random numbers for ever."""
+    noise = hashlib.shake_256().digest(size * BITS // 8)
+    bits = np.unpackbits(np.frombuffer(noise, np.uint8))
+    return np.asarray(bits.reshape(-1, BITS) - np.float32(0.5))
+
+
+@kernel
+def differences(words: Hashes, versions: Hashes, count: int) -> NDArray[np.int16]:
+    """Return in how many bits each of the first hashes differs from the nearest of the versions.
+
+    ``words`` has a row for each word, and the index has no sign, so that the loop vectorises.
+    """
+    fewest = np.full(count, BITS, np.int16)
+    for start in range(0, count, BLOCK):  # a block stays in the processor's cache
+        for version in versions:
+            for index in range(np.uint64(start), np.uint64(min(start + BLOCK, count))):
+                different = 0
+                for word in range(WORDS):
+                    different += _bit_count(words[word, index] ^ version[word])
+                fewest[index] = min(fewest[index], different)
+    return fewest
+
+
+@inlined
+def _bit_count(word: np.uint64) -> int:
+    """Numba has none, but its compiler knows this form, and uses the processor's instruction."""
+    pairs, nibbles = np.uint64(0x5555555555555555), np.uint64(0x3333333333333333)
+    word -= (word >> np.uint64(1)) & pairs
+    word = (word & nibbles) + ((word >> np.uint64(2)) & nibbles)
+    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return int(np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56)))
