@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import cv2
@@ -87,13 +88,12 @@ def recognised(originals: Sequence[Scan], copies: Sequence[Scan]) -> tuple[float
 
 def confused(owners: Sequence[str], scans: Sequence[Scan]) -> tuple[set[str], set[tuple[str, str]]]:
     """Whom a model of all other women takes for its own, and which two women `check` pairs."""
-    everyone = TrainingHashes.of(scans)
+    each = [TrainingHashes.of([own]) for own in scans]
+    whole, breasts = np.vstack([h.hashes for h in each]), np.vstack([h.breasts for h in each])
     known = set()
     for woman in set(owners):
-        hers = [each for owner, each in zip(owners, scans, strict=True) if owner == woman]
-        parts = zip(vars(everyone).values(), vars(TrainingHashes.of(hers)).values(), strict=True)
-        others = (whole[~np.isin(whole[:, 0], own[:, 0])] for whole, own in parts)
-        if any(TrainingHashes(*others).recognise(hers)):
+        hers = np.array(owners) == woman
+        if any(TrainingHashes(whole[~hers], breasts[~hers]).recognise([*compress(scans, hers)])):
             known.add(woman)
     return known, {(owners[one], owners[other]) for one, other in similar_pairs(scans, owners)}
 

@@ -6,7 +6,6 @@ import pytest
 from PIL import Image
 
 import mastotherm
-from benchmarks.copies import scan
 from mastotherm import MastothermError, Study
 from mastotherm.core.exams import Scan
 from mastotherm.quality.duplicates import SAME_PICTURE, signature, similar_pairs
@@ -27,7 +26,9 @@ def test_the_flaws_of_dmr_ir(data, real_study, tmp_path):
     study.import_images(data / "dmr-ir/flawed", labels=data / "dmr-ir/flaws.csv")
     findings, listed = study.check(), (data / "dmr-ir/flaws.csv").read_text("utf-8")
     duplicates = [(each.patient, each.related[:5]) for each in findings if each.kind == "duplicate"]
-    assert duplicates == [("T0091", "T0090"), ("T0154", "T0153")]
+    listed_pairs = [("T0091", "T0090"), ("T0105", "T0104"), ("T0154", "T0153")]
+    # The last two have one age, one exam date and the same vessels (model-labelled).
+    assert duplicates == [*listed_pairs, ("T0425", "T0374")]
     assert [(f.kind, f.patient) for f in findings if f.excluded and not f.related] == [
         ("blurred", "T0003"),
         *(("wrong_view", patient) for patient in ("T0141", "T0346", "T0400")),
@@ -35,9 +36,9 @@ def test_the_flaws_of_dmr_ir(data, real_study, tmp_path):
     assert sum(each.image not in listed for each in findings) < 0.05 * (237 - listed.count(".txt"))
 
 
-def pairs_of_whole_pictures(signatures):
+def pairs_of_whole_pictures(signatures, owners=None):
     scans = [Scan(stamp="", digest="any", signature=each) for each in signatures]
-    return similar_pairs(scans, list(map(str, range(len(scans)))))
+    return similar_pairs(scans, owners or list(map(str, range(len(scans)))))
 
 
 COPIES = {
@@ -83,7 +84,8 @@ def test_the_hashes_lose_no_pair_that_comparing_all_would_find():
 def test_no_two_of_many_similar_bodies_are_duplicates():
     cohort = SyntheticCohort(patients=150, frontal_frames=1, shape=(120, 160))
     images = [(patient.id, image.thermogram) for patient in cohort for image in patient.images()]
-    assert similar_pairs([scan(each) for _, each in images], [who for who, _ in images]) == []
+    signatures = [signature(each) for _, each in images]
+    assert pairs_of_whole_pictures(signatures, [who for who, _ in images]) == []
 
 
 def test_bad_files_are_set_aside_with_their_reasons_and_stop_nothing(study):

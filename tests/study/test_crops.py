@@ -68,7 +68,8 @@ def test_an_earlier_model_still_knows_its_pictures():
     hashes = Model.load(FORMAT_1 / "default.model").training_hashes
     exams = mastotherm.read_exams(FORMAT_1 / "study/cohort/images")
     assert not hashes.breasts.size
-    assert all(hashes.recognise([image.scan for exam in exams for image in exam.images]))
+    known = hashes.recognise([exam.images[0].scan for exam in exams])
+    assert known == [True] * 11 + [False]  # the twelfth withdrew before it was trained
 
 
 def test_pictures_without_a_pattern_are_like_no_other():
@@ -81,9 +82,12 @@ def test_pictures_without_a_pattern_are_like_no_other():
 
 def test_a_hash_estimates_a_correlation_and_holds_little_of_its_pattern():
     own, noise = np.random.default_rng(0).normal(size=(2, 200, 32, 48)) / np.sqrt(32 * 48)
-    templates = hashing.templates_of(hashing.hashed(own), (32, 48))
-    estimates = (templates * (0.6 * own + 0.8 * noise)).sum(axis=(1, 2))
-    assert (estimates.mean(), estimates.std()) == pytest.approx((0.6, 0.05), abs=0.015)
+    hashes = hashing.hashed(own)
+    for likeness, spread in ((0.55, 0.04), (0.85, 0.02)):
+        others = likeness * own + np.sqrt(1 - likeness**2) * noise
+        estimates = np.array(list(map(hashing.estimated_correlation, others, hashes)))
+        assert (estimates.mean(), estimates.std()) == pytest.approx((likeness, spread), abs=0.01)
+    templates = hashing.templates_of(hashes, (32, 48))
     assert np.corrcoef(templates.ravel(), own.ravel())[0, 1] ** 2 < 0.2
 
 
@@ -97,7 +101,7 @@ def test_the_kernels_agree_with_numpy_and_scipy():
     y, x = np.arange(32) - 0.5 + np.linspace(-2, 2, 32), np.arange(48) + np.linspace(2, 0, 48)
     moved = ndimage.map_coordinates(pattern, np.meshgrid(y, x, indexing="ij"), order=1)
     assert crops._warped(pattern, np.float32([1, -0.5, -1, 2])) == pytest.approx(moved, abs=1e-6)
-    assert crops._aligned(pattern, moved / np.linalg.norm(moved), np.zeros(4, np.float32)) > 0.99
+    assert crops._aligned(pattern, moved, np.zeros(4, np.float32)) == pytest.approx(moved, abs=1e-6)
 
 
 @pytest.mark.parametrize("step", [0, 0.01, 0.04, 0.1, 1])

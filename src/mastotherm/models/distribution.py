@@ -15,8 +15,16 @@ from mastotherm.io.archive import Arrays
 from mastotherm.models.method import Method
 from mastotherm.models.patients import Frame, Patient, groups_of, is_paired, sides_in
 from mastotherm.pipeline.changes import CAMERA_CHANGES, LESION
-from mastotherm.quality.crops import matches, versions_of
-from mastotherm.quality.hashing import BITS, WORDS, Hashes, hashes_of, patterns_of, templates_of
+from mastotherm.quality.crops import SAME_BREASTS, aligned_to_nearest, versions_of
+from mastotherm.quality.hashing import (
+    BITS,
+    WORDS,
+    Hashes,
+    estimated_correlation,
+    hashes_of,
+    patterns_of,
+    templates_of,
+)
 
 UNFAMILIAR = "it is unlike the model's training images"
 _MAX_STRANGE = 0.05  # of the features
@@ -178,11 +186,11 @@ class TrainingHashes:
 
     def _has_breasts(self, scan: Scan) -> bool:
         own = patterns_of([scan.breast_signature], BREAST_SIGNATURE_SHAPE)
-        found = matches(
+        found = aligned_to_nearest(
             own[0],
             versions_of(own)[0],
             np.ascontiguousarray(self.breasts.T),
-            self.breasts.any(axis=1),
+            np.count_nonzero(self.breasts, axis=1) > 0,
             lambda near: templates_of(self.breasts[near], BREAST_SIGNATURE_SHAPE),
         )
-        return bool(found)
+        return any(estimated_correlation(each, self.breasts[n]) > SAME_BREASTS for n, each in found)

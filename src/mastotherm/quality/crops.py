@@ -4,7 +4,7 @@ The skin's pattern is taken where the detector sees the breasts, and at their sc
 hardly moves it. Hashes name a few candidates, and each is then aligned and correlated.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import astuple
 
 import cv2
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from mastotherm.core.detection import Detection
 from mastotherm.core.exams import BREAST_SIGNATURE_SHAPE
 from mastotherm.core.kernels import kernel
-from mastotherm.core.types import Floats, Thermogram
+from mastotherm.core.types import Floats, Mask, Thermogram
 from mastotherm.quality.hashing import WORDS, Hashes, differences, hashed
 from mastotherm.regions.skin import skin_threshold
 
@@ -72,29 +72,27 @@ def versions_of(patterns: Floats) -> Hashes:
     return hashed(np.array(versions)).reshape(len(patterns), -1, WORDS)
 
 
-def matches(
+def aligned_to_nearest(
     pattern: Floats,
     versions: Hashes,
     words: Hashes,
-    allowed: NDArray[np.bool_],
+    allowed: Mask,
     templates: Callable[[NDArray[np.intp]], Floats],
-) -> list[int]:
-    """Return which of the ``allowed`` pictures show the same skin as this one, the nearest first.
+) -> Iterator[tuple[int, Floats]]:
+    """Yield the few ``allowed`` pictures that are most like a pattern, and it aligned to each.
 
-    ``words`` has their hashes as columns, and ``templates`` returns some of their patterns.
+    ``words`` has the pictures' hashes as columns, and ``templates`` returns some of their patterns.
     """
     if not versions.any():  # a blank one is like no other
-        return []
+        return
     different = differences(words, versions, len(allowed))
     near = np.flatnonzero((different <= _MAX_DIFFERENT) & allowed)
     near = near[np.argsort(different[near], kind="stable")[:_CANDIDATES]]
     closest = np.bitwise_count(words.T[near, None] ^ versions).sum(axis=-1).argmin(axis=1)
     both = _both_ways(pattern)
-    return [
-        index
-        for index, template, version in zip(near.tolist(), templates(near), closest, strict=True)
-        if _aligned(both[version % 2], template, _STARTS[version // 2]) > SAME_BREASTS
-    ]
+    for index, template, version in zip(near.tolist(), templates(near), closest, strict=True):
+        own = _aligned(both[version % 2], template, _STARTS[version // 2])
+        yield index, own / np.linalg.norm(own)
 
 
 def _both_ways(pattern: Floats) -> tuple[Floats, Floats]:
@@ -102,8 +100,8 @@ def _both_ways(pattern: Floats) -> tuple[Floats, Floats]:
 
 
 @kernel
-def _aligned(pattern: Floats, template: Floats, start: Floats) -> float:
-    """The best correlation that a search with ever smaller steps finds."""
+def _aligned(pattern: Floats, template: Floats, start: Floats) -> Floats:
+    """The pattern, warped to correlate best with the template, by ever smaller steps."""
     warp, best = start.copy(), _correlation(_warped(pattern, start), template)
     for step in (2.0, 2.0, 1.0, 1.0, 0.5, 0.5, 0.25):
         for axis in range(len(warp)):
@@ -114,7 +112,7 @@ def _aligned(pattern: Floats, template: Floats, start: Floats) -> float:
                     best = correlation
                     break
                 warp[axis] -= change
-    return best
+    return _warped(pattern, warp)
 
 
 @kernel

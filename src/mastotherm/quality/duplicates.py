@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from mastotherm.core.exams import BREAST_SIGNATURE_SHAPE, SIGNATURE_SHAPE, Scan
 from mastotherm.core.types import Floats, Thermogram
-from mastotherm.quality.crops import matches, versions_of
+from mastotherm.quality.crops import SAME_BREASTS, aligned_to_nearest, versions_of
 from mastotherm.quality.hashing import differences, hashes_of, patterns_of
 from mastotherm.regions.skin import skin_threshold
 
@@ -74,4 +74,6 @@ def _same_breasts(signatures: Sequence[bytes], owner: NDArray[np.intp]) -> Pairs
         block = patterns(range(len(signatures))[start : start + _BLOCK])
         for later, own in enumerate(zip(block, versions_of(block), strict=True), start):
             others = owner[:later] != owner[later]
-            yield from ((earlier, later) for earlier in matches(*own, words, others, patterns))
+            for earlier, aligned in aligned_to_nearest(*own, words, others, patterns):
+                if np.vdot(aligned, patterns([earlier])) > SAME_BREASTS:
+                    yield earlier, later

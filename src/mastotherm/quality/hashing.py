@@ -47,13 +47,21 @@ def hashes_of(signatures: Sequence[bytes], shape: tuple[int, int], turn: int = 1
 
 
 def templates_of(hashes: Hashes, shape: tuple[int, int]) -> Floats:
-    """Return for each hash what a pattern is multiplied by, to estimate their correlation.
+    """Return for each hash a pattern that is mostly noise, but enough to align another with."""
+    return (_sides(hashes) @ _planes(math.prod(shape)).T).reshape(-1, *shape)
 
-    A template is mostly noise. The estimate has a standard deviation of about 0.05.
+
+def estimated_correlation(pattern: Floats, other: Hashes) -> float:
+    """Estimate a pattern's correlation with a hashed one, to ±0.04 at 0.55 and ±0.02 at 0.85.
+
+    A plane counts by the pattern's distance from it, since the near ones agree only by chance.
     """
-    sides = np.unpackbits(hashes.astype("<u8").view(np.uint8), axis=1) - np.float32(0.5)
-    gain = np.float32(4 * math.sqrt(math.pi / 2) / BITS)
-    return (gain * sides @ _planes(math.prod(shape)).T).reshape(-1, *shape)
+    distances = pattern.ravel() @ _planes(pattern.size)
+    return float(distances @ _sides(other) / abs(distances).sum())
+
+
+def _sides(hashes: Hashes) -> Floats:
+    return np.unpackbits(hashes.astype("<u8").view(np.uint8), axis=-1) * np.float32(2) - 1
 
 
 @cache
