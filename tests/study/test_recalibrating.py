@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -101,6 +102,10 @@ def test_a_clinic_with_fainter_tumours_gets_its_sensitivity_back(tmp_path):
     model = study_of(tmp_path / "a", tumour_strength=8).train(folds=4, repeats=1)
     faint = {"tumour_strength": 3, "patients": 30}
     other = study_of(tmp_path / "b", seed=7, prefix="b", **faint)
+    model.save(tmp_path / "old.model")
+    printed = run("evaluate", other.folder, "--model", tmp_path / "old.model").stdout
+    assert re.search(r"intercept \+\d.* slope .*`mastotherm recalibrate", printed)
+    assert "mastotherm recalibrate" in (other.folder / "results/report.html").read_text()
     mastotherm.recalibrate(model, other).save(tmp_path / "new.model")
     new = Model.load(tmp_path / "new.model")
     assert new.validation["recalibration"]["before"]["intercept"]["low"] > 1

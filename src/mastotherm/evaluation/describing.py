@@ -40,7 +40,7 @@ def imaging_of(
         "framing": mean(
             2 * c.radius / min(m.image.scan.shape) for m in own for c in m.circles.values()
         ),
-        "noise": mean((scan.noise for scan in scans), digits=5),
+        "noise": mean((scan.camera_noise for scan in scans), digits=5),
         "sharpness": mean(scan.focus for scan in scans),
         "quantisation": mode(scan.step for scan in scans),
         "frame count": len(own),

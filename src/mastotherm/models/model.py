@@ -103,7 +103,7 @@ class Model:
             for m in measured
         ]
         trained_on, recalibrated_on = (
-            list(compress(exam.images, own.recognise([i.scan.signature for i in exam.images])))
+            list(compress(exam.images, own.recognise([i.scan for i in exam.images])))
             for own in (self.training_hashes, self.recalibration_hashes)
         )
         return ScoredExam(

@@ -18,9 +18,10 @@ from mastotherm.core.types import BreastRegion, Circles, Thermogram
 from mastotherm.io.cohort.folder import is_named_as_image
 from mastotherm.io.images import open_frames, read_thermogram
 from mastotherm.io.images.common import LARGEST_FILE
+from mastotherm.quality.camera import noise_and_focus
 from mastotherm.quality.checks import MOVED
+from mastotherm.quality.crops import breast_signature
 from mastotherm.quality.duplicates import signature
-from mastotherm.quality.focus import focus
 from mastotherm.quality.images import implausibility, pixel_noise, quantisation_step, sharpness
 from mastotherm.regions.detector import shipped
 from mastotherm.regions.repair import repaired
@@ -144,10 +145,13 @@ def scan_thermogram(thermogram: Thermogram, file: Scan) -> Scan:
     """Add all that the pixels show to what is known of their file."""
     rows, columns = thermogram.values.shape
     (skin, room), (noise, grain) = skin_and_room(thermogram), pixel_noise(thermogram)
+    detection = file.detection or shipped().detect(thermogram)
+    camera_noise, focus = noise_and_focus(thermogram, detection)
     return replace(
         file,
         digest=digest(thermogram),
         signature=signature(thermogram),
+        breast_signature=breast_signature(thermogram, detection),
         rows=rows,
         columns=columns,
         unit=thermogram.unit,
@@ -160,12 +164,13 @@ def scan_thermogram(thermogram: Thermogram, file: Scan) -> Scan:
         sharpness=sharpness(thermogram),
         noise=noise,
         grain=grain,
-        focus=focus(thermogram),
+        camera_noise=camera_noise,
+        focus=focus,
         step=quantisation_step(thermogram),
         notes=list(thermogram.notes),
         skin=skin,
         room=room,
-        detection=file.detection or shipped().detect(thermogram),
+        detection=detection,
     )
 
 

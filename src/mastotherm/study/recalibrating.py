@@ -62,7 +62,7 @@ def recalibrate(
     for group in sorted(model.method.learnt.keys() - new.method.learnt.keys()):
         log.warning("The %s views no longer vote, as many of these patients lack them.", group)
     images = (dataset.sources[f][1].image for patient in cohort.voters for f in patient.frames)
-    hashes = TrainingHashes.of([image.scan.signature for image in images])
+    hashes = TrainingHashes.of([image.scan for image in images])
     return replace(new, recalibration_hashes=hashes)
 
 
