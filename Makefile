@@ -37,6 +37,9 @@ benchmark: .venv/test
 	$(BIN)/python -m benchmarks.robustness
 	$(BIN)/python -m benchmarks.annotate
 	$(BIN)/python -m benchmarks.drift
+	$(BIN)/python -m benchmarks.audit
+	$(BIN)/python -m benchmarks.copies
+	$(BIN)/python -m benchmarks.recalibration
 
 .venv/core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

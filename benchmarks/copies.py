@@ -82,7 +82,7 @@ def recognised(originals: Sequence[Scan], copies: Sequence[Scan]) -> tuple[float
     """The share of the copies that a model knows, and that `check` pairs with their original."""
     count = len(originals)
     pairs = similar_pairs([*originals, *copies], list(map(str, range(2 * count))))
-    paired = sum(later - earlier == count for earlier, later in pairs)
+    paired = sum(later - earlier == count for earlier, later, _ in pairs)
     return float(np.mean(TrainingHashes.of(originals).recognise(copies))), paired / count
 
 
@@ -95,7 +95,7 @@ def confused(owners: Sequence[str], scans: Sequence[Scan]) -> tuple[set[str], se
         hers = np.array(owners) == woman
         if any(TrainingHashes(whole[~hers], breasts[~hers]).recognise([*compress(scans, hers)])):
             known.add(woman)
-    return known, {(owners[one], owners[other]) for one, other in similar_pairs(scans, owners)}
+    return known, {(owners[one], owners[other]) for one, other, _ in similar_pairs(scans, owners)}
 
 
 def real(data: Path, folder: str, *, every: int = 1) -> list[Owned]:

@@ -17,7 +17,9 @@ def test_the_papers_method_on_dmr_ir(real_study):
     printed = run("evaluate", real_study.folder, "--method", "paper").stdout
     patients = pl.read_csv(real_study.folder / "results/patients.csv")
     metrics = json.loads((real_study.folder / "results/metrics.json").read_text())
-    assert patients["patient"].n_unique() == patients["probability"].count() == 211  # two are one
+    assert patients["patient"].n_unique() == patients["probability"].count() == 212  # two are one
+    folds = pl.read_csv(real_study.folder / "results/folds.csv")
+    assert folds.filter(patient="T0374")["fold"].equals(folds.filter(patient="T0425")["fold"])
     assert metrics["auc"]["value"] >= 0.92
     assert metrics["accuracy"]["value"] >= 0.85
     assert metrics["locator_dice"]["frontal"] >= 0.88
@@ -31,7 +33,7 @@ def test_side_views_that_few_sick_patients_have_are_reported_on_their_own(
     study = Study(shutil.copytree(real_study.folder, tmp_path / "study"))
     study.import_images(data / "dmr-ir/side")
     result = study.evaluate(QUICK, repeats=1)
-    assert (len(result.patients), result.settings["voting_groups"]) == (211, ["frontal"])
+    assert (len(result.patients), result.settings["voting_groups"]) == (212, ["frontal"])
     assert list(result.groups_apart) == ["lateral grey", "oblique grey"]
     assert all(result.groups_apart.values())
 

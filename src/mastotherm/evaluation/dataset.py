@@ -19,6 +19,7 @@ from mastotherm.models.patients import Frame, Patient, Probed, groups_of, patien
 from mastotherm.models.prediction import reasons
 from mastotherm.pipeline.measuring import Measured, Measurement, decline
 from mastotherm.quality.checks import Finding
+from mastotherm.quality.policy import Checked
 
 NOT_SELECTED = "she was not selected"
 _VISITS = {"earliest": slice(1), "latest": slice(-1, None), "all": slice(None)}
@@ -123,7 +124,7 @@ class Dataset:
     def of(
         cls,
         measured: Measured,
-        left_out: Mapping[str, str],
+        checked: Checked,
         selection: Selection,
         roles: Mapping[str, Role],
         drawn: Collection[int],
@@ -131,7 +132,7 @@ class Dataset:
     ) -> Self:
         """Select visits and patients. ``drawn`` are the images on which a person drew circles."""
         seen = {exam: patient_of(exam, measured[exam]) for exam in measured}
-        groups, reasons_of = groups_of(list(seen.values())), dict(left_out)
+        groups, reasons_of = groups_of(list(seen.values())), dict(checked.left_out)
         sources: dict[Frame, tuple[Exam, Measurement]] = {}
         exams, usable = defaultdict(list), defaultdict(list)
         for exam, patient in seen.items():
@@ -140,13 +141,18 @@ class Dataset:
             exams[exam.patient].append(exam)
             # Were she to count as lacking the frontal view, that view might lose its vote.
             declined = unsuited(patient, groups) if exam.absent else {}
-            if exam.patient not in left_out and patient.without(declined).frames:
+            if exam.patient not in checked.left_out and patient.without(declined).frames:
                 usable[exam.patient].append(patient.without(declined))
             else:
                 refused = decline(measured[exam], declined)
                 reasons_of.setdefault(exam.patient, reasons(refused))
         patients = _choose_visits(list(usable.values()), _VISITS[selection.visits])
+        alike = defaultdict(list)
+        for first, second in checked.look_alikes:
+            alike[second].append(first)
+        patients = [replace(patient, look_alikes=alike[patient.id]) for patient in patients]
         cohort = Cohort(
+            findings=checked.findings,
             patients=_with_imaging(patients, sources, exams, drawn),
             left_out={name: why for name, why in reasons_of.items() if name not in usable},
             selection=selection,

@@ -69,7 +69,8 @@ class Plan:
         if not self.split:
             check_classes(labels, self.folds)
             seeds = map(self.seed_of, range(self.repeats))
-            return np.array([patient_folds(labels, folds=self.folds, seed=s) for s in seeds])
+            dealt = np.array([patient_folds(labels, folds=self.folds, seed=s) for s in seeds])
+            return dealt[:, _first_of_look_alikes(patients)]
         check_classes(labels)
         split = str(self.split)
         dealt = _read(Path(split), patients) if self.is_saved else _by(split, patients)[None]
@@ -106,6 +107,16 @@ def stratified_by(patients: Sequence[Patient], folds: Folds, prefer: object = No
     if same:
         return str(prefer) if prefer in same else same[0]
     return "fold" if Variable(list(map(str, first))).p_value(labels) < _UNEVEN else None
+
+
+def _first_of_look_alikes(patients: Sequence[Patient]) -> NDArray[np.int_]:
+    """For each patient, the position of the first one who may be the same woman, or her own."""
+    position = {patient.id: index for index, patient in enumerate(patients)}
+    first = np.arange(len(patients))
+    for index, patient in enumerate(patients):
+        for other in (position[name] for name in patient.look_alikes if name in position):
+            first[first == max(first[index], first[other])] = min(first[index], first[other])
+    return first
 
 
 def _by(name: str, patients: Sequence[Patient]) -> Folds:

@@ -73,6 +73,8 @@ class Patient:
     skin: float | None = None
     #: Her held-out score from the picture with the breasts taken out. Only the audit reads it.
     background: float | None = None
+    #: The IDs of patients who may be the same woman, and so share her fold.
+    look_alikes: Sequence[str] = ()
 
     @property
     def date(self) -> datetime.date | None:

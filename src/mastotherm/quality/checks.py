@@ -35,6 +35,7 @@ class Kind(StrEnum):
     ABSENT = "absent"
     COPY = "copy"
     DUPLICATE = "duplicate"
+    LOOK_ALIKE = "look_alike"
     NO_DIAGNOSIS = "no_diagnosis"
     NO_IMAGES = "no_images"
     CONFLICT = "conflicting_diagnosis"

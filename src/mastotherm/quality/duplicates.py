@@ -17,13 +17,14 @@ from mastotherm.quality.hashing import differences, hashes_of, patterns_of
 from mastotherm.regions.skin import skin_threshold
 
 SAME_PICTURE = 0.65  # correlation of two signatures
+_SAME_EXPOSURE = 0.8  # of the breasts; crops lie above it, and a woman's other visits below
 
 _ROWS, _COLUMNS = SIGNATURE_SHAPE
 # At SAME_PICTURE, hashes differ in 141 ± 10 bits. Fewer than one pair in a million exceeds this.
 _MAX_DIFFERENT = 192
 _BLOCK = 64  # pictures whose versions are hashed at a time
 
-Pairs = Iterator[tuple[int, int]]
+Pairs = Iterator[tuple[int, int, bool]]
 
 
 def signature(thermogram: Thermogram) -> bytes:
@@ -40,16 +41,20 @@ def signature(thermogram: Thermogram) -> bytes:
     return bytes(np.rint(np.clip(detail / strong, -1, 1) * 127).astype(np.int8).tobytes())
 
 
-def similar_pairs(scans: Sequence[Scan], owners: Sequence[str]) -> list[tuple[int, int]]:
-    """Return (earlier, later) for each picture that an earlier owner has too, once an owner."""
+def similar_pairs(scans: Sequence[Scan], owners: Sequence[str]) -> list[tuple[int, int, bool]]:
+    """Return (earlier, later) for each picture that an earlier owner has too, once an owner.
+
+    The third value is false if it is only so alike that it may be another picture of one woman.
+    """
     owner = np.unique(owners, return_inverse=True)[1]
-    best: dict[tuple[int, int], int] = {}
-    for earlier, later in (
+    best: dict[tuple[int, int], tuple[int, int, bool]] = {}
+    found = (
         *_same_pictures([scan.signature for scan in scans], owner),
         *_same_breasts([scan.breast_signature for scan in scans], owner),
-    ):
-        best.setdefault((owner[earlier], later), earlier)
-    return sorted((earlier, later) for (_, later), earlier in best.items())
+    )
+    for earlier, later, is_copy in sorted(found, key=lambda pair: not pair[2]):
+        best.setdefault((owner[earlier], later), (earlier, later, is_copy))
+    return sorted(best.values())
 
 
 def _same_pictures(signatures: Sequence[bytes], owner: NDArray[np.intp]) -> Pairs:
@@ -62,7 +67,7 @@ def _same_pictures(signatures: Sequence[bytes], owner: NDArray[np.intp]) -> Pair
             versions = np.array([patterns[-1], patterns[-1, :, ::-1]])
             alike = np.tensordot(patterns[:-1], versions, ((1, 2), (1, 2))).max(axis=1)
             ranked = sorted(zip(alike, others, strict=True), reverse=True)
-            yield from ((earlier, later) for match, earlier in ranked if match > SAME_PICTURE)
+            yield from ((earlier, later, True) for match, earlier in ranked if match > SAME_PICTURE)
 
 
 def _same_breasts(signatures: Sequence[bytes], owner: NDArray[np.intp]) -> Pairs:
@@ -75,5 +80,5 @@ def _same_breasts(signatures: Sequence[bytes], owner: NDArray[np.intp]) -> Pairs
         for later, own in enumerate(zip(block, versions_of(block), strict=True), start):
             others = owner[:later] != owner[later]
             for earlier, aligned in aligned_to_nearest(*own, words, others, patterns):
-                if np.vdot(aligned, patterns([earlier])) > SAME_BREASTS:
-                    yield earlier, later
+                if (match := float(np.vdot(aligned, patterns([earlier])))) > SAME_BREASTS:
+                    yield earlier, later, match > _SAME_EXPOSURE

@@ -32,6 +32,8 @@ class Checked:
     refused: dict[Image, str] = field(default_factory=dict)
     #: Why a patient takes no part in evaluation and training.
     left_out: dict[str, str] = field(default_factory=dict)
+    #: Pairs of patients who may be one woman, and so must share a fold.
+    look_alikes: list[tuple[str, str]] = field(default_factory=list)
 
     def _add(self, exam: Exam, image: Image | None, warning: QualityWarning) -> None:
         decision = (image and image.decision) or exam.decision
@@ -119,8 +121,11 @@ def _check_duplicates(checked: Checked, exams: Sequence[Exam], cache: Cache) -> 
         pairs = json.dumps(similar_pairs(scans, owners))
         cache.update({key: pairs})
     already_out = set(checked.left_out)
-    for earlier, later in json.loads(pairs):
+    for earlier, later, is_copy in json.loads(pairs):
         pair = usable[earlier], usable[later]
+        if not is_copy:
+            _note_look_alike(checked, *pair)
+            continue
         both_in = already_out.isdisjoint(exam.patient for exam, _ in pair)
         differ = both_in and len({exam.diagnosis.label for exam, _ in pair}) > 1
         for (owner, original), (exam, copy) in (pair, pair[::-1])[: 1 + differ]:
@@ -130,3 +135,16 @@ def _check_duplicates(checked: Checked, exams: Sequence[Exam], cache: Cache) -> 
             message += ", so the patient is left out" * both_in
             warning = QualityWarning(Kind.DUPLICATE, f"{message}.", both_in, original.name)
             checked._add(exam, copy, warning)
+
+
+def _note_look_alike(
+    checked: Checked, first: tuple[Exam, Image], second: tuple[Exam, Image]
+) -> None:
+    """Only a person can say whether they are one woman, so both stay."""
+    (owner, original), (exam, image) = first, second
+    message = (
+        f"her vessels are those of {owner.patient} ({original.name}), so the two share a fold. "
+        "If they are one woman, exclude one ID."
+    )
+    checked._add(exam, image, QualityWarning(Kind.LOOK_ALIKE, message, False, original.name))
+    checked.look_alikes.append((owner.patient, exam.patient))

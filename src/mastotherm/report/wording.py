@@ -107,7 +107,7 @@ def among(match: Mapping[str, Any]) -> str:
     """Format a matched AUC, with the numbers of pairs and patients behind it."""
     figure = interval(match["auc"]) if match["auc"] else "too few"
     pairs = count(match["pairs"], "pair")
-    return f"{figure}; {pairs} of {match['sick']} sick and {match['healthy']} healthy"
+    return f"{figure}; {pairs} of {match['sick']:,} sick and {match['healthy']:,} healthy"
 
 
 def matched(check: Mapping[str, Any]) -> str:

@@ -124,5 +124,5 @@ def _dataset(
     store: Store, checked: Checked, measured: Measured, selection: Selection, **facts: Any
 ) -> Dataset:
     drawn = {number for number, history in store.journal.marked().items() if history.circles()}
-    facts |= {"findings": checked.findings, "synthetic": store.is_synthetic()}
-    return Dataset.of(measured, checked.left_out, selection, store.roles(), drawn, **facts)
+    facts["synthetic"] = store.is_synthetic()
+    return Dataset.of(measured, checked, selection, store.roles(), drawn, **facts)

@@ -136,6 +136,9 @@ class Audit:
             )
         if check and check.matched:
             yield self._matching(check, check.matched)
+        joint = next((each.matched for each in self.findings if each.name == TOGETHER), None)
+        if joint and joint.auc and self.verdict is Verdict.SURVIVES:
+            yield f"Matched on all covariates that matter, it reaches {_figures(joint.auc)}."
         if others := [name for name in self.suspects if check and name != check.name]:
             yield f"Suspects: {name_some(others)}."
         if self.undated:
@@ -161,7 +164,7 @@ class Audit:
         )
         if not (area := matched.auc):
             return f"{cause}, and too few patients are alike in that to tell if the score is real."
-        figures = f"{area.value:.2f} ({area.low:.2f}–{area.high:.2f})"
+        figures = _figures(area)
         falls = f"falls from {self.headline.value:.2f} to"
         return {
             Verdict.EXPLAINED: f"{cause}, and among patients alike in that the model's AUC "
@@ -190,3 +193,7 @@ class Audit:
             "undated": self.undated,
             "exempt": dict(self.exempt),
         }
+
+
+def _figures(area: Estimate) -> str:
+    return f"{area.value:.2f} ({area.low:.2f}–{area.high:.2f})"
