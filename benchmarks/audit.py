@@ -52,6 +52,8 @@ def as_advised(advice, flaw, rng):
     """Recruit evenly within the advice's ranges. What it does not name stays as it was."""
     new = recruits(np.repeat([0, 1], [advice.healthy, advice.sick]), flaw, rng)
     for name, span in advice.like.items():
+        if name.endswith("(exact)"):
+            continue
         if name == "site":
             values = rng.choice(span or SITES, len(new))
         elif name == "age":

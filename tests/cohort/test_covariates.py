@@ -18,6 +18,8 @@ AGES = list(range(40, 48))
         (["2020-01-31", "13/02/1970"], [datetime.date(2020, 1, 31), datetime.date(1970, 2, 13)]),
         (["north", "North", "North", "South"], ["North", "North", "North", "South"]),
         (["3", "4a", "4b", "4a"], ["3", "4a", "4b", "4a"]),
+        ([*"0123456" * 4, "4a", "4b", "4c", "4c"], [*"0123456" * 4, "4a", "4b", "4c", "4c"]),
+        ([*map(str, AGES), *["n.d."] * 6], [*AGES, *[None] * 6]),
     ],
 )
 def test_a_column_is_read_as_people_type_it(texts, values):

@@ -119,7 +119,7 @@ def test_an_ambiguity_names_the_option_that_settles_it(read, content, message, o
         (scores("0.7", "25", "0.3"), "line 3: 25 "),
         (scores("5", "2", "4"), "not from 0 to 1"),
         (scores("0.7", "low", "0.3"), "line 3: 'low'"),
-        (scores("", "", ""), "no patient has a probability"),
+        (scores("", "", ""), "no patient has a held-out probability"),
         ("patient,label,y_pred\nA,1,1\nB,0,0", "no column for the probability"),
         ("patient,label,prob_healthy\nA,1,0.1", "no column for the probability"),
         (CLEAN + "007,0,0.1", "007 has two diagnoses: '1' in line 2, and '0' in line 5"),
@@ -151,10 +151,22 @@ def test_rows_for_images_are_pooled_and_gaps_are_named(read, caplog):
     assert "line 6 (B)" in caplog.text
 
 
-def test_training_scores_and_ids_that_look_alike_get_a_warning(read, caplog):
-    table = read("patient,label,prob,split\nP1,1,0.9,train\np1,1,0.5,test")
-    assert table.patients == ["P1", "p1"]
-    assert "trained on 1 row" in caplog.text
+@pytest.mark.parametrize("column", ["split", "fold"])
+def test_training_rows_are_left_out_and_a_patient_in_both_is_a_leak(read, column):
+    table = read(f"patient,label,prob,{column}\nA,1,0.9,train\nB,1,0.5,test")
+    assert (table.patients, table.left_out) == (["B"], {"A": "she only trained the classifier."})
+    with pytest.raises(MastothermError, match=r"A trained the classifier \(line 2\)"):
+        read(f"patient,label,prob,{column}\nA,1,0.9,train\nA,1,0.5,test")
+
+
+def test_each_folds_training_rows_are_no_leak(read):
+    rows = "A,1,0.9,1,train\nB,0,0.2,1,val\nA,1,0.6,2,val\nB,0,0.1,2,train"
+    assert read(f"patient,label,prob,fold,split\n{rows}").probabilities.tolist() == [[0.2, 0.6]]
+
+
+def test_ids_that_look_alike_get_a_warning(read, caplog):
+    table = read("patient,label,prob,view,status\nP1,1,0.9,front,in\np1,1,0.5,side,out")
+    assert (table.patients, list(table.covariates)) == (["P1", "p1"], ["view", "status"])
     assert "different patients: P1 and p1" in caplog.text
 
 

@@ -94,7 +94,7 @@ def test_a_suspect_in_a_small_cohort_is_named_with_its_matched_auc():
     age = found.findings[0]
     assert (age.name, round(age.auc.value, 2), 0.05 < age.p < 0.1) == ("age", 0.72, True)
     assert (found.verdict, found.confounded) == ("cannot_tell", False)
-    assert "A suspect is age (AUC 0.72" in found.sentence
+    assert "One suspect is age, which alone has AUC 0.72" in found.sentence
     assert f"AUC is {age.matched.auc.value:.2f}" in found.sentence
 
 
@@ -132,3 +132,22 @@ def test_the_advice_names_the_class_the_period_the_age_and_the_site(rng):
 
 def test_following_the_advice_decides_three_times_in_four():
     assert np.mean(decided_after_recruiting(runs=24)) >= 0.75
+
+
+def test_classes_that_were_examined_on_different_weekdays_are_caught(rng):
+    days = 7 * (np.arange(200) // 10) + 2 * LABELS
+    dates = [DAY + datetime.timedelta(day) for day in days.tolist()]
+    found = audited(rng.normal(3 * LABELS), date=dates)
+    assert (found.verdict, found.confounders) == ("cannot_tell", ["date (exact)"])
+    assert "on the same days" in advise(found, reused=0).text
+
+
+def test_sites_that_have_numbers_are_matched_as_sites(rng):
+    site, shares = rng.integers(20, size=400), rng.permutation([0.15, 0.85] * 10)
+    labels = (rng.random(400) < shares[site]).astype(int)
+    found = audited(rng.normal(4 * shares[site]), labels, site=site.astype(float))
+    assert (found.verdict, found.decisive.name) == ("explained_by_confounder", "site (exact)")
+
+
+def test_scores_that_run_backwards_are_named(rng):
+    assert "wrong way round" in advise(audited(rng.normal(-2 * LABELS)), reused=0).text

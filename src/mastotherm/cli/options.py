@@ -11,7 +11,14 @@ from typing import Annotated, Any, TypeVar, cast
 import typer
 
 import mastotherm
-from mastotherm.core.options import DateOrder, ImageOptions, StoredUnit, TableOptions
+from mastotherm.core.options import (
+    DateOrder,
+    ImageOptions,
+    ImagingProtocol,
+    StoredUnit,
+    TableOptions,
+    VisitRule,
+)
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -157,6 +164,15 @@ class Columns:
         }
         with as_usage_error():
             return TableOptions(**given, **more)
+
+
+@dataclass(frozen=True)
+class Selecting:
+    """Which patients and images take part."""
+
+    visits: Annotated[VisitRule, option("Which usable visits count.")] = VisitRule.EARLIEST
+    where: Where = None
+    protocol: Annotated[ImagingProtocol | None, option("Only the images of this protocol.")] = None
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,16 @@ from typing import Annotated, Any
 
 import mastotherm
 from mastotherm.cli import summaries
-from mastotherm.cli.options import ModelFile, StudyFolder, Workers, grouped, option, share
+from mastotherm.cli.options import (
+    ModelFile,
+    Selecting,
+    StudyFolder,
+    Workers,
+    grouped,
+    option,
+    share,
+)
 from mastotherm.core.errors import StorageError, count
-from mastotherm.core.options import VisitRule
 from mastotherm.report import wording
 
 
@@ -21,7 +28,7 @@ def recalibrate(
     sensitivity: Annotated[
         float | None, option("The threshold's target.", show_default="the model's", callback=share)
     ] = None,
-    visits: Annotated[VisitRule, option("Which usable visits count.")] = VisitRule.EARLIEST,
+    selecting: Selecting,
     seed: Annotated[int, option("Seeds the folds.", min=0, max=2**32 - 1)] = 0,
     workers: Workers,
 ) -> None:
@@ -35,7 +42,7 @@ def recalibrate(
         )
     check_model_replaceable(out)  # before the work, and not after it
     new = mastotherm.recalibrate(
-        given, study, sensitivity=sensitivity, visits=visits, seed=seed, **vars(workers)
+        given, study, sensitivity=sensitivity, seed=seed, **vars(selecting), **vars(workers)
     )
     new.save(out)
     lines = *summaries.validation(new.validation), *_changes(new.validation["recalibration"])

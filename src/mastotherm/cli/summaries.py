@@ -112,6 +112,8 @@ def validation(metrics: Mapping[str, Any]) -> Iterator[str]:
     for key, name in wording.METRIC_NAMES.items():
         beside = wording.matched(audit["decisive"]) if key == "auc" and audit["decisive"] else ""
         yield f"  {name:<12}{wording.interval(metrics[key])}  {beside}".rstrip()
+    if threshold := settings.get("threshold"):
+        yield f"A probability above {threshold:g} counts as suspicious."
     yield from wording.notes(metrics)
     yield from map(wording.comparator, metrics.get("comparators", ()))
     if skin := audit["skin_temperature"]:

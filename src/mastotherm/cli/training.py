@@ -11,15 +11,14 @@ from mastotherm.cli import summaries
 from mastotherm.cli.options import (
     Fitting,
     Prevalence,
+    Selecting,
     StudyFolder,
-    Where,
     Workers,
     grouped,
     of_method,
     option,
     share,
 )
-from mastotherm.core.options import ImagingProtocol, VisitRule
 
 _METHODS = (
     "default, paper, or a classifier with optional feature sets, as in svm:thermal+hog. "
@@ -53,15 +52,6 @@ class Folding:
         int | None, _of_folds("Cross-validations, each with other folds.", min=1, show_default="3")
     ] = None
     seed: Annotated[int, _of_folds("Seeds the folds and the classifier.", min=0, max=2**32 - 1)] = 0
-
-
-@dataclass(frozen=True)
-class Selecting:
-    """Which patients and images take part."""
-
-    visits: Annotated[VisitRule, option("Which usable visits count.")] = VisitRule.EARLIEST
-    where: Where = None
-    protocol: Annotated[ImagingProtocol | None, option("Only the images of this protocol.")] = None
 
 
 @grouped

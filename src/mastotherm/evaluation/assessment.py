@@ -133,6 +133,7 @@ class Assessment:
             "patients": self.classes,
             "settings": self.settings,
             "side": self.side,
+            "paired": sum(self.held_out.pairs.patients),
             "comparators": list(map(asdict, self.comparators)),
             "calibration": self.shift and {**asdict(self.shift), "shifted": self.shift.clear},
         }

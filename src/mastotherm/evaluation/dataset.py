@@ -73,7 +73,7 @@ class Cohort:
     def with_columns(self, columns: Mapping[str, Column], roles: Mapping[str, Role]) -> "Cohort":
         """Return it with a table's columns among the covariates, over an earlier table's."""
         ours = [patient.covariates for patient in self.patients]
-        names = names_beside(ours, columns)
+        names = names_beside(ours, [*columns, *roles])
 
         def described(patient: Patient) -> Patient:
             own = {
@@ -84,7 +84,7 @@ class Cohort:
         return replace(
             self,
             patients=list(map(described, self.patients)),
-            roles={**self.roles, **{names[n]: role for n, role in roles.items() if n in columns}},
+            roles={**self.roles, **{names[n]: role for n, role in roles.items()}},
         )
 
     def selected(self) -> "Cohort":

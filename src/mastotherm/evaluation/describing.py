@@ -10,6 +10,8 @@ from mastotherm.io.cohort.covariates import Value, column_name
 from mastotherm.pipeline.measuring import Measurement
 
 PROTOCOL = "protocol"
+#: After the name of a number or a date, when its values are taken as categories.
+EXACT = " (exact)"
 FROM_PIXELS = ("noise", "sharpness", "quantisation")
 OF_IMAGING = (
     *("camera", "file format", "resolution", PROTOCOL, "room temperature", "framing", *FROM_PIXELS),

@@ -128,6 +128,10 @@ def _by(name: str, patients: Sequence[Patient]) -> Folds:
         return (variable.numbers > np.quantile(variable.numbers, 1 - _TESTED_SHARE)).astype(int)
     if (groups := len(set(variable.values))) > _MAX_GROUPS:
         raise CohortError(f"{name} has {groups} values, and a split takes {_MAX_GROUPS} at most.")
+    if groups == 1:
+        raise CohortError(
+            f"all these patients have the same {name}, so they cannot be split by it."
+        )
     return variable.levels(bands=groups) + 1
 
 

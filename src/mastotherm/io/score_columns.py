@@ -100,6 +100,13 @@ def score_columns(table: Table, options: TableOptions) -> ScoreColumns:
         words = re.findall(r"[a-z]{3,}|\d+", name)  # of two, as in prob_0 and prob_1, the second
         return all(label_of(word, TableOptions()) != HEALTHY for word in words)
 
+    def repeats_them(name: str) -> bool:
+        """A "status" of inpatient or outpatient is a covariate."""
+        cells = {row[name] for row in table.rows} - {""}
+        return name not in never and any(
+            label_of(cell, options) is not None or number(cell) is not None for cell in cells
+        )
+
     def meaning(cell: str) -> object:
         return cell if (label := label_of(cell, options)) is None else label
 
@@ -116,7 +123,10 @@ def score_columns(table: Table, options: TableOptions) -> ScoreColumns:
     free = [name for name in free if name not in own]
     never = _fitting(free, *_PATIENT, *_DECISION, _FOLD, _REPEAT, _THRESHOLD, _NAMED_SIDE)
     never += _fitting(free, _BOOKKEEPING) + [name for name in free if gives_side(name, options)]
-    if echoes := [name for name in _fitting(free, *_LABEL, *_PROBABILITY) if name not in never]:
+    # In a table with a row for each patient, these describe her exam and not one of its images.
+    if len({row[patient] for row in table.rows}) == len(table.rows):
+        never = [name for name in never if name not in ("view", "visit", "frame")]
+    if echoes := [name for name in _fitting(free, *_LABEL, *_PROBABILITY) if repeats_them(name)]:
         log.warning(
             "Not audited, as they seem to repeat the diagnosis or the score: %s. "
             "To audit one, give it to --confounder or --comparator.",

@@ -30,6 +30,8 @@ log = logging.getLogger(__name__)
 #: By repeat, and then by patient, the rows that are pooled into one score.
 Groups = Sequence[Sequence[Sequence[Row]]]
 
+_SPLITS = ("split", "set", "subset", "partition")
+_ONLY_TRAINED = "she only trained the classifier."
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
 _LEAST_TOP_PERCENTAGE = 20  # numbers that all stay below it are more likely grades or logits
 
@@ -54,20 +56,24 @@ class ScoreTable:
     left_out: dict[str, str]
 
 
-def read_scores(source: Path | pl.DataFrame, options: TableOptions) -> ScoreTable:
-    """Read scores from CSV, a workbook, Parquet or a frame. A patient's rows are averaged."""
+def read_scores(
+    source: Path | pl.DataFrame, options: TableOptions, others: Iterable[str] = ()
+) -> ScoreTable:
+    """Read scores from CSV, a workbook, Parquet or a frame. A patient's rows are averaged.
+
+    ``others`` are covariates from elsewhere, to which the options may give a role too.
+    """
     with concerning("the table of scores" if isinstance(source, pl.DataFrame) else source):
         table = read_table(source, partial(is_header, options=options), EXPECTED)
         columns = score_columns(table, options)
         label = cache(partial(label_of, options=options))
-        rows = _patients_rows(table, columns)
+        rows, only_trained = _held_out(_patients_rows(table, columns), columns, table)
         usable, left_out = _usable(rows, columns, label)
         patients, groups = _grouped(usable, columns, left_out)
         used = [row for repeat in groups for own in repeat for row in own]
         labels = _labels(rows, columns, label)
         probabilities = _means(groups, _shares(used, columns.probability, table))
         covariates = _covariates(used, columns, table, options)
-        _warn_of_training(used, table)
         return ScoreTable(
             patients=patients,
             labels=np.array([labels[patient] for patient in patients]),
@@ -76,9 +82,9 @@ def read_scores(source: Path | pl.DataFrame, options: TableOptions) -> ScoreTabl
             decisions=_decisions(groups, probabilities, columns, table, label),
             sides=_sides(groups[0], columns),
             covariates=covariates,
-            roles=roles_of(options, (table.titles[name] for name in columns.covariates)),
+            roles=roles_of(options, [*others, *(table.titles[n] for n in columns.covariates)]),
             rows=len(used),
-            left_out=left_out,
+            left_out=only_trained | left_out,
         )
 
 
@@ -106,14 +112,28 @@ def _patients_rows(table: Table, columns: ScoreColumns) -> list[Row]:
     return rows
 
 
-def _warn_of_training(rows: Sequence[Row], table: Table) -> None:
-    for name in sorted({"split", "set", "subset", "partition"} & table.titles.keys()):
-        if trained := sum(row[name].lower() in ("train", "training") for row in rows):
-            log.warning(
-                "By the column %r, the classifier was trained on %s. Such scores flatter it: "
-                "keep only the held-out rows.",
-                *(table.titles[name], count(trained, "row")),
-            )
+def _held_out(
+    rows: Sequence[Row], columns: ScoreColumns, table: Table
+) -> tuple[list[Row], dict[str, str]]:
+    """Return the rows that did not train the classifier, and the patients who have no other."""
+    marks = [name for name in (*_SPLITS, columns.fold) if name in table.titles]
+    trained = {
+        r.line: r for r in rows for name in marks if r[name].lower() in ("train", "training")
+    }
+    kept = [row for row in rows if row.line not in trained]
+    folds_count = any(row[columns.fold].lower()[:5] != "train" for row in trained.values())
+
+    def run_of(row: Row) -> tuple[str, ...]:
+        return row[columns.patient], row[columns.repeat], row[columns.fold] * folds_count
+
+    seen = {run_of(row): row for row in trained.values()}
+    for row in (row for row in kept if seen and run_of(row) in seen):
+        raise ReadError(
+            f"{row[columns.patient]} trained the classifier (line {seen[run_of(row)].line}), and "
+            f"was also tested (line {row.line}).\nSplit by patient, and score again."
+        )
+    tested = {row[columns.patient] for row in kept}
+    return kept, {patient: _ONLY_TRAINED for patient, *_ in seen if patient not in tested}
 
 
 def _usable(
@@ -138,7 +158,7 @@ def _usable(
         if (patient := row[columns.patient]) in scored:
             in_part.append(f"line {row.line} ({patient})")
         elif what == "probability" and row[columns.fold] == "0" and columns.threshold:
-            left_out[patient] = "she only trained the classifier."
+            left_out[patient] = _ONLY_TRAINED
         else:
             left_out.setdefault(patient, f"she has no {what} (line {row.line}).")
     if in_part:
@@ -161,7 +181,10 @@ def _grouped(
             patients.append(patient)
     if not patients:
         raise ReadError(
-            f"no patient has a probability and a diagnosis{' in every repeat' * bool(repeats)}."
+            f"no patient has a score in every repeat.\nIf {columns.repeat!r} does not number "
+            "repeats of a cross-validation, give it to --confounder."
+            if repeats
+            else "no patient has a held-out probability and a diagnosis."
         )
     return patients, [[found[repeat][patient] for patient in patients] for repeat in repeats]
 

@@ -30,6 +30,7 @@ UNCONFOUNDED = {
     **VERDICTS,
     "signal_survives": "A signal survives",
     "cannot_tell": "The cohort cannot tell",
+    "explained_by_confounder": "No signal is left after matching",
 }
 UNITS = {"celsius": "°C", "grey": "grey levels"}
 DECISIONS = {0: "not suspicious", 1: "suspicious"}
@@ -173,15 +174,15 @@ def notes(metrics: Mapping[str, Any]) -> Iterator[str]:
             f"AUCs compare only patients of the same {within}, because each {within} was scored "
             "by another classifier."
         )
-    if threshold := settings.get("threshold"):
-        yield f"A probability above {threshold:g} counts as suspicious."
+        if (paired := metrics.get("paired")) and paired < sum(metrics["patients"].values()):
+            yield f"They rest on the {paired:,} patients whose {within} has both classes."
     if shift := metrics.get("calibration"):
         yield (
             f"Calibration here: intercept {gain(shift['intercept'])} and slope "
             f"{interval(shift['slope'])}, where 0 and 1 are right."
         ) + (
-            " The probabilities and the threshold do not fit this cohort. "
-            "`mastotherm recalibrate MODEL STUDY --out NEW` fits them."
+            " The probabilities do not fit this cohort. `mastotherm recalibrate MODEL STUDY --out "
+            "NEW` fits them, and a new threshold."
         ) * shift["shifted"]
 
 

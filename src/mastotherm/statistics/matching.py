@@ -45,7 +45,9 @@ class Pairs:
         everyone = cls.within(labels, strata)
         if variable.numbers is None:
             return replace(everyone, places=np.where(variable.known, variable.levels(), np.nan))
-        caliper = CALIPER * float(np.nanstd(variable.numbers))
+        # A few values such as an age of 999 must not widen it.
+        from_quartiles = float(np.ptp(np.nanpercentile(variable.numbers, (25, 75))))
+        caliper = CALIPER * min(float(np.nanstd(variable.numbers)), from_quartiles or np.inf)
         caliper = min(caliper, MAX_DAYS) if variable.is_date else caliper
         # Where the classes only touch, even close pairs all lie the same way round. So the caliper
         # shrinks until the variable itself does no better than chance on its pairs.

@@ -17,6 +17,7 @@ _SHUFFLES = 19_999
 _MANY = 2000  # patients; with more, the chi-squared distribution is close enough to the shuffles
 _RARE = 3  # patients
 _MAX_LEVELS = 200
+_BATCHED = 0.005  # a p-value
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +84,33 @@ class Variable:
             else f"{float(f'{value:.3g}'):g}"
             for value in np.nanpercentile(np.asarray(self.numbers), percents).tolist()
         ]
+
+    def as_batches(self, labels: NDArray[np.int_]) -> Self | None:
+        """Return its exact values as categories, if they tell more than their order does.
+
+        That is so for sites that have numbers, and for days on which only one class was examined.
+        """
+        from scipy import stats  # slow to import
+
+        if self.numbers is None:
+            return None
+        bands, sick = self.levels()[self.known], labels[self.known]
+        _, exact, sizes = np.unique(
+            self.numbers[self.known], return_inverse=True, return_counts=True
+        )
+        expected = (np.bincount(bands, sick) / np.bincount(bands).clip(1))[bands]
+        variances = np.bincount(exact, expected * (1 - expected))
+        mixed = variances > 0
+        excess = np.sum(np.bincount(exact, sick - expected)[mixed] ** 2 / variances[mixed])
+        freedom = mixed.sum() - len(set(bands[mixed[exact]].tolist()))
+        if (
+            freedom < 1
+            or np.mean(sizes[exact] >= _RARE) < 0.5
+            or stats.chi2.sf(excess, freedom) > _BATCHED
+        ):
+            return None
+        written = (f"{v:g}" if isinstance(v, float) else v and str(v) for v in self.values)
+        return type(self)([None if each is None else str(each) for each in written])
 
     def p_value(self, labels: NDArray[np.int_]) -> float:
         """Return how often chance alone would tie it so closely to the diagnosis.

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from mastotherm.core.errors import CohortError, count, name_some
+from mastotherm.core.errors import CohortError, StorageError, count, name_some
 from mastotherm.core.exams import Diagnosis, is_excluded
 from mastotherm.core.options import TableOptions
 from mastotherm.evaluation.assessment import PREVALENCE, Assessment
@@ -16,22 +16,26 @@ from mastotherm.evaluation.audit.background import control_of
 from mastotherm.evaluation.dataset import Cohort, Selection
 from mastotherm.evaluation.scores import Scores
 from mastotherm.evaluation.splits import stratified_by
+from mastotherm.io.cohort.folder import STUDY_FILE
 from mastotherm.io.files import PathLike
 from mastotherm.io.outputs import write_outputs
 from mastotherm.io.scores import ScoreTable, read_scores
 from mastotherm.models.catalogue import make_method
 from mastotherm.models.patients import Patient, Score, labels_of
 from mastotherm.report.pages import assessment_files
-from mastotherm.statistics.folds import check_classes
+from mastotherm.statistics.folds import FEWEST, check_classes
+from mastotherm.statistics.matching import Pairs
 from mastotherm.statistics.metrics import check_prevalence
 from mastotherm.study.datasets import build_datasets
 from mastotherm.study.loading import current_exams
+from mastotherm.study.runs import COMPARISON, RESULTS, RUNS
 from mastotherm.study.store.store import Store
 from mastotherm.study.study import Study
 
 log = logging.getLogger(__name__)
 
 _THRESHOLD = 0.5
+_A_STUDYS = (RESULTS, COMPARISON, RUNS)
 
 
 def audit(
@@ -64,19 +68,28 @@ def audit(
     if threshold is not None and not 0 < threshold < 1:
         raise ValueError(f"threshold must be between 0 and 1, not {threshold!r}.")
     source = scores if isinstance(scores, pl.DataFrame) else Path(scores)
-    given = read_scores(source, table or TableOptions())
+    folder = study.folder if isinstance(study, Study) else Path(study) if study else None
+    if (
+        out
+        and (Path(out).resolve().parent / STUDY_FILE).exists()
+        and Path(out).resolve().name in _A_STUDYS
+    ):
+        raise StorageError(f"{out} is where a study keeps its own results. Choose another folder.")
+    given = read_scores(
+        source, table or TableOptions(), Study(folder).patients().columns[3:] if folder else ()
+    )
     labels = dict(zip(given.patients, given.labels.tolist(), strict=True))
     cohort = Cohort(patients=[Patient(id=name, frames=(), label=labels[name]) for name in labels])
-    if study is not None:
-        cohort = _from_study(
-            study.folder if isinstance(study, Study) else Path(study), cohort, jobs
-        )
+    cohort = _from_study(folder, cohort, jobs) if folder else cohort
     cohort = replace(
         cohort.with_columns(given.covariates, given.roles),
         left_out={**given.left_out, **cohort.left_out},
         selection=Selection(where=where),
     ).selected()
-    check_classes(labels_of(cohort.patients), remedy="Add more patients to the table.")
+    check_classes(
+        labels_of(cohort.patients),
+        remedy="Widen --where." if where else "Add more patients to the table.",
+    )
     held_out = _held_out(given, cohort, threshold)
     folds, repeats = len(np.unique(held_out.folds)), len(held_out.folds)
     design = {"split": "given", "folds": folds, "repeats": repeats, "rows": given.rows}
@@ -103,6 +116,12 @@ def _held_out(given: ScoreTable, cohort: Cohort, threshold: float | None) -> Sco
         ]
         for p, d in zip(given.probabilities.tolist(), decisions.tolist(), strict=True)
     ]
+    groups, labels = len(set(folds[0].tolist())), labels_of(cohort.patients)
+    if 1 < groups < len(chosen) / FEWEST and not Pairs.within(labels, folds[0]).count:
+        raise CohortError(
+            "no fold has both healthy and sick patients, so the scores may only tell the folds "
+            "apart.\nDeal the patients into folds at random, and score again."
+        )
     within = stratified_by(cohort.patients, folds)
     return Scores(patients=cohort.patients, folds=folds, scores=scores, within=within)
 

@@ -28,6 +28,8 @@ def recalibrate(
     *,
     sensitivity: float | None = None,
     visits: str = "earliest",
+    where: str | None = None,
+    protocol: str | None = None,
     seed: int = Plan.seed,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -39,6 +41,8 @@ def recalibrate(
         study: The clinic's study, or its folder. Whom the model was trained on is left out.
         sensitivity: The threshold's target. None keeps the model's, which may be the balance.
         visits: Which usable visits count: ``"earliest"``, ``"latest"`` or ``"all"``.
+        where: Selects patients by their covariates, as in `Study.evaluate`.
+        protocol: Uses only the ``"static"`` or only the ``"dynamic"`` images.
         seed: Seeds the folds that give the figures. The scale does not depend on it.
         jobs: The number of processes, by default the study's, or one for each core.
         scheduler: The address of a Dask scheduler, whose workers then read the images.
@@ -51,7 +55,9 @@ def recalibrate(
     model, study = as_model(model), study if isinstance(study, Study) else Study(study)
     jobs = study.jobs if jobs is None else jobs
     with Store.open(study.folder) as store, on_cluster(scheduler or study.scheduler):
-        prediction, dataset = predict_dataset(store, _receptive(model), Selection(visits), jobs)
+        prediction, dataset = predict_dataset(
+            store, _receptive(model), Selection(visits, where, protocol), jobs
+        )
     cohort = replace(dataset.cohort, synthetic=prediction.synthetic).leaving_out({})
     _check_enough(cohort, prediction)
     new = recalibrated(

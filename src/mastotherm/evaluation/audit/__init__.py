@@ -10,7 +10,7 @@ from mastotherm.core.options import Role
 from mastotherm.core.types import Doubles
 from mastotherm.evaluation.audit.covariates import check_covariates, trend
 from mastotherm.evaluation.audit.verdict import Audit, judge
-from mastotherm.evaluation.describing import BACKGROUND
+from mastotherm.evaluation.describing import BACKGROUND, EXACT, OF_IMAGING
 from mastotherm.models.patients import Patient, labels_of, variables_of
 from mastotherm.statistics.intervals import average
 from mastotherm.statistics.matching import CovariateTest, Pairs
@@ -34,6 +34,9 @@ def audit(
     variables = {name: own for name, own in variables_of(patients).items() if name not in exempt}
     if (background := Variable([patient.background for patient in patients])).known.any():
         variables[BACKGROUND] = background
+    for name in [name for name in variables if name not in (BACKGROUND, *OF_IMAGING)]:
+        if batches := variables[name].as_batches(labels):
+            variables[name + EXACT] = batches
     varying = {name: each for name, each in variables.items() if len(set(each.values)) > 1}
     checks = check_covariates(varying, labels, named=roles.keys())
     unchecked = [
@@ -55,6 +58,7 @@ def audit(
         constant=[name for name in variables if name not in varying],
         unchecked=unchecked,
         exempt={name: roles[name] for name in exempt},
+        idle=[name for name in roles if name not in exempt and name not in varying],
         skin_temperature=trend(Variable([patient.skin for patient in patients]), labels),
         headline=headline,
         variables=variables,

@@ -15,7 +15,7 @@ from mastotherm.core.exams import SICK
 from mastotherm.evaluation.audit.covariates import together
 from mastotherm.evaluation.audit.verdict import FEWEST_MATCHED, USEFUL, Audit
 from mastotherm.evaluation.breakdown import SMALLEST_SUBGROUP
-from mastotherm.evaluation.describing import BACKGROUND, OF_IMAGING, PROTOCOL
+from mastotherm.evaluation.describing import BACKGROUND, EXACT, OF_IMAGING, PROTOCOL
 from mastotherm.io.cohort.covariates import DATE, Value
 from mastotherm.statistics.intervals import Estimate
 from mastotherm.statistics.matching import Pairs, Verdict
@@ -53,7 +53,13 @@ def advise(audit: Audit, *, reused: float) -> Advice:
     """Say what to add to the table, and whom to recruit."""
     steps, recruit = list(_records(audit)), None
     check = audit.decisive
-    if check and check.matched and check.matched.verdict is not Verdict.SURVIVES:
+    # Cross-validated scores without any signal can also lie a little below chance.
+    if audit.headline.high < (1 - USEFUL if reused else 0.5):
+        steps.append(
+            "The scores run the wrong way round. Check that 1 means sick, and that the "
+            "probability is that of being sick."
+        )
+    elif check and check.matched and check.matched.verdict is not Verdict.SURVIVES:
         area = check.matched.auc
         if area and area.high < USEFUL:
             steps.append("More patients would not help this method. Try another one.")
@@ -73,9 +79,9 @@ def _records(audit: Audit) -> Iterator[str]:
     if audit.undated:
         yield "Add each patient's exam date to the table, in a column named date, as 2020-12-31."
     if audit.protocols:
-        yield "Choose one protocol with --protocol."
+        yield "Use one protocol only: give --protocol, or --where for a table of scores."
     for check in (c for c in audit.findings if c.name in audit.confounders):
-        if check.name not in (DATE, BACKGROUND, *OF_IMAGING):
+        if check.name not in (DATE, DATE + EXACT, BACKGROUND, *OF_IMAGING):
             if check.auc.value >= _RESTATES:
                 yield f"If {check.name} only restates the diagnosis, name it with --ignore."
             elif check.known < len(audit.labels) / 2:
@@ -122,7 +128,7 @@ def _recruitment(audit: Audit, reused: float) -> Recruitment:
         # If the score lives on the confounders, the recruits pull its headline towards chance.
         gap = (audit.headline.value - 0.5) * np.mean(np.bincount(labels) / np.bincount(grown))
         gap *= audit.verdict is not Verdict.EXPLAINED  # what is left to find is far smaller
-        for variable in [*own, together(own, grown)] if len(own) > 1 else own:
+        for variable in filter(None, [*own, together(dict(zip(names, own, strict=True)), grown)]):
             if min((pairs := Pairs.on(variable, grown)).patients) < FEWEST_MATCHED:
                 return False
             planned = pairs.interval(0.5, reused=reused)
@@ -132,6 +138,7 @@ def _recruitment(audit: Audit, reused: float) -> Recruitment:
 
     size = _SIZES[bisect.bisect(_SIZES, False, hi=len(_SIZES) - 1, key=suffices)]
     like = {name: _span(audit.variables[name], audit.labels) for name in names}
+    like |= {DATE + EXACT: []} if DATE + EXACT in like else {}  # a day may identify a patient
     return Recruitment(healthy=size, sick=more_sick(size), like=like)
 
 
@@ -151,24 +158,27 @@ def _recruits(like: Variable, number: int, rng: Generator) -> Sequence[Value | N
 
 
 def _span(variable: Variable, labels: NDArray[np.int_]) -> list[str]:
-    """No rare value shows, for it may be a name."""
+    """Of categories, those that lack healthy women. No rare one shows, for it may be a name."""
     sick = _of_sick(variable, labels)
     if sick.numbers is not None:
         return sick.percentiles(*_RANGE)
-    patients = Counter(variable.values)
-    common = (value for value, _ in Counter(sick.values).most_common())
-    return [str(value) for value in common if patients[value] >= SMALLEST_SUBGROUP]
+    patients, share = Counter(variable.values), len(sick.values) / variable.known.sum()
+    lacking = (v for v, n in Counter(sick.values).most_common() if n >= share * patients[v])
+    return [str(value) for value in lacking if patients[value] >= SMALLEST_SUBGROUP]
 
 
 def _invitation(audit: Audit, recruit: Recruitment) -> str:
     unseen = {BACKGROUND, *OF_IMAGING} - {"camera", PROTOCOL}
-    traits = [
-        f"{name} {name_some(span, most=3) or 'as theirs'}"
-        if audit.variables[name].numbers is None
-        else f"{name} {' to '.join(dict.fromkeys(span))}"
-        for name, span in recruit.like.items()
-        if name not in unseen
-    ]
+
+    def trait(name: str, span: Sequence[str]) -> str:
+        if audit.variables[name].numbers is not None:
+            return f"{name} {' to '.join(dict.fromkeys(span))}"
+        if name == DATE + EXACT:
+            return "examined on the same days as sick women"
+        name = name.removesuffix(EXACT)
+        return f"{name} {name_some(span, most=3)}" if span else f"the same {name}"
+
+    traits = [trait(name, span) for name, span in recruit.like.items() if name not in unseen]
     traits += ["the same room, camera and settings"] * bool(unseen & recruit.like.keys())
     who = f"{recruit.healthy:,} healthy" + f" and {recruit.sick:,} sick" * bool(recruit.sick)
     aim = "look for a smaller, real signal" if audit.verdict is Verdict.EXPLAINED else "decide"

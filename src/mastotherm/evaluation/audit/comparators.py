@@ -14,6 +14,8 @@ from mastotherm.statistics.intervals import Estimate, average
 from mastotherm.statistics.matching import Pairs
 from mastotherm.statistics.variables import Variable
 
+_MAX_GRADES = 10
+
 
 @dataclass(frozen=True, kw_only=True)
 class Comparator:
@@ -52,9 +54,15 @@ def compare_with(name: str, results: Variable, held_out: Scores) -> Comparator:
 def _risk(results: Variable, pairs: Pairs) -> Doubles:
     """Numbers keep their order, turned so that high is sick. Words go by their share of sick."""
     from scipy.stats import rankdata  # slow to import
+    from sklearn.preprocessing import TargetEncoder
 
     if results.numbers is None:
-        return log_odds(results.sick_shares(pairs.labels))
+        levels, labels = results.common_levels(), pairs.labels
+        if levels.max() < _MAX_GRADES:
+            return log_odds(results.sick_shares(labels))
+        # Among so many words, her own diagnosis would weigh too much in her word's share.
+        encoder = TargetEncoder(target_type="binary", cv=FEWEST, shuffle=False)
+        return log_odds(encoder.fit_transform(levels[:, None], labels)[:, 0])
     ranks = np.asarray(rankdata(results.numbers))
     return ranks if pairs.auc(ranks).value >= 0.5 else -ranks
 

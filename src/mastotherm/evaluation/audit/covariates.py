@@ -1,14 +1,14 @@
 """Which covariates predict the diagnosis on their own."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mastotherm.evaluation.describing import BACKGROUND, TOGETHER
+from mastotherm.evaluation.describing import BACKGROUND, EXACT, TOGETHER
 from mastotherm.statistics.intervals import REUSE, Estimate
 from mastotherm.statistics.matching import CovariateTest
 from mastotherm.statistics.metrics import auc, auc_either_way
@@ -37,17 +37,19 @@ def check_covariates(
         suspect = not check.predicts and (is_uneven or name in named)
         checks[replace(check, suspect=suspect)] = variables[name]
     order = sorted(checks, key=lambda c: (not c.predicts, not c.suspect, -c.auc.value))
-    open_to_doubt = [checks[check] for check in order if check.predicts or check.suspect]
-    if len(open_to_doubt) > 1:  # matched on one, a model could still live on another
-        joint = together(open_to_doubt, labels)
+    open_to_doubt = [check for check in order if check.predicts or check.suspect]
+    # Matched on one, a model could still live on another.
+    if joint := together({check.name: checks[check] for check in open_to_doubt}, labels):
         check = _check(TOGETHER, joint, labels, min(check.p for check in order))
         order.insert(len(open_to_doubt), replace(check, suspect=not check.predicts))
         checks[order[len(open_to_doubt)]] = joint
     return {check: checks[check] for check in order}
 
 
-def together(variables: Sequence[Variable], labels: NDArray[np.int_]) -> Variable:
-    """Return the log odds of being sick by these covariates, for those of whom all are known."""
+def together(named: Mapping[str, Variable], labels: NDArray[np.int_]) -> Variable | None:
+    """Return the log odds of being sick by several covariates, for those of whom all are known."""
+    if len(variables := [named[name] for name in named if not name.endswith(EXACT)]) < 2:
+        return None
     chance = propensity(variables, labels).clip(1e-12, 1 - 1e-12)
     known = np.all([each.known for each in variables], axis=0)
     return Variable(np.where(known, np.log(chance / (1 - chance)), np.array(None)).tolist())

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mastotherm.core.errors import count, name_some
+from mastotherm.core.errors import name_some
 from mastotherm.core.options import ImagingProtocol, Role
 from mastotherm.core.types import Doubles
 from mastotherm.evaluation.describing import BACKGROUND, FROM_PIXELS, PROTOCOL, TOGETHER
@@ -55,6 +55,8 @@ class Audit:
     unchecked: Sequence[str]
     #: Columns to which the user gave another role.
     exempt: Mapping[str, Role]
+    #: Columns that the user named as confounders, but in which the patients do not differ.
+    idle: Sequence[str]
     #: The AUC of the skin's overall temperature: the one-number baseline.
     skin_temperature: Estimate | None
     headline: Estimate
@@ -105,8 +107,11 @@ class Audit:
     @cached_property
     def protocols(self) -> dict[str, int]:
         """How many patients have images of each protocol, if the cohort mixes them."""
-        each = self.variables[PROTOCOL].values if PROTOCOL in self.variables else ()
-        patients = Counter(str(own) for name in each for own in ImagingProtocol if own in str(name))
+        columns = [
+            own.values for name, own in self.variables.items() if name.lower().startswith(PROTOCOL)
+        ]
+        said = (str(hers).lower() for hers in zip(*columns, strict=True))
+        patients = Counter(str(own) for words in said for own in ImagingProtocol if own in words)
         return dict(sorted(patients.items())) if len(patients) > 1 else {}
 
     @property
@@ -127,12 +132,14 @@ class Audit:
             )
         check = self.decisive
         if not self.confounded:
-            tested = sum(each.name != TOGETHER for each in self.findings)
-            yield (
-                f"None of the {count(tested, 'covariate')} in which the patients differ is shown "
-                "to predict the diagnosis."
-                if tested
-                else "There is no covariate to check."
+            tested = [each.name for each in self.findings if each.name != TOGETHER]
+            yield {
+                0: "There is no covariate to check.",
+                1: f"The covariate {name_some(tested)} is not shown to predict the diagnosis.",
+            }.get(
+                len(tested),
+                f"None of the {len(tested)} covariates in which the patients differ is shown to "
+                "predict the diagnosis.",
             )
         if check and check.matched:
             yield self._matching(check, check.matched)
@@ -146,6 +153,10 @@ class Audit:
             yield f"No exam date is known for {whose}, so a drift over time cannot be ruled out."
         if self.unchecked:
             yield f"Not checked, as few patients share a value: {name_some(self.unchecked)}."
+        if few := [n for n, own in self.variables.items() if own.known.mean() < 0.5 and n != DATE]:
+            yield f"Known for under half of the patients: {name_some(few, most=3)}."
+        if self.idle:
+            yield f"Unknown or the same for everyone: {name_some(self.idle)}."
         if self.protocols:
             (first, number), (second, other) = self.protocols.items()
             yield (
@@ -160,7 +171,7 @@ class Audit:
         cause = (
             f"The diagnosis can be told from {subject} ({strength})"
             if check.predicts
-            else f"A suspect is {subject.removesuffix(' alone')} ({strength} without any score)"
+            else f"One suspect is {subject.removesuffix(' alone')}, which alone has {strength}"
         )
         if not (area := matched.auc):
             return f"{cause}, and too few patients are alike in that to tell if the score is real."

@@ -27,6 +27,8 @@ _UNKNOWN = {
 }
 _MOSTLY = 0.8
 _MEASURE = re.compile(r"(?P<number>[-+]?[\d.,]+)\s*(?P<unit>[^\W\d]+\.?|%|°\w?)")
+_GRADE = re.compile(r"\d ?[a-cA-C]")
+_GAP_WORDS = 3
 _FEWEST_MEASURES = 8  # distinct ones; fewer, as in "4a" and "4b", are grades
 
 
@@ -71,7 +73,16 @@ def typed(texts: Mapping[Key, str]) -> Mapping[Key, Value]:
     """Convert a column. A stray word among numbers is unknown, so they do not become categories."""
     numbers = _numbers(texts)
     expected = sum(text != "None" for text in texts.values())  # as Python writes a gap
-    if len(numbers) >= _MOSTLY * (expected or len(texts)):
+    words, values = (
+        {text for key, text in texts.items() if key not in numbers},
+        set(numbers.values()),
+    )
+    if len(values) >= _FEWEST_MEASURES:  # however often a few words, such as "n.d.", mark a gap
+        if len(words) <= _GAP_WORDS or len(numbers) >= _MOSTLY * expected:
+            return numbers
+    elif len(numbers) >= _MOSTLY * (expected or len(texts)) and not any(
+        map(_GRADE.fullmatch, words)
+    ):
         return numbers
     if all(map(is_date, texts.values())):
         with suppress(ReadError):
@@ -89,5 +100,7 @@ def _numbers(texts: Mapping[Key, str]) -> dict[Key, float]:
     if measures and len(distinct) >= _FEWEST_MEASURES:
         ((unit, _),) = Counter(fold(each["unit"]) for each in measures.values()).most_common(1)
         bare = {text: m["number"] for text, m in measures.items() if fold(m["unit"]) == unit}
+        if all(map(_GRADE.fullmatch, bare)):
+            bare = {}
     values = {text: number(bare.get(text, text)) for text in distinct}
     return {key: value for key, text in texts.items() if (value := values[text]) is not None}
