@@ -27,8 +27,10 @@ def test_the_flaws_of_dmr_ir(data, real_study, tmp_path):
     findings, listed = study.check(), (data / "dmr-ir/flaws.csv").read_text("utf-8")
     duplicates = [(each.patient, each.related[:5]) for each in findings if each.kind == "duplicate"]
     listed_pairs = [("T0091", "T0090"), ("T0105", "T0104"), ("T0154", "T0153")]
-    # The last two have one age, one exam date and the same vessels (model-labelled).
-    assert duplicates == [*listed_pairs, ("T0425", "T0374")]
+    assert duplicates == listed_pairs
+    # These two have one age, one exam date and the same vessels (model-labelled).
+    alike = [(f.patient, f.related[:5], f.excluded) for f in findings if f.kind == "look_alike"]
+    assert alike == [("T0425", "T0374", False)]
     assert [(f.kind, f.patient) for f in findings if f.excluded and not f.related] == [
         ("blurred", "T0003"),
         *(("wrong_view", patient) for patient in ("T0141", "T0346", "T0400")),
@@ -38,7 +40,7 @@ def test_the_flaws_of_dmr_ir(data, real_study, tmp_path):
 
 def pairs_of_whole_pictures(signatures, owners=None):
     scans = [Scan(stamp="", digest="any", signature=each) for each in signatures]
-    return similar_pairs(scans, owners or list(map(str, range(len(scans)))))
+    return [pair[:2] for pair in similar_pairs(scans, owners or list(map(str, range(len(scans)))))]
 
 
 COPIES = {
