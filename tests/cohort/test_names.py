@@ -5,10 +5,14 @@ import pytest
 from mastotherm import MastothermError, TableOptions, View
 from mastotherm.core.exams import Identity
 from mastotherm.core.options import ImagingProtocol
-from mastotherm.io.cohort.names import Layout, check_patients
+from mastotherm.io.cohort.layout import read_layout
 
 DAY = datetime.date(2012, 10, 8)
 STATIC, DYNAMIC = ImagingProtocol.STATIC, ImagingProtocol.DYNAMIC
+
+
+def read(name, **options):
+    return read_layout([name], **options).identities.get(name)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +42,7 @@ STATIC, DYNAMIC = ImagingProtocol.STATIC, ImagingProtocol.DYNAMIC
     ],
 )
 def test_identities(name, expected):
-    assert Layout().read(name) == expected
+    assert read(name) == expected
 
 
 @pytest.mark.parametrize(
@@ -52,7 +56,7 @@ def test_identities(name, expected):
     ],
 )
 def test_the_table_shows_which_part_of_a_path_is_the_patient(name, patient):
-    assert Layout(patients=["P1", "P10", "7"]).read(name).patient == patient
+    assert read(name, listed=["P1", "P10", "7"]).patient == patient
 
 
 @pytest.mark.parametrize(
@@ -66,7 +70,7 @@ def test_the_table_shows_which_part_of_a_path_is_the_patient(name, patient):
     ],
 )
 def test_diagnoses_from_folders(name, label):
-    assert Layout(options=TableOptions(sick=("G2",))).read(name).label == label
+    assert read(name, options=TableOptions(sick=("G2",))).label == label
 
 
 @pytest.mark.parametrize(
@@ -77,11 +81,11 @@ def test_diagnoses_from_folders(name, label):
     ],
 )
 def test_patterns(pattern):
-    layout = Layout(pattern.replace("{view}*", "{view}_*"))
-    found = layout.read("site/cancer/20121008_A-7_left45_x.tif")
+    pattern = pattern.replace("{view}*", "{view}_*")
+    found = read("site/cancer/20121008_A-7_left45_x.tif", pattern=pattern)
     assert found == Identity(patient="A-7", visit="20121008", view=View.LEFT45, date=DAY)
     assert found.label == 1
-    assert layout.read("other.tif") is None
+    assert read("other.tif", pattern=pattern) is None
 
 
 @pytest.mark.parametrize(
@@ -90,15 +94,16 @@ def test_patterns(pattern):
 )
 def test_impossible_names_are_refused(name, message):
     with pytest.raises(MastothermError, match=message):
-        Layout().read(name)
+        read(name)
 
 
 def check(names):
-    check_patients([Layout().read(name) for name in names.split()], [], TableOptions())
+    (layout := read_layout(names.split())).check()
+    return {identity.patient for identity in layout.identities.values()}
 
 
 @pytest.mark.parametrize(
-    "names", ["ana_1 ana_2 bea_1 bea_2", "P1_a P1_b P2", "data/P1/a.txt data/P2/a.txt"]
+    "names", ["ana_1 ana_2 bea_1 bea_2", "P1_a P1_b P2", "porto/ana/a.txt porto/bea/a.txt"]
 )
 def test_where_one_patient_could_be_several_it_asks_for_a_pattern(names):
     with pytest.raises(MastothermError, match=r"(?s)cannot tell whether.*--pattern"):
@@ -111,8 +116,8 @@ def test_where_one_patient_could_be_several_it_asks_for_a_pattern(names):
         ("patient_1 patient_2 sick_1 sick_2", 4),
         ("Ana/visit1/a Ana/visit2/a", 1),
         ("A/x/a A/y/a B/x/a", 2),
+        ("data/P1/a.txt data/P2/a.txt", 2),
     ],
 )
 def test_plain_layouts_need_no_pattern(names, patients):
-    check(names)
-    assert len({Layout().read(name).patient for name in names.split()}) == patients
+    assert len(check(names)) == patients

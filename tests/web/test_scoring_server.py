@@ -10,7 +10,7 @@ import tifffile
 
 from mastotherm.web.scoring.routes import MAX_SESSIONS
 from mastotherm.web.scoring.session import MAX_FILES
-from mastotherm.web.scoring.uploads import Upload
+from mastotherm.web.scoring.uploads import owners_of
 from tests.conftest import run
 from tests.web.client import Client
 from tests.web.conftest import scoring
@@ -126,13 +126,12 @@ def test_names_are_only_text(client, files_of, scorer, tmp_path):
         ("T1.1.1.S.2012-10-08.00.txt T1.2.4.S.2013-01-02.00.txt T1_left90.jpg", "T1"),
         ("ana_frontal.csv bea_left45.csv", "ana bea"),
         ("ana/1.jpg ana/frontal/2.jpg bea/1.jpg", "ana bea"),
-        ("clinic/ana/1.jpg clinic/bea/1.jpg", "clinic/ana clinic/bea"),
+        ("clinic/ana/1.jpg clinic/bea/1.jpg", "ana bea"),
         ("IR_0412.jpg IR_0413.jpg frontal.csv frontal_b.csv left45_frame2.csv 2_left90.csv", ""),
     ],
 )
 def test_whose_a_name_clearly_is(names, owners):
-    found = {Upload.named(name, None, ()).owner for name in names.split()}
-    assert found - {None} == set(owners.split())
+    assert owners_of(names.split(), None) == owners.split()
 
 
 def test_two_women_are_not_blended_unasked(client, files_of):
@@ -203,3 +202,18 @@ def test_reading_options_apply_and_nothing_is_left_behind(model_file, files_of, 
 
 def test_a_file_that_is_no_model_is_explained(files_of):
     assert "not a mastotherm model" in run("score", files_of(1)[0], status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("ana.txt", "bea.txt"),
+        ("tuesday/ana-front.txt", "tuesday/bea-front.txt"),
+        ("x/W1.txt", "x/W3.txt"),
+    ],
+)
+def test_the_page_asks_wherever_predict_would_find_two_women_or_ask(client, files_of, names):
+    for name, number in zip(names, (1, 2), strict=True):
+        client.put(name, files_of(number)[0].read_bytes())
+    summary = client.ask("GET")
+    assert (len(summary["rivals"]), summary["probability"]) == (2, None)

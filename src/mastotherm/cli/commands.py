@@ -90,6 +90,12 @@ def import_(
     labels: Annotated[Path | None, option("A table of patient, diagnosis.", "TABLE")] = None,
     circles: CirclesFile = None,
     pattern: Pattern = None,
+    prefix: Annotated[
+        str | None, option("Put before each ID, as for a second clinic.", "TEXT")
+    ] = None,
+    same_patients: Annotated[
+        bool, option("IDs that the study has are the same women.", None, "--same-patients")
+    ] = False,
     reading: Reading,
     columns: Columns,
     affected_column: Annotated[str | None, of_table("Which breast is sick.", "NAME")] = None,
@@ -103,6 +109,8 @@ def import_(
         pattern=pattern,
         options=reading.options,
         table=columns.options(affected_column=affected_column),
+        prefix=prefix,
+        same_patients=same_patients,
     )
     summaries.warn_of(result.findings, study)
     summaries.say(*summaries.imported(result), synthetic=result.synthetic)

@@ -69,7 +69,7 @@ def grouped(command: Command) -> Command:
 
 def _checked_pattern(pattern: str | None) -> str | None:
     if pattern:
-        from mastotherm.io.cohort.names import compile_pattern  # not needed for --help
+        from mastotherm.io.cohort.patterns import compile_pattern  # not needed for --help
 
         with as_usage_error():
             compile_pattern(pattern)

@@ -71,7 +71,7 @@ def finding(each: Finding) -> str:
 def warn_of(findings: Sequence[Finding], study: Path) -> None:
     """Log the first few findings of each kind."""
     shown: Counter[str] = Counter()
-    for each in findings:
+    for each in (each for each in findings if each.kind != "changed_diagnosis"):  # said at once
         shown[each.kind] += 1
         if shown[each.kind] <= _MAX_WARNINGS:
             log.warning("%s%s: %s", "set aside " * each.excluded, each.subject, each.message)

@@ -27,6 +27,8 @@ class Root:
     options: ImageOptions = field(default_factory=ImageOptions)
     pattern: str | None = None
     synthetic: bool = False
+    #: Put before each ID, to keep this folder's patients apart from others with the same IDs.
+    prefix: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -173,6 +175,14 @@ class Diagnosis:
     sides: Mapping[Side, int] = field(default_factory=dict)
     #: How its sources disagree, if they do.
     conflict: str | None = None
+
+    @property
+    def sick_sides(self) -> list[Side]:
+        return [side for side in Side if self.sides.get(side)]
+
+    def __str__(self) -> str:
+        sides = f" ({' and '.join(self.sick_sides)})" * bool(self.sick_sides)
+        return {HEALTHY: "healthy", SICK: f"sick{sides}", None: "unknown"}[self.label]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -3,18 +3,19 @@
 import datetime
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from mastotherm.core.cache import Cache
 from mastotherm.core.errors import ReadError, concerning, name_some
-from mastotherm.core.exams import Exam, Identity, Image, Root, Scan
+from mastotherm.core.exams import Exam, Image, Root, Scan
 from mastotherm.core.options import ImageOptions, TableOptions
 from mastotherm.io.annotations import read_annotations
 from mastotherm.io.cohort.diagnoses import folder_label
 from mastotherm.io.cohort.folder import is_synthetic, list_files
-from mastotherm.io.cohort.names import Layout, check_patients, natural_order
+from mastotherm.io.cohort.layout import Layout, read_layout
+from mastotherm.io.cohort.names import natural_order
 from mastotherm.io.cohort.patients import Record
 from mastotherm.io.files import PathLike
 from mastotherm.pipeline.annotations import annotate
@@ -51,12 +52,13 @@ def read_exams(
     files = scan_root(root, names, {}, {} if cache is None else cache, jobs)
     if not files:
         raise ReadError(f"{root.path}: it holds no images.")
-    identities = identify(root, files, Layout(pattern), TableOptions())
     with concerning(images):
-        check_patients(identities.values(), (), TableOptions())
+        layout = identify(root, files, TableOptions())
+        check_fit(files, layout.identities)
+        layout.check()
     found = [
         Image(root=root, file=name, frame=frame, identity=identity, scan=scan)
-        for name, identity in identities.items()
+        for name, identity in layout.identities.items()
         for frame, scan in enumerate(files[name])
     ]
     with concerning(circles):
@@ -89,25 +91,42 @@ def scan_root(
 
 
 def identify(
-    root: Root, files: Mapping[str, Sequence[Scan]], layout: Layout, options: TableOptions
-) -> dict[str, Identity]:
-    """Read the patient, visit and view of each file from its path. Pixels may supply the view."""
-    identities = {}
-    for name, scans in files.items():
-        with concerning(root.path / name):
-            if identity := layout.read(name):
-                label = identity.label
-                identities[name] = replace(
-                    identity,
-                    view=identity.view if identity.view_given else scans[0].view,
-                    label=folder_label(root.path.name, options) if label is None else label,
-                )
-    if misfits := [name for name in files if name not in identities]:
-        if not identities:
-            names = name_some(misfits, most=2)
-            raise ReadError(f"{root.path}: no name fits the pattern, not {names}.")
+    root: Root,
+    files: Mapping[str, Sequence[Scan]],
+    options: TableOptions,
+    listed: Collection[str] | None = None,
+) -> Layout:
+    """Read the patient, visit and view of each file from its path. Pixels may supply the view.
+
+    A study gives the IDs that its tables have ``listed``.
+    """
+    layout = read_layout(
+        files,
+        pattern=root.pattern,
+        options=options,
+        listed=[patient.removeprefix(root.prefix) for patient in listed or ()],
+        folder=root.path.name,
+        checks_diagnoses=listed is not None,
+    )
+    label = folder_label(root.path.name, options)
+    identities = {
+        name: replace(
+            own,
+            patient=root.prefix + own.patient,
+            view=own.view if own.view_given else files[name][0].view,
+            label=label if own.label is None else own.label,
+        )
+        for name, own in layout.identities.items()
+    }
+    return replace(layout, identities=identities)
+
+
+def check_fit(names: Collection[str], fitting: Collection[str]) -> None:
+    """Warn of the files that do not fit the pattern, and refuse a pattern that none fits."""
+    if misfits := [name for name in names if name not in fitting]:
+        if not fitting:
+            raise ReadError(f"no name fits the pattern, not {name_some(misfits, most=2)}.")
         log.warning("Passed over what does not fit the pattern: %s", name_some(misfits))
-    return identities
 
 
 def group_exams(images: Iterable[Image], records: Mapping[str, Record] | None = None) -> list[Exam]:

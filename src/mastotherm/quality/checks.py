@@ -39,6 +39,7 @@ class Kind(StrEnum):
     NO_DIAGNOSIS = "no_diagnosis"
     NO_IMAGES = "no_images"
     CONFLICT = "conflicting_diagnosis"
+    CHANGED = "changed_diagnosis"
     MANUAL = "manual"
 
     @property

@@ -41,6 +41,12 @@ def signature(thermogram: Thermogram) -> bytes:
     return bytes(np.rint(np.clip(detail / strong, -1, 1) * 127).astype(np.int8).tobytes())
 
 
+def is_same_picture(one: Scan, other: Scan) -> bool:
+    """Tell whether two scans show the same picture in the same place."""
+    patterns = patterns_of([one.signature, other.signature], SIGNATURE_SHAPE)
+    return bool(np.vdot(*patterns) > SAME_PICTURE)
+
+
 def similar_pairs(scans: Sequence[Scan], owners: Sequence[str]) -> list[tuple[int, int, bool]]:
     """Return (earlier, later) for each picture that an earlier owner has too, once an owner.
 

@@ -1,10 +1,9 @@
 """Bringing a folder of images, its diagnoses and its circles into a store."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, filterfalse
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,18 +17,19 @@ from mastotherm.io.annotations.annotation import Annotation
 from mastotherm.io.cohort.covariates import roles_of
 from mastotherm.io.cohort.diagnoses import AFFECTED, Entry, read_entries
 from mastotherm.io.cohort.lookup import PathIndex
-from mastotherm.io.cohort.names import Layout, check_patients
 from mastotherm.io.cohort.patients import Record, apply_table
 from mastotherm.io.cohort.updating import Listing, merge
 from mastotherm.pipeline.annotations import annotate
-from mastotherm.pipeline.reading import identify, list_root, scan_root
+from mastotherm.pipeline.reading import check_fit, identify, list_root, scan_root
+from mastotherm.study.following import carry_exclusions
+from mastotherm.study.identifying import check_same_women, earlier_images, identities_of, respelt
 from mastotherm.study.store.store import Store
 
 log = logging.getLogger(__name__)
 
 
 class Request(NamedTuple):
-    """One import. Options and a pattern that are not given stay as at the folder's last import."""
+    """One import. Options, a pattern or a prefix that is None stays as at the last one."""
 
     images: Path
     labels: Path | None
@@ -37,6 +37,8 @@ class Request(NamedTuple):
     pattern: str | None
     options: ImageOptions | None
     table: TableOptions
+    prefix: str | None = None
+    same_patients: bool = False
 
 
 def import_into(store: Store, request: Request, cache: Cache, jobs: int | None) -> int:
@@ -44,58 +46,77 @@ def import_into(store: Store, request: Request, cache: Cache, jobs: int | None) 
     entries = read_entries(request.labels, request.table) if request.labels else []
     annotations = read_annotations(request.circles) if request.circles else []
     before, stored = store.imported_images(), store.patients()
-    root, files, earlier = _discover(store, request, before, cache, jobs)
+    root, named = _discover(store, request, before, cache, jobs)
+    files = {root.path / name: scans for name, scans in named.items()}
 
-    diagnosed = [patient for patient, record in stored.items() if record.table]
-    layout = Layout(
-        root.pattern, request.table, diagnosed + [e.patient or e.image for e in entries]
-    )
-    by_row = {n: own[0].identity for n, own in earlier.items() if own[0].identity.source == BY_ROW}
-    by_path = identify(root, {n: files[n] for n in files if n not in by_row}, layout, request.table)
-    for name in by_path.keys() & earlier.keys():
-        # A view that an earlier import settled for these pixels stands, as circles may rest on it.
-        was, now = earlier[name][0], by_path[name]
-        if was.scan.digest == files[name][0].digest and not (
-            was.identity.view_given or now.view_given
-        ):
-            by_path[name] = replace(now, view=was.view)
-    own = {name: root.path / name for name in files if name in by_row or name in by_path}
-
-    replaced = set(chain.from_iterable(earlier.values()))
-    replaced |= {i for i in before if i.path.is_relative_to(root.path) and not i.path.exists()}
-    others = [image for image in before if image not in replaced]
-    identities = {image.path: image.identity for image in others}
-    identities |= {path: by_row.get(name) or by_path[name] for name, path in own.items()}
-    with concerning(request.labels):
-        listed = apply_table(
-            entries, _files_named(entries, identities, root), identities, request.table
-        )
-        if request.labels and own:
-            _check_overlap(listed, [identities[path].patient for path in own.values()])
+    diagnosed = [p for p, record in stored.items() if record.table and p.startswith(root.prefix)]
+    in_tables = [*diagnosed, *(entry.patient or entry.image for entry in entries)]
     with concerning(request.images):
-        in_tables = {*diagnosed, *(patient for patient in listed if listed[patient].table)}
-        check_patients(identities.values(), in_tables, request.table)
+        layout = identify(root, named, request.table, in_tables)
+        by_path = {root.path / name: identity for name, identity in layout.identities.items()}
+        earlier = earlier_images(root, files, by_path, store)
+        known = {*in_tables, *(root.prefix + patient for patient in in_tables)}
+        own = identities_of(root, files, by_path, earlier, before, known)
+        check_fit(named, {name for name in named if root.path / name in own})
+    replaced = {image.id for images in earlier.values() for image in images}
+    replaced |= {i.id for i in before if i.path in files or _is_gone(i, root)}
+    others = [image for image in before if image.id not in replaced]
+
+    identities = {image.path: image.identity for image in others} | own
+    with concerning(request.labels):
+        ids = [{each.patient for each in part} for part in (own.values(), identities.values())]
+        entries = respelt(entries, root, *ids)
+        rows = _files_named(entries, own if root.prefix else identities, root)
+        listed = apply_table(entries, rows, identities, request.table)
+        settled = {path for path, entry in zip(rows, entries, strict=True) if entry.patient}
+    settled |= {path for path in own if own[path].source == BY_ROW}
+    with concerning(request.images):
+        layout.check([name for name in named if root.path / name in settled])
+    if request.labels and own:
+        with concerning(request.labels):
+            _check_overlap(listed, [identities[path].patient for path in own])
     source = store.stored_path(request.labels.resolve()) if request.labels else ""
     table = Listing(source, entries[0].columns if entries else (), listed)
     records = merge(stored, table, identities.values(), request.table)
     roles = _roles(store.roles(), records, table, request.table)
+    elsewhere = [image for image in others if image.root.path != root.path]
+    shared = {identities[path].patient for path in own if path in earlier}
+    if not (request.same_patients or shared & {image.identity.patient for image in elsewhere}):
+        with concerning(request.images):
+            new = ((identities[path], files[path][0]) for path in own if path not in earlier)
+            check_same_women(new, elsewhere, stored, records)
 
     with store.changing_images():
         store.put_root(root)
         store.remove_images(replaced)
-        for name, path in own.items():
-            for image in earlier.get(name, ()):
-                store.move_image(image, root, name)
-            store.put_file(root, name, identities[path], files[name])
+        store.put_files(root, {p: (earlier.get(p, ()), identities[p], files[p]) for p in own})
         for image in others:
             if identities[image.path].source == BY_ROW:
                 store.put_identity(image, identities[image.path])
+        carry_exclusions(store, earlier, identities, before)
         store.put_patients(records)
         store.put_roles(roles)
         if annotations:
             with concerning(request.circles):
                 _store_annotations(store, annotations, root.path)
-    return sum(max(0, len(files[name]) - len(earlier.get(name, ()))) for name in own)
+        _record_changes(store, stored, records, (request.labels or request.images).name)
+    here = {image.id for image in before}
+    return sum(max(0, len(files[p]) - sum(i.id in here for i in earlier.get(p, ()))) for p in own)
+
+
+def _is_gone(image: Image, root: Root) -> bool:
+    return image.path.is_relative_to(root.path) and not image.path.exists()
+
+
+def _record_changes(
+    store: Store, stored: Mapping[str, Record], records: Mapping[str, Record], source: str
+) -> None:
+    for patient in (patient for patient in stored if patient in records):
+        was, now = stored[patient].diagnosis, records[patient].diagnosis
+        other_side = was.sick_sides and now.sick_sides and was.sick_sides != now.sick_sides
+        if was.label is not None and (was.label != now.label or other_side):
+            store.journal.change_diagnosis(patient, str(was), str(now), source)
+            log.warning("%s: her diagnosis changes from %s to %s.", patient, was, now)
 
 
 def _roles(
@@ -113,12 +134,15 @@ def _roles(
 
 def _discover(
     store: Store, request: Request, before: Sequence[Image], cache: Cache, jobs: int | None
-) -> tuple[Root, dict[str, list[Scan]], dict[str, list[Image]]]:
-    """The folder, its image files, and the images that each was before, perhaps at another path."""
+) -> tuple[Root, dict[str, list[Scan]]]:
+    """The folder, and the scans of its image files."""
     root, names = list_root(request.images, filter(None, (request.labels, request.circles)))
     last = next((each for each in store.roots().values() if each.path == root.path), root)
     root = replace(
-        root, options=request.options or last.options, pattern=request.pattern or last.pattern
+        root,
+        options=request.options or last.options,
+        pattern=request.pattern or last.pattern,
+        prefix=last.prefix if request.prefix is None else request.prefix,
     )
     known = {path: images for (path, _), images in by_file(before).items()}
     # A file that came in under another root, above or below this one, stays there.
@@ -127,22 +151,11 @@ def _discover(
     files = scan_root(root, own, known, cache, jobs)
     if len(own) == len(names):
         _check_usable(root, files)
-
-    # A new file with the pixels of one that has vanished is that file, moved or renamed.
-    vanished, earlier = defaultdict(list), {}
-    for path in filterfalse(Path.exists, known):
-        vanished[known[path][0].scan.digest].append(path)
-    for name, (scan, *_) in files.items():
-        candidates = vanished[scan.digest]
-        # Among copies, and among files without pixels, only the name tells which is which.
-        paths = [path for path in candidates if path.name == Path(name).name]
-        paths = paths or (candidates if scan.digest and len(candidates) == 1 else [])
-        if root.path / name in known:
-            earlier[name] = known[root.path / name]
-        elif paths:
-            earlier[name] = known[paths[0]]
-            candidates.remove(paths[0])
-    return root, files, earlier
+    if request.prefix is None and not root.prefix:  # a folder that has moved keeps its prefix
+        gone = {(i.file, i.scan.digest): i.root.prefix for i in before if not i.root.path.exists()}
+        prefixes = (gone.get((name, scans[0].digest)) for name, scans in files.items())
+        root = replace(root, prefix=next(filter(None, prefixes), ""))
+    return root, files
 
 
 def _check_usable(root: Root, files: Mapping[str, Sequence[Scan]]) -> None:

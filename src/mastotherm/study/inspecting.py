@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from mastotherm.core.errors import RegionError, concerning
-from mastotherm.core.exams import Identity, Image, Root, Scan
+from mastotherm.core.errors import RegionError
+from mastotherm.core.exams import Image, Root, Scan
 from mastotherm.core.options import ImageOptions
 from mastotherm.core.types import Circles, Thermogram, View
 from mastotherm.io.cohort.folder import is_synthetic
-from mastotherm.io.cohort.names import Layout
+from mastotherm.io.cohort.layout import read_layout
 from mastotherm.io.files import PathLike
 from mastotherm.io.images import read_thermogram
 from mastotherm.models.model import Model, as_model
@@ -86,8 +86,7 @@ def inspect(
         with Store.open(Path(study)) as store:
             current_exams(store, None)  # an edited image may change what it has learnt
             locator = study_locator(store, None).whole
-    with concerning(path):
-        identity = Layout().read("/".join(path.parts[-2:]).lstrip("/")) or Identity(patient="")
+    (identity,) = read_layout(["/".join(path.parts[-2:]).lstrip("/")]).identities.values()
     seen = repaired(thermogram)
     scan = scan_thermogram(seen, Scan(stamp=""))
     view = identity.view if identity.view_given else scan.view

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from mastotherm.core.cache import Cache, resumable
 from mastotherm.core.errors import StorageError
-from mastotherm.core.exams import BY_ROW, Exam, Image, Scan, Source, by_file, images_of
+from mastotherm.core.exams import BY_ROW, Exam, Identity, Image, Scan, Source, by_file, images_of
 from mastotherm.core.types import circles_of
 from mastotherm.pipeline.reading import group_exams
 from mastotherm.pipeline.scanning import scan_files, stamp_of
 from mastotherm.quality.checks import MOVED, Finding, Kind
 from mastotherm.quality.policy import Checked, check_cohort, check_exams
+from mastotherm.study.following import carry_exclusions, follow
 from mastotherm.study.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -72,6 +73,10 @@ def check_study(store: Store, exams: Sequence[Exam]) -> Checked:
         for patient in store.patients()
         if patient not in pictured
     )
+    for patient, was, now, source, day in store.journal.diagnosis_changes():
+        message = f"on {day}, {source} changed her diagnosis from {was} to {now}."
+        change = Finding(kind=Kind.CHANGED, patient=patient, message=message, excluded=False)
+        checked.findings.append(change)
     return checked
 
 
@@ -95,13 +100,34 @@ def _rescan(store: Store, edited: Mapping[Source, Sequence[Image]], jobs: int | 
         found = scan_files(edited, cache, jobs)
         with store.changing_images():
             # As they are now, for another command may have been quicker.
-            for image in store.imported_images(own[0].id for own in edited.values()):
-                if image.source in edited and image.scan == edited[image.source][0].scan:
-                    gone = Scan(
-                        stamp=stamp_of(*image.source), unreadable="it no longer holds an image."
-                    )
-                    scans, identity = found[image.source] or [gone], image.identity
-                    is_guessed = not identity.view_given and identity.source != BY_ROW
-                    if is_guessed and scans[0].digest != image.scan.digest:
-                        identity = replace(identity, view=scans[0].view)
-                    store.put_file(image.root, image.file, identity, scans)
+            images = store.imported_images(own[0].id for own in edited.values())
+            images = [
+                i for i in images if i.source in edited and i.scan == edited[i.source][0].scan
+            ]
+            files = {i.path: found[i.source] or [_no_image(i)] for i in images}
+            earlier = follow(
+                files, store, lambda image, _: any(map(image.path.is_relative_to, files))
+            )
+            placed = {
+                i: (earlier.get(i.path, ()), _identity(i, files[i.path][0]), files[i.path])
+                for i in images
+            }
+            for root in {image.root for image in images}:
+                store.put_files(root, {i.path: own for i, own in placed.items() if i.root == root})
+            owners = {image.path: image.identity for image in images}
+            carry_exclusions(store, earlier, owners, images)
+
+
+def _no_image(image: Image) -> Scan:
+    return Scan(stamp=stamp_of(*image.source), unreadable="it no longer holds an image.")
+
+
+def _identity(image: Image, scan: Scan) -> Identity:
+    """A view that only the pixels gave is taken from the new pixels."""
+    identity = image.identity
+    is_guessed = not identity.view_given and identity.source != BY_ROW
+    return (
+        replace(identity, view=scan.view)
+        if is_guessed and scan.digest != image.scan.digest
+        else identity
+    )

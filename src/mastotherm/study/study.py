@@ -102,6 +102,8 @@ class Study:
         pattern: str | None = None,
         options: ImageOptions | None = None,
         table: TableOptions | None = None,
+        prefix: str | None = None,
+        same_patients: bool = False,
     ) -> Imported:
         """Add a folder of images, and make the study if need be. An error changes nothing.
 
@@ -112,12 +114,23 @@ class Study:
             pattern: How the paths are named, as in ``"{patient}_{view}_*"``.
             options: How the files are read, where they do not say it themselves.
             table: How the table is read.
+            prefix: Put before each of this folder's IDs, to keep a second clinic's women apart.
+            same_patients: Confirms that IDs which the study has already are the same women.
 
         Returns:
             What the study then holds. A bad file is no error, but one of the findings.
         """
         labels, circles = Path(labels) if labels else None, Path(circles) if circles else None
-        request = Request(Path(images), labels, circles, pattern, options, table or TableOptions())
+        request = Request(
+            Path(images),
+            labels,
+            circles,
+            pattern,
+            options,
+            table or TableOptions(),
+            prefix,
+            same_patients,
+        )
         if not self.exists:
             self._check_vacant(request.images)
         with (

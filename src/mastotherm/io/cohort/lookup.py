@@ -36,6 +36,20 @@ def match_patients(written: Collection[str], known: Collection[str]) -> dict[str
     return matches
 
 
+def match_numbers(written: Collection[str], known: Collection[str]) -> dict[str, str]:
+    """Map ``1`` to ``T0001`` or the reverse, if the numbers allow only one matching."""
+    forms, numbered = [], []
+    for patients in (written, known):
+        parts = {p: m for p in patients if (m := re.fullmatch(r"(\D*)0*(\d+)(\D*)", loose_id(p)))}
+        forms.append({(match[1], match[3]) for match in parts.values()})
+        numbered.append({match[2]: patient for patient, match in parts.items()})
+        if len(forms[-1]) != 1 or len(numbered[-1]) < len(parts):
+            return {}
+    if {("", "")} not in forms:
+        return {}
+    return {patient: numbered[1][n] for n, patient in numbered[0].items() if n in numbered[1]}
+
+
 class PathIndex:
     """Finds files by the end of their paths, with or without the suffix."""
 

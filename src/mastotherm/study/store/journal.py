@@ -110,6 +110,16 @@ class Journal:
             (patient, image and image.id, *(astuple(decision) if decision else [None] * 2), edit),
         )
 
+    def change_diagnosis(self, patient: str, was: str, now: str, source: str) -> None:
+        """Record that an import has changed a diagnosis."""
+        query = "INSERT INTO diagnosis_changes (patient, was, now, source) VALUES (?, ?, ?, ?)"
+        self._db.execute(query, (patient, was, now, source))
+
+    def diagnosis_changes(self) -> list[tuple[str, str, str, str, str]]:
+        """Return each change, oldest first: patient, before, after, the table's name, the day."""
+        query = "SELECT patient, was, now, source, saved FROM diagnosis_changes ORDER BY id"
+        return self._db.execute(query).fetchall()
+
     def begin(self, rater: str) -> int:
         """Start an edit, whose rows are undone together, and return its number."""
         return self._db.execute("INSERT INTO edits (rater) VALUES (?)", (rater,)).lastrowid or 0

@@ -48,6 +48,12 @@ def _from_format_1(db: sqlite3.Connection) -> None:
 
 def _from_format_2(db: sqlite3.Connection) -> None:
     db.execute("CREATE TABLE roles (name TEXT PRIMARY KEY, role TEXT NOT NULL)")
+    db.execute("ALTER TABLE roots ADD COLUMN prefix TEXT NOT NULL DEFAULT ''")
+    db.execute(
+        """CREATE TABLE diagnosis_changes (
+            id INTEGER PRIMARY KEY, patient TEXT NOT NULL, was TEXT NOT NULL, now TEXT NOT NULL,
+            source TEXT NOT NULL, saved TEXT NOT NULL DEFAULT CURRENT_DATE)"""
+    )
 
 
 _STEPS = (_from_format_1, _from_format_2)

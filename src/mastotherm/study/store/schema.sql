@@ -3,7 +3,8 @@ CREATE TABLE roots (
     path TEXT NOT NULL UNIQUE,  -- relative to the study if it lies inside it
     synthetic INTEGER NOT NULL,
     options TEXT NOT NULL,  -- JSON: how its files are read
-    pattern TEXT
+    pattern TEXT,
+    prefix TEXT NOT NULL DEFAULT ''  -- before each of its patients' IDs
 );
 
 CREATE TABLE patients (
@@ -67,6 +68,16 @@ CREATE TABLE decisions (
     reason TEXT,
     edit INTEGER REFERENCES edits,
     saved TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+);
+
+-- Rows are only ever added.
+CREATE TABLE diagnosis_changes (
+    id INTEGER PRIMARY KEY,
+    patient TEXT NOT NULL,
+    was TEXT NOT NULL,
+    now TEXT NOT NULL,
+    source TEXT NOT NULL,  -- the name of the table or the folder that was imported
+    saved TEXT NOT NULL DEFAULT CURRENT_DATE
 );
 
 -- The three histories, less what was undone.

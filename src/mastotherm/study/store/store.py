@@ -94,22 +94,30 @@ class Store:
     @noticing_damage()
     def roots(self) -> dict[int, Root]:
         """Return the imported folders, by id."""
+        rows = self._db.execute("SELECT * FROM roots")
         return {
             number: Root(
                 path=self.folder.resolve() / path,
                 synthetic=bool(synthetic),
                 options=_from_json(options, ImageOptions),
                 pattern=pattern,
+                prefix=str(prefix),
             )
-            for number, path, synthetic, options, pattern in self._db.execute("SELECT * FROM roots")
+            for number, path, synthetic, options, pattern, prefix in rows
         }
 
     def put_root(self, root: Root) -> None:
         """Add a folder, or change how it is read."""
         self._db.execute(
             """INSERT OR REPLACE INTO roots
-            VALUES ((SELECT id FROM roots WHERE path = ?1), ?1, ?2, ?3, ?4)""",
-            (self.stored_path(root), root.synthetic, _to_json(root.options), root.pattern),
+            VALUES ((SELECT id FROM roots WHERE path = ?1), ?1, ?2, ?3, ?4, ?5)""",
+            (
+                self.stored_path(root),
+                root.synthetic,
+                _to_json(root.options),
+                root.pattern,
+                root.prefix,
+            ),
         )
 
     def move_root(self, root: Root, moved: Root) -> None:
@@ -133,12 +141,13 @@ class Store:
         return any(root.synthetic for root in self.roots().values())
 
     @noticing_damage()
-    def imported_images(self, ids: Iterable[int] | None = None) -> list[Image]:
-        """Return images as the import left them, without anything from the journal."""
+    def imported_images(
+        self, ids: Iterable[int] | None = None, *, present: bool = True
+    ) -> list[Image]:
+        """Return images as the import left them, or else those that have left the study."""
         chosen, parameters = among("id", ids)
-        query = (
-            f"SELECT id, root, file, frame, identity, scan FROM images WHERE present AND {chosen}"
-        )
+        query = f"""SELECT id, root, file, frame, identity, scan FROM images
+            WHERE present = {present:d} AND {chosen}"""
         rows = self._db.execute(query, parameters)
         roots = self.roots()  # while the rows are open, so that both are of the same moment
         images = [
@@ -201,14 +210,31 @@ class Store:
         query = "UPDATE images SET identity = ? WHERE id = ?"
         self._db.execute(query, (_to_json(identity), image.id))
 
-    def move_image(self, image: Image, root: Root, file: str) -> None:
-        """Give an image another path, unless the study has had an image there before."""
-        query = "UPDATE OR IGNORE images SET root = ?, file = ? WHERE id = ?"
-        self._db.execute(query, (self._root_id(root), file, image.id))
+    def put_files(
+        self, root: Root, files: Mapping[Path, tuple[Sequence[Image], Identity, Sequence[Scan]]]
+    ) -> None:
+        """Store files, each with the images that it was before. No other image keeps its name."""
+        names = {path: path.relative_to(root.path).as_posix() for path in files}
+        changed = {p: was for p, (was, _, _) in files.items() if not was or was[0].path != p}
+        # Out of the way first, since two files may have swapped names. No real path is so named.
+        aside = (
+            "UPDATE images SET present = 0, file = file || '/' || id WHERE root = ? AND file = ?"
+        )
+        self._db.executemany(aside, ((self._root_id(root), names[path]) for path in changed))
+        self._db.executemany(
+            "UPDATE images SET root = ?, file = ? WHERE id = ?",
+            (
+                (self._root_id(root), names[p], i.id)
+                for p, (was, _, _) in files.items()
+                for i in was
+            ),
+        )
+        for path, (_, identity, scans) in files.items():
+            self.put_file(root, names[path], identity, scans)
 
-    def remove_images(self, images: Iterable[Image]) -> None:
+    def remove_images(self, ids: Iterable[int]) -> None:
         """Take images out of the study. Their circles are kept, in case they come back."""
-        self._db.executemany("UPDATE images SET present = 0 WHERE id = ?", ([i.id] for i in images))
+        self._db.executemany("UPDATE images SET present = 0 WHERE id = ?", ([n] for n in ids))
 
     @noticing_damage()
     def patients(self) -> dict[str, Record]:

@@ -14,7 +14,6 @@ from mastotherm.core.options import ImageOptions
 from mastotherm.core.types import BreastRegion, Circle, Side, Thermogram, View, circles_of
 from mastotherm.io.annotations.fitting import check_circles
 from mastotherm.io.cohort.folder import is_named_as_image
-from mastotherm.io.cohort.names import natural_order
 from mastotherm.io.images.common import LARGEST_FILE, check_size
 from mastotherm.models.model import Model
 from mastotherm.models.prediction import Prediction
@@ -23,7 +22,7 @@ from mastotherm.pipeline.reading import group_exams
 from mastotherm.pipeline.scanning import read_image, scan_files
 from mastotherm.report.pages import prediction_page
 from mastotherm.web.annotation.cards import ShownBreast
-from mastotherm.web.scoring.uploads import UNNAMED, Upload
+from mastotherm.web.scoring.uploads import UNNAMED, identify, owners_of, path_of, title_of
 
 MAX_FILES = 200
 _ONE_AT_A_TIME = threading.RLock()  # among all sessions: readers are not made for threads
@@ -80,9 +79,9 @@ class ScoringSession:
         self._folder = tempfile.TemporaryDirectory(prefix="mastotherm-", ignore_cleanup_errors=True)
         self._root = Root(path=Path(self._folder.name).resolve(), options=options, pattern=pattern)
         self._images: dict[int, Image] = {}
-        self._owners: dict[str, str | None] = {}  # by the file's name on disk
+        self._paths: dict[str, str] = {}  # as the user has them, by the file's name on disk
         self._file_numbers, self._image_numbers = itertools.count(1), itertools.count(1)
-        self._typed_id, self._vouched_for = "", set[str | None]()
+        self._typed_id, self._vouched_for = "", set[str]()
         self._absent: Side | None = None
         self._cache: dict[str, bytes | str] = {}
         self._prediction: Prediction | None = None
@@ -108,17 +107,15 @@ class ScoringSession:
             (scans,) = scan_files({(path, self._root.options): []}, {}, 1).values()
             if not scans:
                 raise ScoringError("it is no image that mastotherm reads.")
-            upload = Upload.named(
-                name, self._root.pattern, {i.title for i in self._images.values()}
-            )
-            identity = upload.identity
+            title = title_of(name, {image.title for image in self._images.values()})
+            identity = identify(path_of(name), self._root.pattern)
             identity = identity if identity.view_given else replace(identity, view=scans[0].view)
             first = Image(
-                root=self._root, file=path.name, title=upload.name, identity=identity, scan=scans[0]
+                root=self._root, file=path.name, title=title, identity=identity, scan=scans[0]
             )
             for (frame, scan), number in zip(enumerate(scans), self._image_numbers, strict=False):
                 self._images[number] = replace(first, id=number, frame=frame, scan=scan)
-            self._owners[path.name] = upload.owner
+            self._paths[path.name] = path_of(name)
 
     def remove(self, number: int) -> None:
         """Remove an image. A file goes with the last of its frames."""
@@ -126,7 +123,7 @@ class ScoringSession:
             image = self._images.pop(self._image(number).id)
             if all(other.file != image.file for other in self._images.values()):
                 image.path.unlink()
-                del self._owners[image.file]
+                del self._paths[image.file]
             self._absent = self._absent if self._images else None  # the next files may be another's
 
     def draw(self, number: int, circles: Mapping[Side, Circle | None]) -> None:
@@ -157,7 +154,7 @@ class ScoringSession:
     def vouch(self) -> None:
         """Confirm that the files so far are one woman's, whatever their names say."""
         with self._locked():
-            self._vouched_for = set(self._owners.values())
+            self._vouched_for = set(self._owners())
 
     def thermogram(self, number: int) -> Thermogram:
         """Return the pixels of an image."""
@@ -203,7 +200,7 @@ class ScoringSession:
         """All files are one visit, which is called what their names agree on."""
         if not self._prediction:
             named = [image.identity for image in self._images.values()]
-            by_name = _agreed(each.patient for each in named) or _agreed(self._owners.values())
+            by_name = _agreed(self._owners()) or _agreed(each.patient for each in named)
             patient = self._typed_id or by_name or UNNAMED
             visit = _agreed(each.visit for each in named) or "1"
             absent = {self._absent: BreastRegion(self._absent, None)} if self._absent else {}
@@ -224,13 +221,15 @@ class ScoringSession:
         return self._images[number]
 
     def _check_room(self) -> None:
-        if len(self._owners) >= MAX_FILES:
+        if len(self._paths) >= MAX_FILES:
             raise ScoringError(f"a patient may have {MAX_FILES} files at most.")
 
+    def _owners(self) -> list[str]:
+        return owners_of(self._paths.values(), self._root.pattern)
+
     def _rivals(self) -> list[str]:
-        owners = set(filter(None, self._owners.values()))
-        is_settled = len(owners) < 2 or owners <= self._vouched_for
-        return [] if is_settled else sorted(owners, key=natural_order)
+        owners = self._owners()
+        return [] if len(owners) < 2 or set(owners) <= self._vouched_for else owners
 
 
 @contextmanager
