@@ -12,10 +12,11 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from mastotherm.core.errors import ReadError, decoding
 from mastotherm.core.options import ImageOptions
-from mastotherm.core.types import Thermogram, Unit
+from mastotherm.core.types import Thermogram
 from mastotherm.io.images import common, flir
+from mastotherm.io.images.colour_tables import carried_palettes
 from mastotherm.io.images.common import Data, Frames, check_shape, from_numbers, unit_named
-from mastotherm.io.images.palettes import grey_levels
+from mastotherm.io.images.palettes import read_render
 
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF")
 
@@ -40,7 +41,7 @@ def _decode(data: Data, options: ImageOptions, page: int = 0) -> Thermogram:
         if picture.mode.startswith("I"):
             return from_numbers(np.asarray(upright), options, format=format)
         pixels = np.asarray(upright if picture.mode == "L" else upright.convert("RGB"))
-    return Thermogram(grey_levels(pixels), Unit.GREY, format=format)
+    return read_render(pixels, format, carried_palettes(getattr(picture, "applist", [])))
 
 
 def shape_of(path: Path) -> tuple[int, int]:
