@@ -82,7 +82,7 @@ def known_palettes() -> list[Palette]:
         *(palette(name, _stops(stops)) for name, stops in _RAMPS.items()),
         *(palette(name, colormaps[name](levels)[:, :3] * 255) for name in _MATPLOTLIB),
         *(  # OpenCV's differ from Matplotlib's
-            palette(name, cv2.applyColorMap(levels, code)[:, 0, ::-1])
+            palette(name, cv2.applyColorMap(levels[:, None], code)[:, 0, ::-1])
             for name, code in (("jet", cv2.COLORMAP_JET), ("hot", cv2.COLORMAP_HOT))
         ),
     ]

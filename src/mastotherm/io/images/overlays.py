@@ -1,6 +1,7 @@
 """Finding what a camera draws over its picture: logos, text, cross-hairs and the colour bar."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import Any, NamedTuple, cast
 
 import cv2
@@ -15,7 +16,8 @@ Bytes = NDArray[np.uint8]
 _SMALLEST = 48  # pixels; a smaller picture has no room for an overlay
 _STROKE = 60  # strokes of text are thinner than the picture's height over this
 _INK = 90  # levels by which a stroke differs from both its sides
-_WHITE, _BLACK = 200, 40
+_FAINT_INK = 40  # the same for pure white, which can stand only so far above warm skin
+_PURE_WHITE, _WHITE, _BLACK = 240, 200, 40
 _TINT = 40  # between the highest and lowest channel, above which a pixel is not grey
 _BACKDROP = 0.03  # of the picture; a plain area this large is no overlay
 _MARGIN = 0.2  # of the picture, in which a colour bar lies
@@ -41,9 +43,14 @@ def without_grey_overlays(colours: Bytes) -> Floats:
     levels = grey.astype(np.float32)
     if min(grey.shape) < _SMALLEST:
         return levels
-    white = _strokes(grey > _WHITE, _stands_out(grey, cv2.MORPH_TOPHAT))
-    black = _strokes(grey < _BLACK, _stands_out(grey, cv2.MORPH_BLACKHAT))
-    return _filled(levels, _joined(white | black | (_tint(colours) > _TINT)) | _bars(colours, grey))
+    above = _stands_out(grey, cv2.MORPH_TOPHAT)
+    ink = (
+        _strokes(grey > _WHITE, above > _INK)
+        | _strokes(grey > _PURE_WHITE, above > _FAINT_INK)
+        | _strokes(grey < _BLACK, _stands_out(grey, cv2.MORPH_BLACKHAT) > _INK)
+        | (_tint(colours) > _TINT)
+    )
+    return _filled(levels, _joined(ink) | _bars(colours, grey))
 
 
 def without_overlays(colours: Bytes, levels: Floats, foreign: Mask, unsure: Mask) -> Floats:
@@ -58,7 +65,10 @@ def without_overlays(colours: Bytes, levels: Floats, foreign: Mask, unsure: Mask
     _, labels, stats, _ = cv2.connectedComponentsWithStats(plain.view(np.uint8))
     backdrop = plain & (stats[:, cv2.CC_STAT_AREA] > _BACKDROP * levels.size)[labels]
     # Many palettes have white and black, so only its thinness gives such ink away.
-    thin = _stands_out(levels, cv2.MORPH_TOPHAT, 3) | _stands_out(levels, cv2.MORPH_BLACKHAT)
+    whiteness = reduce(np.minimum, cv2.split(colours))
+    thin = _stands_out(whiteness, cv2.MORPH_TOPHAT) > _INK
+    thin |= _stands_out(levels, cv2.MORPH_TOPHAT, strokes=3) > _INK  # a logo is bold
+    thin |= _stands_out(levels, cv2.MORPH_BLACKHAT) > _INK
     drawn = _joined((foreign | (neutral & thin)) & ~backdrop) | _bars(colours, levels)
     return _filled(np.where(backdrop, np.float32(0), levels), drawn | (unsure & ~backdrop))
 
@@ -156,8 +166,7 @@ def _strokes(extreme: Mask, thin: Mask) -> Mask:
 
 
 def _tint(colours: Bytes) -> Bytes:
-    channels = colours.transpose(2, 0, 1).copy()  # NumPy is slow along a short last axis
-    return np.ptp(channels, axis=0)
+    return cast(Bytes, np.ptp(cv2.split(colours), axis=0))  # NumPy is slow along a short last axis
 
 
 def _stroke(picture: NDArray[Any]) -> int:
@@ -165,9 +174,10 @@ def _stroke(picture: NDArray[Any]) -> int:
     return max(3, min(picture.shape[:2]) // _STROKE) | 1
 
 
-def _stands_out(levels: NDArray[Any], way: int, strokes: int = 1) -> Mask:
+def _stands_out(levels: NDArray[Any], way: int, strokes: int = 1) -> NDArray[Any]:
+    """Return how far thin shapes lie above (top hat) or below (black hat) what is around them."""
     side = strokes * _stroke(levels)
-    return cv2.morphologyEx(levels, way, np.ones((side, side), np.uint8)) > _INK
+    return cv2.morphologyEx(levels, way, np.ones((side, side), np.uint8))
 
 
 def _joined(ink: Mask) -> Mask:
