@@ -62,8 +62,8 @@ def without_overlays(colours: Bytes, levels: Floats, foreign: Mask, unsure: Mask
         return levels
     neutral = _tint(colours) <= _TINT
     plain = _morph(foreign & neutral, cv2.MORPH_OPEN, _stroke(levels))
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(plain.view(np.uint8))
-    backdrop = plain & (stats[:, cv2.CC_STAT_AREA] > _BACKDROP * levels.size)[labels]
+    labels, areas = _shapes(plain)
+    backdrop = plain & (areas > _BACKDROP * levels.size)[labels]
     # Many palettes have white and black, so only its thinness gives such ink away.
     whiteness = reduce(np.minimum, cv2.split(colours))
     thin = _stands_out(whiteness, cv2.MORPH_TOPHAT) > _INK
@@ -152,17 +152,24 @@ def _filled(levels: Floats, drawn: Mask) -> Floats:
     """Fill the overlays smoothly from the pixels around them."""
     if drawn.all() or not drawn.any():
         return levels
-    return np.where(drawn, cv2.blur(nearest_fill(levels, ~drawn), (_stroke(levels),) * 2), levels)
+    around = cv2.blur(nearest_fill(levels, ~drawn), (_stroke(levels),) * 2)
+    return np.where(drawn, around.round(), levels)  # fractions would betray that there was one
 
 
 def _strokes(extreme: Mask, thin: Mask) -> Mask:
     """Return the white or black shapes that are mostly thin. A crease opens into a wide one."""
     if not (ink := extreme & thin).any():
         return ink
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(extreme.view(np.uint8))
-    inked = np.bincount(labels[ink], minlength=len(stats))
-    is_stroke = (inked > stats[:, cv2.CC_STAT_AREA] / 2) & (inked >= _stroke(ink))
-    return cast(Mask, is_stroke[labels])
+    labels, areas = _shapes(extreme)
+    inked = np.bincount(labels[ink], minlength=len(areas))
+    is_stroke = (inked > areas / 2) & (inked >= _stroke(ink))
+    return is_stroke[labels]
+
+
+def _shapes(mask: Mask) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return the label of each pixel's connected shape, and the area of each label."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    return labels, stats[:, cv2.CC_STAT_AREA]
 
 
 def _tint(colours: Bytes) -> Bytes:

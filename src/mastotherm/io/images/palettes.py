@@ -100,7 +100,8 @@ def _bars(colours: Bytes) -> list[Palette]:
 
 def _hues(colours: Bytes | Floats) -> Bytes:
     """Return colours at their full brightness."""
-    return np.rint(colours * (255 / colours.max(axis=-1, keepdims=True).clip(1))).astype(np.uint8)
+    gain = 255 / colours.max(axis=-1, keepdims=True).clip(1)
+    return cast(Bytes, np.rint(colours * gain).astype(np.uint8))
 
 
 def _rainbow_hues() -> list[Palette]:
