@@ -163,7 +163,7 @@ def _strokes(extreme: Mask, thin: Mask) -> Mask:
     labels, areas = _shapes(extreme)
     inked = np.bincount(labels[ink], minlength=len(areas))
     is_stroke = (inked > areas / 2) & (inked >= _stroke(ink))
-    return is_stroke[labels]
+    return cast(Mask, is_stroke[labels])
 
 
 def _shapes(mask: Mask) -> tuple[NDArray[Any], NDArray[Any]]:
