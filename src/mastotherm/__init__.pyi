@@ -5,7 +5,7 @@ from .core.options import ImageOptions, TableOptions
 from .core.types import BreastRegion, Circle, Side, Thermogram, View
 from .io.annotations import write_labelme
 from .io.images import read_thermogram
-from .io.tables import write_table
+from .io.outputs import write_table
 from .models.catalogue import make_method
 from .models.classifiers.base import Classifier, Examples
 from .models.method import Method

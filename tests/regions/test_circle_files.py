@@ -317,3 +317,68 @@ def test_an_export_replaces_only_an_unedited_export(small, tmp_path):
         assert (last.read_text("utf-8"), first.exists()) == (content, False)
     with pytest.raises(MastothermError, match="among the study's images"):
         export(small, small.folder / "images/labelme")
+
+
+def with_a_finding(tool, third):
+    """The left breast has a tumour. A third, small outline may be that tumour."""
+    outlines = [("right", RIGHT, "none"), ("left", LEFT, "tumour")]
+    outlines += [("left", (112, 70, 6), "tumour")] * third
+    if tool.startswith("labelme"):
+        document = json.loads(labelme([(side, circle) for side, circle, _ in outlines]))
+        for shape, (side, _, finding) in zip(document["shapes"], outlines, strict=True):
+            shape |= {
+                "labelme flags": {"flags": {finding: True}},
+                "labelme attribute": {"label": f"{side} finding={finding}"},
+                "labelme phrase": {"label": f"{side} breast with {finding}"},
+            }[tool]
+        return json.dumps(document)
+    placed = [(*on_screen(circle), side, finding) for side, circle, finding in outlines]
+    if tool == "via":
+        regions = [
+            {
+                "shape_attributes": {"name": "circle", "cx": x, "cy": y, "r": r},
+                "region_attributes": {"side": side, "finding": finding},
+            }
+            for x, y, r, side, finding in placed
+        ]
+        return json.dumps({"a": {"filename": "P1/a.png", "regions": regions}})
+    if tool == "cvat":
+        shapes = "".join(
+            f'<ellipse label="breast" cx="{x}" cy="{y}" rx="{r}" ry="{r}">'
+            f'<attribute name="class">{finding}</attribute></ellipse>'
+            for x, y, r, _, finding in placed
+        )
+        return f'<annotations><image name="P1/a.png">{shapes}</image></annotations>'
+    rows = (f"P1/a.txt,{side},{x},{y},{r},{what}" for side, (x, y, r), what in outlines[:2])
+    return "\n".join(["image,side,x,y,radius,finding", *rows])
+
+
+@pytest.mark.parametrize("third", [False, True])
+@pytest.mark.parametrize(
+    "tool", ["labelme flags", "labelme attribute", "labelme phrase", "via", "cvat", "table"]
+)
+def test_a_breast_with_a_finding_is_a_breast(imported, tool, third):
+    drawn = imported(with_a_finding(tool, third))["P1/a.txt"]
+    assert drawn == {side: pytest.approx(circle) for side, circle in BOTH.items()}
+
+
+def test_an_outline_whose_type_is_a_tumour_is_none(imported):
+    document = via()
+    document["P1/a.png123"]["regions"][1]["region_attributes"]["Type"] = "tumour"
+    assert list(imported(json.dumps(document))["P1/a.txt"]) == ["right"]
+
+
+@pytest.mark.parametrize("name", ["circles.csv", "circles.parquet", "labelme"])
+def test_an_absent_breast_survives_export_and_import(imported, small, tmp_path, name):
+    imported(
+        "image,side,x,y,radius,source\nP1/a.txt,left,,,,absent\nP1/a.txt,right,50,70,20,drawn\n"
+    )
+    if name == "labelme":
+        write_labelme(small.circles(), small.images(), tmp_path / name, jobs=1)
+    else:
+        write_table(small.circles(), tmp_path / name)
+    other = Study(tmp_path / "other", jobs=1)
+    other.import_images(small.folder / "images", circles=tmp_path / name)
+    assert [list(exam.absent) for exam in other.exams()] == [["left"], []]
+    said = [study.circles().filter(pl.col("source") != "located") for study in (small, other)]
+    assert (len(said[0]), said[0].rows()) == (2, said[1].rows())

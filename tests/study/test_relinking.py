@@ -68,3 +68,8 @@ def test_a_wrong_folder_changes_nothing(study, moved):
     with pytest.raises(MastothermError, match=f"other contents in 1 file .*{path.name}"):
         study.relink(old, moved)
     assert knowledge(study) == before
+
+
+def test_a_folder_that_the_study_never_had(study):
+    with pytest.raises(MastothermError, match="no folder of the study is at or below never"):
+        study.relink("never", study.folder / "cohort")

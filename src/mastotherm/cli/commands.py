@@ -179,7 +179,7 @@ def circles(
     else:
         mastotherm.write_table(table, out, replace_only_its_like=True)
     drawn = len(table.filter(source="drawn"))
-    wrote = f"Wrote {count(len(table), 'circle')} ({drawn:,} drawn) to {out}"
+    wrote = f"Wrote {count(table['radius'].count(), 'circle')} ({drawn:,} drawn) to {out}"
     summaries.say(wrote, synthetic=opened.synthetic)
 
 
@@ -214,7 +214,7 @@ app.command()(recalibrate)
 @grouped
 def predict(
     model: ModelFile,
-    images: Annotated[Path, typer.Argument(metavar="IMAGES", help="A folder, a file or a study.")],
+    images: Annotated[Path, typer.Argument(metavar="IMAGES", help="A folder, ZIP, file or study.")],
     *,
     out: Annotated[Path, option("Gets patients.csv and report.html.", "DIR")],
     circles: CirclesFile = None,

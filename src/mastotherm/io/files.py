@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -10,11 +11,13 @@ import charset_normalizer
 import filelock
 import xxhash
 
-from mastotherm.core.errors import ReadError, StorageError
+from mastotherm.core.errors import ReadError, StorageError, name_some
 
 log = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
+
+_UNDECODED = re.compile("[\udc80-\udcff]")  # how Python holds such a byte of a name
 
 
 def decode(data: bytes) -> str:
@@ -27,15 +30,22 @@ def decode(data: bytes) -> str:
     return str(match)
 
 
-def kept(path: Path) -> StorageError:
-    """Return the error that refuses to overwrite a user's file, as after a slip in ``--out``."""
-    return StorageError(f"{path} holds something else, so it is kept. Choose another name.")
+def check_names(paths: Iterable[PathLike]) -> None:
+    """Refuse paths that are not valid UTF-8, since no study, table or report can hold them."""
+    if bad := [name for name in map(os.fspath, paths) if _UNDECODED.search(name)]:
+        shown = (os.fsencode(name).decode(errors="backslashreplace") for name in bad)
+        raise ReadError(
+            f"{name_some(shown, most=3)}: the name is not valid UTF-8.\n"
+            "Rename the file or folder that has \\x here. The program convmv can rename many."
+        )
 
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Hold a path's lock, so that one process writes at a time. A killed one blocks no other."""
     is_new = not path.parent.exists()
+    if path.parent.is_file():
+        raise StorageError(f"{path.parent} is a file, so it is kept. Name a folder.")
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(_beside(path, "lock"))
     try:
@@ -51,32 +61,37 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
-def write(path: Path, content: bytes | str) -> None:
-    """Write one file under its lock, and replace any old one in a single step."""
-    with locked(path):
-        write_together({path: content})
-
-
 def write_together(contents: Mapping[Path, bytes | str], *, obsolete: Iterable[Path] = ()) -> None:
     """Write files so that old and new ones never mix. If the last exists, all are complete.
 
     Nothing changes until all are safely on disk. The caller holds a lock that covers them.
     """
+    drafts = {path: _beside(path, "part") for path in contents}
     with ExitStack() as cleanup:
         for path, content in contents.items():
+            cleanup.callback(drafts[path].unlink, missing_ok=True)
+            write_draft(drafts[path], content, of=path)
+        put_in_place(drafts, obsolete=obsolete)
+
+
+def write_draft(draft: Path, content: bytes | str, *, of: Path) -> None:
+    """Bring a file's content safely to disk under another name. An error names the file."""
+    with _naming(of):
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def put_in_place(drafts: Mapping[Path, Path], *, obsolete: Iterable[Path] = ()) -> None:
+    """Give each path its draft, in order, once the old files have gone in the reverse order."""
+    for path in [*reversed(list(drafts)[1:]), *obsolete]:  # the first is replaced in one step
+        path.unlink(missing_ok=True)
+    for path, draft in drafts.items():
+        with _naming(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            cleanup.callback((draft := _beside(path, "part")).unlink, missing_ok=True)
-            with _naming(path), draft.open("wb") as file:
-                file.write(content.encode() if isinstance(content, str) else content)
-                file.flush()
-                os.fsync(file.fileno())
-        for path in [*reversed(list(contents)[1:]), *obsolete]:  # the first is replaced in one step
-            path.unlink(missing_ok=True)
-            if path not in contents:
-                _beside(path, "part").unlink(missing_ok=True)
-        for path in contents:
-            with _naming(path):
-                _beside(path, "part").replace(path)
+            draft.replace(path)
 
 
 def _if_possible(tidy: Callable[[], None]) -> None:

@@ -6,8 +6,9 @@ import logging
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -15,15 +16,16 @@ import fastexcel
 import polars as pl
 import polars.selectors as cs
 
-from mastotherm.core.errors import ReadError, decoding
+from mastotherm.core.errors import ReadError, decoding, name_some
 from mastotherm.core.text import fold as fold
 from mastotherm.core.text import plain as plain
 from mastotherm.core.types import Side
-from mastotherm.io import files
+from mastotherm.io import files, workbooks
 
 log = logging.getLogger(__name__)
 
-Grid = Iterator[Sequence[str]]
+#: Rows of cells.
+Rows = Iterator[Sequence[str]]
 
 LARGEST_TABLE = 64 * 2**20  # bytes
 
@@ -32,7 +34,6 @@ _SIDE_WORDS = {
     Side.RIGHT: re.compile(r"(?<!b)right|\br\b|direit|derech|\brecht|droit"),
 }
 _HEADER_WITHIN = 50  # rows
-_WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")  # .xlsx or .ods, and .xls
 _PARQUET = b"PAR1\x15"
 _SEPARATORS = (",", ";", "\t", "|")
 _FORMULA = r"'*[=+\-@\t\r]"  # what a spreadsheet would run
@@ -67,6 +68,17 @@ class Table:
         return found
 
 
+@dataclass(frozen=True)
+class _Grid:
+    """One place where a file may hold the table: a sheet, or its text split by one separator."""
+
+    rows: Rows
+    #: Checks or completes the rows below the header, given that header's line.
+    body: Callable[[Rows, int], Rows] = lambda rows, _: rows
+    sheet: str = ""
+    hidden: bool = False
+
+
 def sides_named(text: str) -> list[Side]:
     """Return the sides that a text names, in any of several languages."""
     return [side for side, words in _SIDE_WORDS.items() if words.search(plain(text))]
@@ -87,29 +99,32 @@ def read_table(
     """Read CSV, a workbook, Parquet or a frame, below the first row that `is_header` accepts."""
     content = source if isinstance(source, pl.DataFrame) else _content(source)
     with decoding("table"):
-        grids = _grids(content) if isinstance(content, bytes) else {"": _cells(content)}
-        heads = {name: list(islice(grid, _HEADER_WITHIN)) for name, grid in grids.items()}
-    headers = [
-        (name, line)
-        for name, head in heads.items()
-        for line, cells in enumerate(head, start=1)
-        if is_header(set(map(plain, cells)))
-    ]
-    if not headers:
-        rows = (",".join(cells).strip(",") for head in heads.values() for cells in head)
+        grids = _grids(content) if isinstance(content, bytes) else [_Grid(_cells(content))]
+        heads = [list(islice(grid.rows, _HEADER_WITHIN)) for grid in grids]
+    found = []
+    for grid, head in zip(grids, heads, strict=True):
+        lines = (n for n, cells in enumerate(head, start=1) if is_header(set(map(plain, cells))))
+        found += [(grid, head, line) for line in islice(lines, 1)]
+    if not found:
+        rows = (",".join(cells).strip(",") for head in heads for cells in head)
         first_row = next(filter(None, rows), "")[:80]
         raise ReadError(f"no row names the columns (the first is {first_row!r}).\n{expected}")
-    name, line = headers[0]
-    if name not in _SEPARATORS and headers[-1][0] != name:
-        log.warning("%s: several sheets hold such a table. Only %r is read.", source, name)
+    grid, head, line = min(found, key=lambda each: each[0].hidden)
+    if grid.hidden:
+        raise ReadError(
+            f"only the hidden sheet {grid.sheet!r} holds such a table.\n"
+            f"Unhide it if it is the right one. If a visible one is: {expected}"
+        )
+    if grid.sheet and len(found) > 1:
+        log.warning("%s: several sheets hold such a table. Only %r is read.", source, grid.sheet)
     with decoding("table"):
-        return _table(heads[name][line - 1], chain(heads[name][line:], grids[name]), line + 1)
+        return _table(head[line - 1], grid.body(chain(head[line:], grid.rows), line), line + 1)
 
 
-def _grids(data: bytes) -> dict[str, Grid]:
+def _grids(data: bytes) -> list[_Grid]:
     if data.startswith(_PARQUET):
-        return {"": _cells(pl.read_parquet(data))}
-    return _sheets(data) if data.startswith(_WORKBOOKS) else _splits(files.decode(data))
+        return [_Grid(_cells(pl.read_parquet(data)))]
+    return _sheets(data) if data.startswith(workbooks.SIGNATURES) else _splits(files.decode(data))
 
 
 def _content(path: Path) -> bytes:
@@ -118,28 +133,87 @@ def _content(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def _cells(frame: pl.DataFrame) -> Grid:
+def _cells(frame: pl.DataFrame) -> Rows:
     """Return a frame as CSV would hold it. Lists and the like fit no cell."""
     texts = _guarded(frame.drop(cs.nested() | cs.binary() | cs.object() | cs.duration()))
     return chain([texts.columns], texts.cast(pl.String).fill_null("").iter_rows())
 
 
-def _sheets(data: bytes) -> dict[str, Grid]:
+def _sheets(data: bytes) -> list[_Grid]:
     workbook = fastexcel.read_excel(data)
     sheets = (
         workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
         for name in workbook.sheet_names
     )
-    return {sheet.name: sheet.to_polars().fill_null("").iter_rows() for sheet in sheets}
+    return [
+        _Grid(
+            sheet.to_polars().fill_null("").iter_rows(),
+            partial(_as_shown, data, sheet),
+            sheet.name,
+            hidden=sheet.visible != "visible",
+        )
+        for sheet in sheets
+    ]
 
 
-def _splits(text: str) -> dict[str, Grid]:
+def _as_shown(data: bytes, sheet: fastexcel.ExcelSheet, below: Rows, header: int) -> Rows:
+    """Give each row the value of a cell that is merged over it. A file has it in the first only."""
+    layout, rows = workbooks.sheet_layout(data, sheet.name), list(map(list, below))
+    first, left = header + 1, sheet.available_columns()[0].absolute_index
+    for lines, column in layout.merged:
+        own = rows[lines.start - first : lines.stop - first] if lines.start >= first else []
+        for row in own if 0 <= column - left < sheet.width else ():
+            row[column - left] = own[0][column - left]
+    last = first + len(rows)
+    hidden = (n for own in layout.hidden for n in range(max(own.start, first), min(own.stop, last)))
+    # A filter is only a way to look at a table, so its rows count. But someone may not expect it.
+    if unseen := sorted(line for line in hidden if any(rows[line - first])):
+        log.warning(
+            "Rows that are hidden or filtered out in the sheet %r are read too: %s. "
+            "Delete those that should not count.",
+            *(sheet.name, name_some(unseen)),
+        )
+    return iter(rows)
+
+
+def _splits(text: str) -> list[_Grid]:
     """Split the text into cells by each possible separator."""
     lines = io.StringIO(text, newline="").readlines()
-    return {each: csv.reader(lines, delimiter=each, skipinitialspace=True) for each in _SEPARATORS}
+    return [
+        _Grid(_split(lines, each), partial(_with_closed_quotes, lines, each))
+        for each in _SEPARATORS
+    ]
 
 
-def _table(header: Sequence[str], grid: Grid, first_line: int) -> Table:
+def _split(lines: Sequence[str], separator: str) -> Rows:
+    """Stop at an endless cell. If the separator is the right one, the check of quotes says why."""
+    with suppress(csv.Error):
+        yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _with_closed_quotes(lines: Sequence[str], separator: str, below: Rows, header: int) -> Rows:
+    """Refuse a quote that swallows the rows after it, up to the end or to another stray quote."""
+    read = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    reader, start, width = read(lines), 0, 0
+    try:
+        for row, cells in enumerate(reader, start=1):
+            width = len(cells) if row == header else width
+            if row > header and len(own := lines[start : reader.line_num]) > 1:
+                next(read(own, strict=True))
+                if all(line.count(separator) == width - 1 for line in own if line.strip()):
+                    raise csv.Error("each of its lines is a whole row")
+            start = reader.line_num
+    except csv.Error as error:
+        if '"' not in lines[start]:
+            raise error from None
+        raise ReadError(
+            f'line {start + 1} opens a quote (") and does not close it, so the lines after it '
+            "would be lost.\nRemove the quote, or close it in that line."
+        ) from None
+    return below
+
+
+def _table(header: Sequence[str], grid: Rows, first_line: int) -> Table:
     names = [plain(cell) for cell in header]
     position = {name: names.index(name) for name in names if name}
     rows, cell = [], cache(_cell)  # equal cells then share one string
@@ -164,26 +238,8 @@ def _cell(text: str) -> str:
     return unicodedata.normalize("NFC", re.sub(f"^'(?={_FORMULA})", "", visible))
 
 
-def write_table(
-    table: pl.DataFrame, path: files.PathLike, *, replace_only_its_like: bool = False
-) -> None:
-    """Write a table as CSV or Parquet. In CSV, text like a formula gets an apostrophe before it.
-
-    Args:
-        table: What to write.
-        path: The file. It is Parquet if its name ends in ``.parquet``, and CSV otherwise.
-        replace_only_its_like: Refuse to replace a CSV file whose first columns are different.
-
-    Returns:
-        Nothing. The file is either written whole or left as it was.
-    """
-    if replace_only_its_like:
-        check_replaceable(Path(path), table.columns)
-    files.write(Path(path), table_content(table, path))
-
-
 def table_content(table: pl.DataFrame, path: files.PathLike) -> bytes:
-    """Return the bytes that `write_table` would write to that path."""
+    """Return a table as Parquet if the path's name says so, and else as CSV."""
     content = io.BytesIO()
     if Path(path).suffix.lower() == ".parquet":
         table.write_parquet(content)
@@ -196,9 +252,11 @@ def _guarded(table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(pl.col(pl.String).str.replace(f"^({_FORMULA})", "'$1"))
 
 
-def check_replaceable(path: Path, columns: Sequence[str]) -> None:
-    """Refuse to overwrite a user's table or image. An earlier export of the same kind may go."""
-    if path.is_file() and path.stat().st_size and path.suffix.lower() != ".parquet":
-        with path.open("rb") as file:
-            if not file.readline(4096).startswith(",".join(columns[:8]).encode()):
-                raise files.kept(path)
+def starts_with_columns(path: Path, columns: Sequence[str]) -> bool:
+    """Tell whether a file holds a table as we write it, with these columns first."""
+    with path.open("rb") as file:
+        header = file.readline(4096)
+    if header.startswith(_PARQUET):
+        with suppress(ReadError), decoding("table"):
+            header = ",".join(pl.read_parquet_schema(path.read_bytes())).encode()
+    return header.startswith(",".join(columns).encode())

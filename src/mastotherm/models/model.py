@@ -9,11 +9,11 @@ from typing import Any, Self
 import numpy as np
 
 from mastotherm.core.cache import Cache
-from mastotherm.core.errors import MastothermError, StorageError, concerning
+from mastotherm.core.errors import StorageError, concerning
 from mastotherm.core.exams import Exam, images_of
-from mastotherm.io import files
 from mastotherm.io.archive import UNSOUND, Arrays, nested, pack, under, unpack
 from mastotherm.io.files import PathLike
+from mastotherm.io.outputs import check_no_slip, write_output
 from mastotherm.models.distribution import DistributionCheck, TrainingHashes, failed_in
 from mastotherm.models.method import Method
 from mastotherm.models.model_file import check_contents, check_loadable, checksum
@@ -139,7 +139,8 @@ class Model:
         """Write the model as one file of plain arrays and JSON, never a pickle.
 
         Args:
-            path: The file. Only an earlier model is replaced.
+            path: The file. A model that was not saved there before moves to ``kept/`` beside it,
+                and any other file is refused.
         """
         check_loadable(self.method)
         facts = {
@@ -161,7 +162,8 @@ class Model:
             }
         )
         check_model_replaceable(Path(path))
-        files.write(Path(path), pack({**facts, "checksum": checksum(facts, arrays)}, arrays))
+        content = pack({**facts, "checksum": checksum(facts, arrays)}, arrays)
+        write_output(Path(path), content, kind=FORMAT)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -215,8 +217,11 @@ def as_model(model: Model | PathLike) -> Model:
 
 def check_model_replaceable(path: Path) -> None:
     """Refuse a path that holds anything but a model."""
+    check_no_slip(path, FORMAT, _is_model)
+
+
+def _is_model(path: Path) -> bool:
     try:
-        if path.exists():
-            Model.load(path)
-    except MastothermError:
-        raise files.kept(path) from None
+        return bool(unpack(path)[0]["format"] == FORMAT)
+    except UNSOUND:
+        return False

@@ -96,7 +96,7 @@ def audit(
     design["threshold"] = threshold or (_THRESHOLD if given.decisions is None else None)
     result = Assessment(cohort=cohort, held_out=held_out, design=design, prevalence=prevalence)
     if out:
-        write_outputs(Path(out), assessment_files(result))
+        write_outputs(Path(out), assessment_files(result), kind="audit")
     return result
 
 

@@ -7,6 +7,7 @@ from itertools import chain
 import polars as pl
 
 from mastotherm.core.exams import Exam, is_excluded
+from mastotherm.io.annotations.annotation import ABSENT
 from mastotherm.io.annotations.table import COLUMNS
 from mastotherm.io.cohort.covariates import column_name, covariates_of
 from mastotherm.io.cohort.names import natural_order
@@ -15,14 +16,18 @@ from mastotherm.pipeline.measuring import Measured
 
 
 def circle_table(measured: Measured) -> pl.DataFrame:
-    """Return a row for each circle. A breast that is absent has none."""
-    rows = [
-        (m.image.name, str(side), *astuple(circle), str(m.image.root.path), m.regions[side].source)
-        for m in chain.from_iterable(measured.values())
-        for side, circle in m.circles.items()
-        if not m.refusal
-    ]
-    return pl.DataFrame(rows, schema=COLUMNS, orient="row")
+    """Return a row for each circle, and one without a circle for each declared absence."""
+    rows: list[tuple[object, ...]] = []
+    for each in chain.from_iterable(measured.values()):
+        image, root = each.image.name, str(each.image.root.path)
+        for side, circle in () if each.refusal else each.circles.items():
+            rows.append((image, str(side), *astuple(circle), root, each.regions[side].source))
+        # An image that the checks set aside still speaks for its visit.
+        for side, region in () if is_excluded(each.image) else each.image.regions.items():
+            if not region.present:
+                rows.append((image, str(side), None, None, None, root, ABSENT))
+    types = {name: pl.Float64 if name in ("x", "y", "radius") else pl.String for name in COLUMNS}
+    return pl.DataFrame(rows, schema=types, orient="row")
 
 
 def image_table(exams: Sequence[Exam]) -> pl.DataFrame:

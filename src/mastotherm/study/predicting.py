@@ -9,8 +9,10 @@ from mastotherm.core.cluster import on_cluster
 from mastotherm.core.errors import StorageError
 from mastotherm.core.options import ImageOptions
 from mastotherm.io import files
+from mastotherm.io.cohort.zips import unzipped
 from mastotherm.io.files import PathLike
-from mastotherm.io.tables import check_replaceable, table_content
+from mastotherm.io.outputs import check_no_slip, write_outputs
+from mastotherm.io.tables import starts_with_columns
 from mastotherm.models.model import Model, as_model
 from mastotherm.models.prediction import COLUMNS, Prediction
 from mastotherm.pipeline.reading import read_exams
@@ -18,6 +20,8 @@ from mastotherm.report.pages import prediction_page
 from mastotherm.study.loading import check_images, current_exams
 from mastotherm.study.store.store import Store
 from mastotherm.study.study import Study
+
+_KIND = "scores"
 
 
 def predict(
@@ -35,7 +39,7 @@ def predict(
 
     Args:
         model: A model, or its file.
-        images: A folder of thermograms, one file, or a study.
+        images: A folder of thermograms, a ZIP file of them, one file, or a study.
         out: The folder that gets ``patients.csv`` and ``report.html``.
         circles: Drawn circles, used wherever there are any. A study uses its own instead, once
             every image has them.
@@ -49,25 +53,29 @@ def predict(
     """
     model, study, cache = as_model(model), Study(images, jobs=jobs), cast(Cache, {})
     if study.exists and (circles or pattern or options):
-        raise StorageError(f"{images} is a study. Give circles and reading options to its import.")
+        raise StorageError(
+            f"{images} is a study, which keeps its own circles and reading options.\n"
+            "Give them to `mastotherm import`, and leave them out here."
+        )
     with on_cluster(scheduler), ExitStack() as stack:
         if out:
-            table, report = Path(out, "patients.csv"), Path(out, "report.html")
+            table = Path(out, "patients.csv")
             # `patients.csv` is also what people call their diagnoses, and what `evaluate` writes.
-            check_replaceable(table, list(COLUMNS)[:5])
-            if report.exists() and not table.exists():
-                raise files.kept(report)
+            check_no_slip(table, _KIND, lambda file: starts_with_columns(file, list(COLUMNS)[:5]))
             stack.enter_context(files.locked(table))
             cache = stack.enter_context(resumable(Path(out, ".scoring")))
         if study.exists:
             cache = store = stack.enter_context(Store.open(study.folder))
             exams, _ = check_images(current_exams(store, jobs))
         else:
+            folder, drawn = stack.enter_context(unzipped(images, circles))
             exams = read_exams(
-                images, circles=circles, pattern=pattern, options=options, jobs=jobs, cache=cache
+                folder, circles=drawn, pattern=pattern, options=options, jobs=jobs, cache=cache
             )
         prediction = model.predict(exams, jobs=jobs, cache=cache)
         if out:
-            content = table_content(prediction.patients, table)
-            files.write_together({table: content, report: prediction_page(prediction)})
+            page = prediction_page(prediction)
+            write_outputs(
+                Path(out), {table.name: prediction.patients, "report.html": page}, kind=_KIND
+            )
     return prediction

@@ -6,6 +6,7 @@ from pathlib import Path, PureWindowsPath
 
 from mastotherm.core.errors import ReadError, StorageError, count, name_some
 from mastotherm.core.exams import Image, Root, Scan, by_file
+from mastotherm.io.files import check_names
 from mastotherm.pipeline.scanning import scan_files
 from mastotherm.study.loading import scan_cache
 from mastotherm.study.store.store import Store
@@ -15,6 +16,7 @@ _OR_IMPORT = "If images were removed or edited as well, `mastotherm import` the 
 
 def relink(store: Store, old: str, new: Path, jobs: int | None) -> int:
     """Move all folders at or below ``old``, or none. Return how many images they hold."""
+    check_names([new.resolve()])
     moves = _moves(store, old, new.resolve())
     files = by_file(replace(i, root=moves[i.root]) for i in store.images() if i.root in moves)
     _refuse(new, "lacks", [path for path, _ in files if not path.is_file()])
@@ -36,12 +38,13 @@ def _moves(store: Store, old: str, new: Path) -> Mapping[Root, Root]:
         for root in roots
         if (below := _below(old, root, store)) is not None
     }
-    # So that the same command can be run again.
-    moves = moves or {root: root for root in roots if root.path.is_relative_to(new)}
     if not moves:
+        is_there = any(root.path.is_relative_to(new) for root in roots)
         raise StorageError(
             f"no folder of the study is at or below {old}.\n"
             f"It has {name_some(map(store.stored_path, roots))}."
+            + f" If you have relinked it to {new} already, nothing is left to do."
+            * is_there
         )
     for taken in {root.path for root in moves.values()} & {r.path for r in roots if r not in moves}:
         raise StorageError(f"{taken} is a folder of the study already. Import it again instead.")

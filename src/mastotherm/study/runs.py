@@ -4,14 +4,14 @@ import shutil
 from pathlib import Path
 
 from mastotherm.io import files
-from mastotherm.io.outputs import KEPT, Outputs, as_bytes, publish
+from mastotherm.io.outputs import KEPT, Outputs, encoded, publish
 
 RUNS, RESULTS, COMPARISON = "runs", "results", "comparison"
 
 
 def save_run(folder: Path, outputs: Outputs, *, latest: str | None) -> None:
     """Write a new run, and make it the content of the folder ``latest`` if one is named."""
-    contents, runs = as_bytes(outputs), folder / RUNS
+    contents, runs = dict(encoded(outputs)), folder / RUNS
     with files.locked(runs):
         if (draft := runs / ".draft").exists():
             shutil.rmtree(draft)

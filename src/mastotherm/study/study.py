@@ -25,6 +25,7 @@ from mastotherm.features.base import FeatureSet
 from mastotherm.features.catalogue import feature_set_named
 from mastotherm.io import files
 from mastotherm.io.cohort.folder import STUDY_FILE
+from mastotherm.io.cohort.zips import unzipped
 from mastotherm.io.files import PathLike
 from mastotherm.models.catalogue import COMPARED, DEFAULT, as_method
 from mastotherm.models.distribution import TrainingHashes, failed_in
@@ -106,7 +107,7 @@ class Study:
         """Add a folder of images, and make the study if need be. An error changes nothing.
 
         Args:
-            images: A folder of thermograms.
+            images: A folder of thermograms, or a ZIP file of them.
             labels: A table of diagnoses, as CSV or a workbook.
             circles: A file or a folder of drawn circles.
             pattern: How the paths are named, as in ``"{patient}_{view}_*"``.
@@ -116,16 +117,16 @@ class Study:
         Returns:
             What the study then holds. A bad file is no error, but one of the findings.
         """
-        labels, circles = Path(labels) if labels else None, Path(circles) if circles else None
-        request = Request(Path(images), labels, circles, pattern, options, table or TableOptions())
         if not self.exists:
-            self._check_vacant(request.images)
+            self._check_vacant(Path(images))
         with (
             on_cluster(self.scheduler),
             files.locked(self.folder / STUDY_FILE),
+            unzipped(images, labels, circles, study=self.folder) as (images, labels, circles),
             scan_cache(self.folder) as cache,
             (Store.open if self.exists else Store.create)(self.folder) as store,
         ):
+            request = Request(images, labels, circles, pattern, options, table or TableOptions())
             new_images = import_into(store, request, cache, self.jobs)
             exams = current_exams(store, self.jobs)
             return Imported(
@@ -198,7 +199,8 @@ class Study:
             located: Give the locator's circles for every image.
 
         Returns:
-            ``image, side, x, y, radius, root, source``, with no row for an absent breast.
+            ``image, side, x, y, radius, root, source``, and a row without a circle, whose
+            ``source`` is ``absent``, where someone declared a breast absent.
         """
         with self._open() as store:
             _, checked = check_images(current_exams(store, self.jobs), drawn=not located)

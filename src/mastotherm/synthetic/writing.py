@@ -1,6 +1,7 @@
 """Saving a synthetic cohort as the files that a clinic would have."""
 
 import io
+from collections.abc import Iterator
 from dataclasses import astuple
 from functools import partial
 from pathlib import Path
@@ -11,11 +12,10 @@ import polars as pl
 
 from mastotherm.core.parallel import map_in_parallel
 from mastotherm.core.types import Thermogram
-from mastotherm.io import files
 from mastotherm.io.cohort.folder import SYNTHETIC_MARKER
 from mastotherm.io.cohort.names import DMR_VIEWS
 from mastotherm.io.files import PathLike
-from mastotherm.io.tables import write_table
+from mastotherm.io.outputs import Content, write_output, write_outputs
 from mastotherm.synthetic import SyntheticCohort, SyntheticPatient
 
 _VIEW_NUMBERS = {view: number for number, view in DMR_VIEWS.items()}
@@ -45,31 +45,42 @@ def write_cohort(
         raise ValueError(f"marked must be 0 or more, not {marked!r}")
     if format not in _ENCODERS:
         raise ValueError(f"format must be 'txt' or 'npy', not {format!r}")
-    folder, patients = Path(folder), list(cohort)
-    files.write(folder / SYNTHETIC_MARKER, "mastotherm invented these patients. None is real.\n")
-    write = partial(_write_patient, folder / "images", format)
-    circles = list(map_in_parallel(write, patients, jobs=jobs, description="Inventing patients"))
+    note = "mastotherm invented these patients. None is real.\n"
+    write_output(Path(folder, SYNTHETIC_MARKER), note, kind="note")
+    outputs = _cohort_files(list(cohort), marked, format, jobs)
+    write_outputs(Path(folder), outputs, kind=f"cohort {cohort.prefix}")
+
+
+def _cohort_files(
+    patients: list[SyntheticPatient], marked: int, format: str, jobs: int | None
+) -> Iterator[tuple[str, Content]]:
+    render, circles = partial(_patient_files, format), []
+    for images, own in map_in_parallel(
+        render, patients, jobs=jobs, description="Inventing patients"
+    ):
+        yield from images.items()
+        circles.append(own)
     diagnoses = {
         "patient": [patient.id for patient in patients],
         "diagnosis": ["sick" if patient.sick else "healthy" for patient in patients],
         "age": [patient.age for patient in patients],
         "affected_side": [patient.tumour_side and str(patient.tumour_side) for patient in patients],
     }
-    write_table(pl.DataFrame(diagnoses), folder / "diagnoses.csv")
+    yield "diagnoses.csv", pl.DataFrame(diagnoses)
     if marked:
-        write_table(pl.concat(circles[:marked]), folder / "circles.csv")
+        yield "circles.csv", pl.concat(circles[:marked])
 
 
-def _write_patient(folder: Path, format: str, patient: SyntheticPatient) -> pl.DataFrame:
-    """Write her images under DMR-IR names, and return their true circles."""
-    rows = []
+def _patient_files(format: str, patient: SyntheticPatient) -> tuple[dict[str, bytes], pl.DataFrame]:
+    """Return her images under DMR-IR names, and their true circles."""
+    images, rows = {}, []
     for image in patient.images():
         view = f"{_VIEW_NUMBERS[image.view]}.{patient.protocol[0].upper()}"
         name = f"{patient.id}/{patient.id}.1.{view}.{patient.date}.{image.frame:02}.{format}"
-        files.write(folder / name, _ENCODERS[format](image.thermogram))
+        images[f"images/{name}"] = _ENCODERS[format](image.thermogram)
         rows += [(name, str(side), *astuple(circle)) for side, circle in image.circles.items()]
     table = pl.DataFrame(rows, schema=["image", "side", "x", "y", "radius"], orient="row")
-    return table.with_columns(pl.col(pl.Float64).round(1))
+    return images, table.with_columns(pl.col(pl.Float64).round(1))
 
 
 def _as_text(thermogram: Thermogram) -> bytes:

@@ -10,6 +10,7 @@ from mastotherm.io.annotations import masks, table, tools
 from mastotherm.io.annotations.annotation import Annotation
 from mastotherm.io.annotations.labelme_export import write_labelme
 from mastotherm.io.cohort.folder import list_files
+from mastotherm.io.outputs import KEPT, LEDGER
 
 __all__ = ["Annotation", "read_annotations", "write_labelme"]
 
@@ -35,8 +36,10 @@ def read_annotations(path: Path) -> list[Annotation]:
 
 def _read_folder(folder: Path) -> list[Annotation]:
     """Read the annotation files, or else the masks. Other text is passed over."""
-    readers = {}
-    for path in (folder / name for name in list_files(folder)[1]):
+    readers, names = {}, list_files(folder)[1]
+    if (folder / LEDGER).exists():  # an export, whose kept files are earlier versions of the others
+        names = [name for name in names if not name.startswith(f"{KEPT}/")]
+    for path in map(folder.joinpath, names):
         with concerning(path):
             readers[path] = _reader(path)
     drawings = [path for path, read in readers.items() if read not in (masks.read, table.read)]

@@ -10,6 +10,7 @@ from mastotherm.io.annotations.annotation import CORNER, Annotation
 
 _ASPECT_WITHIN = 0.01
 _ONE_BREAST = 0.5  # Dice of two circles
+_FINDING_UNDER = 0.6  # of the largest outline's radius
 
 
 class Remark(StrEnum):
@@ -32,6 +33,7 @@ def fit(
     if all(each.side and not each.foreign for each in annotations):
         return _as_labelled(annotations), None
     annotations = list({each.circle: each for each in annotations}.values())
+    annotations = [each for each in annotations if not _is_finding(each, annotations)]
     labelled = [each for each in annotations if each.side]
     if {each.side for each in labelled} == set(Side):
         annotations = labelled  # the rest are something else
@@ -50,6 +52,12 @@ def fit(
     if any(each.side not in (side, None) for side, each in placed.items()):
         return circles, Remark.OVERRULED
     return circles, None if all(each.side for each in annotations) else Remark.UNLABELLED
+
+
+def _is_finding(annotation: Annotation, annotations: Sequence[Annotation]) -> bool:
+    """An outline that mentions a lesion is that lesion if it is small beside another one."""
+    largest = max(each.circle.radius for each in annotations)
+    return annotation.has_finding and annotation.circle.radius < _FINDING_UNDER * largest
 
 
 def _scaled(annotation: Annotation, rows: int, columns: int) -> Circle:

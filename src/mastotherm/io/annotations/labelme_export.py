@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,10 @@ from mastotherm.core.errors import StorageError
 from mastotherm.core.options import ImageOptions, StoredUnit
 from mastotherm.core.parallel import map_in_parallel
 from mastotherm.io import files
-from mastotherm.io.annotations.annotation import CORNER
-from mastotherm.io.annotations.tools import ACCEPTED, NOTE
+from mastotherm.io.annotations.annotation import ABSENT, CORNER
+from mastotherm.io.annotations.tools import ACCEPTED, MISSING, NOTE
 from mastotherm.io.images import read_thermogram
+from mastotherm.io.outputs import Content, write_outputs
 
 _LABELME_VERSION = "5.5.0"  # whose layout this is
 
@@ -30,11 +32,11 @@ class _Export:
     image: str
     circles: Sequence[Mapping[str, Any]]
     #: With the image's own suffix kept, so that ``a.txt`` and ``a.csv`` stay apart.
-    picture: Path
+    stem: str
 
     @property
-    def json_file(self) -> Path:
-        return self.picture.with_suffix(".json")
+    def names(self) -> tuple[str, str]:
+        return f"{self.stem}.png", f"{self.stem}.json"
 
     @property
     def source(self) -> tuple[Path, int]:
@@ -50,7 +52,7 @@ def write_labelme(
 ) -> list[Path]:
     """Write a grey picture and a labelme file of circles for each image.
 
-    Nothing is written if that would replace anything but an earlier export that no one has edited.
+    An earlier export is replaced. Files that someone has edited move to ``kept/`` in the folder.
 
     Args:
         circles: The table from `Study.circles`.
@@ -70,41 +72,21 @@ def write_labelme(
     own = defaultdict(list)
     for row in circles.iter_rows(named=True):
         own[row.pop("root"), row.pop("image")].append(row)
-    below = {root: str(n) if len(roots) > 1 else "" for n, root in enumerate(roots, start=1)}
+    below = {root: f"{n}/" if len(roots) > 1 else "" for n, root in enumerate(roots, start=1)}
     exports, withdrawn = list[_Export](), list[_Export]()
     for root, image, excluded in images.drop_nulls("rows")["root", "image", "excluded"].rows():
-        export = _Export(root, image, own[root, image], folder / below[root] / f"{image}.png")
+        export = _Export(root, image, own[root, image], below[root] + image)
         if excluded or export.circles or export.source[0].exists():
             (withdrawn if excluded else exports).append(export)
-    earlier = [export for export in withdrawn if export.json_file.exists()]
-    for export in exports + earlier:
-        _check_replaceable(export)
-    for export in earlier:
-        export.picture.unlink(missing_ok=True)
-        export.json_file.unlink()
-    return list(map_in_parallel(_write, exports, jobs=jobs, description="Writing labelme files"))
-
-
-def _check_replaceable(export: _Export) -> None:
-    if export.json_file.exists() and not _is_unedited_export(export.json_file):
-        raise StorageError(
-            f"{export.json_file} holds someone's own work, so it is kept. Choose another folder."
-        )
-    if export.picture.exists() and not export.json_file.exists():
-        raise files.kept(export.picture)
-
-
-def _is_unedited_export(path: Path) -> bool:
-    try:
-        document = json.loads(path.read_bytes())
-        written = _drawing(document[NOTE]["circles"])
-        return all(document[key] == value for key, value in written.items())
-    except (ValueError, LookupError, TypeError):
-        return False
+    pairs = map_in_parallel(_files, exports, jobs=jobs, description="Writing labelme files")
+    obsolete = (name for export in withdrawn for name in export.names)
+    write_outputs(folder, chain.from_iterable(pairs), kind="labelme", obsolete=obsolete)
+    return [folder / export.names[1] for export in exports]
 
 
 def _drawing(circles: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """Return the part of a document that a person can change in labelme."""
+    absent = [row["side"] for row in circles if row["source"] == ABSENT]
     shapes: list[dict[str, Any]] = [
         {
             "label": row["side"],
@@ -116,26 +98,26 @@ def _drawing(circles: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
             "mask": None,
         }
         for row in circles
+        if row["source"] != ABSENT
     ]
-    return {"flags": {ACCEPTED: False}, "shapes": shapes}
+    return {"flags": {ACCEPTED: False} | {MISSING[side]: True for side in absent}, "shapes": shapes}
 
 
-def _write(export: _Export) -> Path:
+def _files(export: _Export) -> list[tuple[str, Content]]:
     # As grey, any numbers can be read without their scale, and only their order shows here.
     path, frame = export.source
     values = read_thermogram(path, ImageOptions(unit=StoredUnit.GREY), frame=frame).values
     cold, warm = np.percentile(values, (1, 99.9))
     grey = np.interp(values, (cold, warm), (0, 255)).round().astype(np.uint8)
+    picture, json_file = export.names
     document = {
         "version": _LABELME_VERSION,
         **_drawing(export.circles),
-        "imagePath": export.picture.name,
+        "imagePath": Path(picture).name,
         "imageData": None,
         "imageHeight": grey.shape[0],
         "imageWidth": grey.shape[1],
         NOTE: {"root": export.root, "image": export.image, "circles": export.circles},
     }
-    # The JSON comes first: after an interruption, it is what shows the picture to be ours.
-    files.write(export.json_file, json.dumps(document, indent=2))
-    files.write(export.picture, cv2.imencode(".png", grey)[1].tobytes())
-    return export.json_file
+    png = cv2.imencode(".png", grey)[1].tobytes()
+    return [(picture, png), (json_file, json.dumps(document, indent=2))]

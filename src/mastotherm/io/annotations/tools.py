@@ -7,6 +7,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -15,9 +16,10 @@ import cv2
 import numpy as np
 
 from mastotherm.core.errors import ReadError, decoding
-from mastotherm.core.types import DRAWN, Circle
+from mastotherm.core.text import plain
+from mastotherm.core.types import DRAWN, Circle, Side
 from mastotherm.io import files
-from mastotherm.io.annotations.annotation import CORNER, Annotation
+from mastotherm.io.annotations.annotation import ABSENT, CORNER, Annotation
 from mastotherm.io.images.common import LARGEST_FILE, check_size, read_within_limit
 from mastotherm.io.images.pictures import shape_of
 
@@ -25,9 +27,17 @@ from mastotherm.io.images.pictures import shape_of
 NOTE = "mastotherm"
 #: The flag that a person ticks in labelme to take an export's located circles as they are.
 ACCEPTED = "accept located circles"
+#: The flags that declare a breast absent.
+MISSING = {str(side): f"{side} breast absent" for side in Side}
 
 _UNMOVED = 0.01  # pixels; labelme rounds a little as it saves
 _IN_CVAT_DOWNLOAD = "annotations.xml"
+#: Attributes that say what an outline is. Others, such as "finding", say something about it.
+_NAMING = re.compile(
+    r"((region|object|roi|shape) ?)?(label|name|type|class|category|kind)?s?"
+    r"|(body )?part|structure|anatomy|tipo|nome|nombre"
+)
+_BREAST = re.compile(r"breast|mama|brust|sein|seno")
 
 
 def read_json(path: Path) -> list[Annotation]:
@@ -41,21 +51,26 @@ def read_json(path: Path) -> list[Annotation]:
 def _from_labelme(document: Mapping[str, Any], path: Path) -> Iterator[Annotation]:
     note = document.get(NOTE, {})
     picture = path.resolve().parent / document["imagePath"].replace("\\", "/")
-    accepted = (document.get("flags") or {}).get(ACCEPTED)
+    ticked = document.get("flags") or {}
+    annotation = partial(
+        Annotation,
+        where=path.name,
+        image=str(note.get("image", os.path.normpath(picture))),
+        root=str(note.get("root", "")),
+        foreign=not note,
+        shape=_stated_shape(document.get("imageHeight"), document.get("imageWidth")),
+    )
     for shape in document["shapes"]:
         if circle := _labelme_circle(shape):
             circle, source = _as_exported(circle, note)
-            flags = [name for name, ticked in (shape.get("flags") or {}).items() if ticked]
-            yield Annotation(
-                where=path.name,
-                image=str(note.get("image", os.path.normpath(picture))),
+            yield annotation(
                 circle=circle,
-                label=" ".join([str(shape.get("label") or ""), *flags]),
-                root=str(note.get("root", "")),
-                source=DRAWN if accepted else source,
-                foreign=not note,
-                shape=_stated_shape(document.get("imageHeight"), document.get("imageWidth")),
+                label=str(shape.get("label") or ""),
+                remarks=_words(shape.get("flags") or {}),
+                source=DRAWN if ticked.get(ACCEPTED) else source,
             )
+    for side in (side for side, flag in MISSING.items() if ticked.get(flag)):
+        yield annotation(circle=Circle(0, 0, 0), label=side, source=ABSENT)
 
 
 def _labelme_circle(shape: Mapping[str, Any]) -> Circle | None:
@@ -71,7 +86,7 @@ def _as_exported(circle: Circle, note: Mapping[str, Any]) -> tuple[Circle, str]:
     """Return the exported circle and its source if no one has moved it, and else the drawn one."""
     for row in note.get("circles", []):
         place = row["x"], row["y"], row["radius"]
-        if math.dist(place, (circle.x, circle.y, circle.radius)) < _UNMOVED:
+        if None not in place and math.dist(place, (circle.x, circle.y, circle.radius)) < _UNMOVED:
             return Circle(*place), row["source"]
     return circle, DRAWN
 
@@ -87,8 +102,16 @@ def _from_via(document: Mapping[str, Any], path: Path) -> Iterator[Annotation]:
             shape = shape_of(path.parent / name)
         for region in regions.values() if isinstance(regions, dict) else regions:  # a dict in VIA 1
             if circle := _via_circle(region["shape_attributes"]):
-                label = " ".join(map(_words, (region.get("region_attributes") or {}).values()))
-                yield Annotation(where=name, image=name, circle=circle, label=label, shape=shape)
+                words = _described("", region.get("region_attributes") or {})
+                yield Annotation(where=name, image=name, circle=circle, shape=shape, **words)
+
+
+def _described(label: str, attributes: Mapping[str, object]) -> dict[str, Any]:
+    """Sort an outline's words into label and remarks. Called a breast once, it is one."""
+    words = {key: _words(value) for key, value in attributes.items()}
+    names = [label, *(words[key] for key in words if _NAMING.fullmatch(plain(key)))]
+    breasts = [name for name in names if _BREAST.search(plain(name))]
+    return {"label": " ".join(breasts or names), "remarks": " ".join([label, *words.values()])}
 
 
 def _via_circle(shape: Mapping[str, Any]) -> Circle | None:
@@ -132,8 +155,10 @@ def read_cvat(path: Path) -> list[Annotation]:
                 where=image.attrib["name"],
                 image=image.attrib["name"],
                 circle=circle,
-                label=" ".join([shape.get("label", ""), *shape.itertext()]),
                 shape=_stated_shape(image.get("height"), image.get("width")),
+                **_described(
+                    shape.get("label", ""), {a.get("name", ""): a.text or "" for a in shape}
+                ),
             )
             for image in ElementTree.fromstring(text).findall("image")
             for shape in image

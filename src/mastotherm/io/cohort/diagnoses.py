@@ -13,7 +13,8 @@ from mastotherm.core.options import TableOptions
 from mastotherm.core.text import fold, plain
 from mastotherm.core.types import Side
 from mastotherm.io.cohort.covariates import BLANKS, DATE, is_unknown
-from mastotherm.io.tables import Table, number, read_table
+from mastotherm.io.files import check_names
+from mastotherm.io.tables import Row, Table, number, read_table
 
 log = logging.getLogger(__name__)
 
@@ -84,6 +85,8 @@ class Entry:
     image: str
     #: One word, or one for each breast.
     diagnoses: Sequence[str]
+    #: Whether a breast's column gives no diagnosis, where those two are all that there is.
+    incomplete: bool = False
     #: The word for each breast, where the table has a column for it.
     sides: Mapping[Side, str]
     #: Which breast is sick, where one column says so.
@@ -98,6 +101,7 @@ class Entry:
 
 def read_entries(path: Path, options: TableOptions) -> list[Entry]:
     """Read the rows of a table of diagnoses that name a patient or an image."""
+    check_names([path.resolve()])  # a study stores it
     patient_names = (plain(options.patient_column),) if options.patient_column else _PATIENT
 
     def is_header(names: set[str]) -> bool:
@@ -131,11 +135,8 @@ def read_entries(path: Path, options: TableOptions) -> list[Entry]:
             line=row.line,
             patient=row[patient],
             image=row[image],
-            diagnoses=[
-                word
-                for word in (row[column] for column in diagnoses)
-                if not is_blank(word) or label_of(word, options) is not None
-            ],
+            diagnoses=(words := _words_in(row, diagnoses, options)),
+            incomplete=0 < len(words) < len(diagnoses),
             sides={side: row[column] for side, column in sides.items()},
             affected=row[affected],
             visit=row[visit],
@@ -150,13 +151,28 @@ def read_entries(path: Path, options: TableOptions) -> list[Entry]:
     ]
     with concerning(path):
         _check_not_merged(entries, options)
-    return [entry for entry in entries if entry.patient or entry.image]
+    entries = [entry for entry in entries if entry.patient or entry.image]
+    halves = (e for e in entries if e.incomplete and label_of(e.diagnoses[0], options) == HEALTHY)
+    if names := [entry.patient or entry.image for entry in halves]:
+        log.warning(
+            "One healthy breast is no diagnosis while the other is unknown: %s. "
+            "If she has no cancer, write healthy for both.",
+            name_some(names),
+        )
+    return entries
+
+
+def _words_in(row: Row, columns: Sequence[str | None], options: TableOptions) -> list[str]:
+    words = (row[column] for column in columns)
+    return [word for word in words if not is_blank(word) or label_of(word, options) is not None]
 
 
 def row_label(entry: Entry, options: TableOptions) -> int | None:
     """Return a row's diagnosis, if all its words are known. One sick breast makes it sick."""
     labels = [label_of(word, options) for word in entry.diagnoses]
-    return None if not labels or None in labels else SICK if SICK in labels else HEALTHY
+    if not labels or None in labels:
+        return None
+    return SICK if SICK in labels else None if entry.incomplete else HEALTHY
 
 
 def check_polarity(title: str, options: TableOptions) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mastotherm.core.errors import ReadError
 from mastotherm.io.cohort.names import known_name
+from mastotherm.io.files import check_names
 
 STUDY_FILE = "study.sqlite"
 SYNTHETIC_MARKER = "SYNTHETIC.md"
@@ -17,10 +18,13 @@ _IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".npy", ".f
 def list_files(images: Path) -> tuple[Path, list[str]]:
     """Return the root folder and the names below it. One file counts as a folder of that file."""
     if images.is_file():
-        return images.parent, [images.name]
-    if not images.is_dir():
+        root, names = images.parent, [images.name]
+    elif images.is_dir():
+        root, names = images, sorted(path.relative_to(images).as_posix() for path in _walk(images))
+    else:
         raise ReadError(f"{images}: there is no such folder.")
-    return images, sorted(path.relative_to(images).as_posix() for path in _walk(images))
+    check_names([root.resolve(), *names])
+    return root, names
 
 
 def is_named_as_image(path: Path) -> bool:
@@ -42,11 +46,12 @@ def _walk(root: Path) -> Iterator[Path]:
             subfolders.clear()
             continue
         seen.add(here.resolve())
-        subfolders[:] = sorted(filter(_is_visible, subfolders))
-        yield from filter(Path.is_file, (here / name for name in filter(_is_visible, names)))
+        subfolders[:] = sorted(filter(is_visible, subfolders))
+        yield from filter(Path.is_file, (here / name for name in filter(is_visible, names)))
 
 
-def _is_visible(name: str) -> bool:
+def is_visible(name: str) -> bool:
+    """Tell whether a name is that of the user's own file or folder, and not a system's."""
     return not name.startswith((".", "~$", "__MACOSX")) and name not in _CLUTTER
 
 
