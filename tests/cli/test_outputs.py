@@ -13,6 +13,7 @@ from mastotherm import MastothermError
 from mastotherm.cli.commands import app
 from mastotherm.io.outputs import LEDGER, write_outputs
 from mastotherm.synthetic import SyntheticCohort
+from tests.conftest import run
 
 TINY = SyntheticCohort(
     patients=12, frontal_frames=1, side_views=False, tumour_strength=5, shape=(120, 160)
@@ -142,8 +143,14 @@ def test_a_name_that_is_not_utf8(study, model_file, tmp_path, monkeypatch, sourc
     monkeypatch.chdir(tmp_path)
     shutil.copy(model_file, "model")
     cohort, name = Path("study/cohort"), os.fsdecode(b"Jos\xe9")
-    (cohort / source).renames(cohort / copy.format(name))
+    os.renames(cohort / source, cohort / copy.format(name))
     with pytest.raises(MastothermError, match=r"Jos\\xe9.*not valid UTF-8"):
         here(command.format(name))
     (cohort / copy.format(name)).rename(cohort / copy.format("José"))
     here(command.format("José"))
+
+
+def test_an_argument_that_is_not_utf8(study):
+    reason = os.fsdecode(b"n\xe3o veio")
+    done = run("exclude", study.folder, "synthetic-001", "--reason", reason, status=1)
+    assert "not valid UTF-8" in done.stderr

@@ -192,7 +192,7 @@ def test_an_interrupt_while_workers_read(cohort_folder, tmp_path):
 def test_the_demo_resumes(tmp_path, moment):
     assert stopped(f"demo {tmp_path} --jobs=1", "kill", moment).returncode == -signal.SIGKILL
     assert len(mastotherm.demo(tmp_path).prediction.patients) == 6
-    assert [path.name for path in tmp_path.rglob(".*")] == [".results.json"]
+    assert {path.name for path in tmp_path.rglob(".*")} == {".results.json", ".mastotherm.json"}
 
 
 @pytest.mark.parametrize("name", ["import", "predict"])

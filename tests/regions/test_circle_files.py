@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 from PIL import Image
 
-from mastotherm import MastothermError, Study
+from mastotherm import MastothermError, Study, write_table
 from mastotherm.core.types import View
 from mastotherm.io.annotations import read_annotations, write_labelme
 from mastotherm.io.annotations.fitting import fit
@@ -305,16 +305,16 @@ def test_located_circles_come_back_only_once_moved_or_accepted(small, tmp_path):
 def test_an_export_replaces_only_an_unedited_export(small, tmp_path):
     first, _, last = export(small, folder := tmp_path / "export")
     export(small, folder)
-    edit(last, lambda document: document["shapes"].pop())
+    assert not (folder / "kept").exists()
+    edit(last, lambda document: document["shapes"][0]["points"][1].reverse())
+    edited = last.read_text("utf-8")
     first.unlink()
-    with pytest.raises(MastothermError, match=r"a\.txt\.png holds something else"):
-        export(small, folder)
-    first.with_suffix(".png").unlink()
-    for content in (last.read_text("utf-8"), labelme()):
-        last.write_text(content, "utf-8")
-        with pytest.raises(MastothermError, match="someone's own work"):
-            export(small, folder)
-        assert (last.read_text("utf-8"), first.exists()) == (content, False)
+    export(small, folder)
+    assert (folder / "kept/1/P2/a.txt.json").read_text("utf-8") == edited != last.read_text("utf-8")
+    assert drawn_after(small, folder).keys() == {"P1/a.txt"}  # the kept file is not read
+    small.exclude("P2", reason="withdrew")
+    export(small, folder)
+    assert not (folder / "P2").exists()
     with pytest.raises(MastothermError, match="among the study's images"):
         export(small, small.folder / "images/labelme")
 

@@ -49,6 +49,9 @@ def _run() -> None:
         app(prog_name="mastotherm")
     except MastothermError as error:
         sys.exit(f"error: {error}")
+    except UnicodeEncodeError as error:  # Python hands on the bytes of arguments as they came
+        near = error.object[max(error.start - 20, 0) : error.end + 20]
+        sys.exit(f"error: {near!a} is not valid UTF-8.\nRename the file, or type the text again.")
     except OSError as error:
         sys.exit(
             f"error: {error.filename}: {error.strerror}." if error.filename else f"error: {error}"

@@ -123,11 +123,17 @@ def _by(name: str, patients: Sequence[Patient]) -> Folds:
     """By date, the latest third is tested. By anything else, each group in turn."""
     variable = variable_named(name, patients)
     if unknown := [p.id for p, known in zip(patients, variable.known, strict=True) if not known]:
-        raise CohortError(f"a split by {name} needs everyone's, and it lacks {name_some(unknown)}.")
+        raise CohortError(
+            f"a split by {name} needs everyone's, and it lacks {name_some(unknown)}.\n"
+            "Add it to the table and import that again, or exclude these patients."
+        )
     if variable.is_date and variable.numbers is not None:
         return (variable.numbers > np.quantile(variable.numbers, 1 - _TESTED_SHARE)).astype(int)
     if (groups := len(set(variable.values))) > _MAX_GROUPS:
-        raise CohortError(f"{name} has {groups} values, and a split takes {_MAX_GROUPS} at most.")
+        raise CohortError(
+            f"{name} has {groups} values, and a split takes {_MAX_GROUPS} at most.\n"
+            "Add a column with fewer groups to the table, and split by that."
+        )
     if groups == 1:
         raise CohortError(
             f"all these patients have the same {name}, so they cannot be split by it."
@@ -144,7 +150,7 @@ def _check(folds: Folds, labels: NDArray[np.int_], split: str) -> None:
             raise CohortError(
                 f"the split by {split} leaves {healthy} healthy and {sick} sick patients "
                 f"{purpose}, and {FEWEST} of each are needed.\nThe cohort is too small, or the "
-                "diagnosis follows the split too closely."
+                "diagnosis follows the split too closely. Leave out --split, and read the audit."
             )
 
 

@@ -78,7 +78,8 @@ class Calibration:
         if sensitivity is None:
             return line
         if not (missed := rank_of_threshold(sensitivity, sick)):
-            most = math.floor(100 * sick / (sick + 1)) / 100
+            fewest = max(sick - 1, 1)  # as another fold may have
+            most = math.floor(100 * fewest / (fewest + 1)) / 100
             raise CohortError(
                 f"with {sick} sick patients to train on, no threshold can promise a sensitivity "
                 f"of {sensitivity:g}.\nAsk for {most:g} at most."

@@ -176,6 +176,8 @@ class Model:
             The model. A damaged, foreign or newer file raises `MastothermError`.
         """
         with concerning(path):
+            if Path(path).is_dir():
+                raise StorageError("it is a folder.\nGive a model file from `mastotherm train`.")
             try:
                 with np.errstate(all="raise", under="ignore"):
                     return cls._restore(*unpack(Path(path)))

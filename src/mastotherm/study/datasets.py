@@ -109,8 +109,8 @@ def _checked(store: Store, exams: Sequence[Exam], selection: Selection) -> Check
         return check_study(store, exams)
     if not (kept := [own for exam in exams if (own := exam.of_protocol(protocol)).images]):
         raise CohortError(
-            f"no image is of the {protocol} protocol.\nLeave out --protocol, or add a column "
-            "named protocol to the table."
+            f"no image is of the {protocol} protocol.\nLeave out --protocol. Where the files' "
+            "names give none, a column named protocol in the table can."
         )
     checked = check_study(store, kept)
     lacking = {exam.patient for exam in exams} - {exam.patient for exam in kept}

@@ -20,7 +20,10 @@ def decide(store: Store, what: str, decision: Decision, jobs: int | None) -> lis
         path = PathIndex(path for image in images for path in image.paths).find(written)
         subjects = [(image.identity.patient, image) for image in images if path in image.paths]
     if not subjects:
-        raise CohortError(f"{store.folder} has no patient and no image named {what!r}.")
+        raise CohortError(
+            f"{store.folder} has no patient and no image named {what!r}.\n"
+            "Write an ID, or an image's path within its imported folder."
+        )
     with store.changing_images():
         earlier = store.journal.decisions()
         for owner, image in subjects:

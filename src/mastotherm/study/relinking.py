@@ -23,6 +23,7 @@ def relink(store: Store, old: str, new: Path, jobs: int | None) -> int:
     with scan_cache(store.folder) as cache:
         scans = scan_files(files, cache, jobs)
     _refuse(new, "has other contents in", [f[0] for f in files if _differ(files[f], scans[f])])
+    store.update({_note(old, new.resolve()): "done"})
     with store.changing_images():
         for root, moved in moves.items():
             store.move_root(root, moved)
@@ -38,17 +39,21 @@ def _moves(store: Store, old: str, new: Path) -> Mapping[Root, Root]:
         for root in roots
         if (below := _below(old, root, store)) is not None
     }
+    if not moves and store.get(_note(old, new)):  # so that the same command can be run again
+        moves = {root: root for root in roots if root.path.is_relative_to(new)}
     if not moves:
-        is_there = any(root.path.is_relative_to(new) for root in roots)
         raise StorageError(
             f"no folder of the study is at or below {old}.\n"
-            f"It has {name_some(map(store.stored_path, roots))}."
-            + f" If you have relinked it to {new} already, nothing is left to do."
-            * is_there
+            f"It has {name_some(map(store.stored_path, roots))}. Give one of these as OLD."
         )
     for taken in {root.path for root in moves.values()} & {r.path for r in roots if r not in moves}:
         raise StorageError(f"{taken} is a folder of the study already. Import it again instead.")
     return moves
+
+
+def _note(old: str, new: Path) -> str:
+    """Return the key under which the cache remembers that the study once had ``old``."""
+    return f"relinked {PureWindowsPath(old).as_posix()!a} to {new.as_posix()!a}"
 
 
 def _below(old: str, root: Root, store: Store) -> tuple[str, ...] | None:

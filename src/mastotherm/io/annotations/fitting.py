@@ -79,7 +79,7 @@ def _as_labelled(annotations: Sequence[Annotation]) -> Circles:
     circles: dict[Side, Circle] = {}
     for each in annotations:
         if each.side and circles.setdefault(each.side, each.circle) != each.circle:
-            raise ReadError(f"{each.where} gives it a second {each.side} circle.")
+            raise ReadError(f"{each.where} gives it a second {each.side} circle.\nRemove one.")
     return circles
 
 
@@ -106,6 +106,6 @@ def check_circles(circles: Circles, view: View, rows: int, columns: int) -> None
             )
     if len(circles) == 2 and circles[Side.LEFT].x < circles[Side.RIGHT].x:
         raise ReadError(
-            "left and right look swapped.\n"
+            "left and right look swapped.\nSwap the two labels. "
             "Sides are the patient's: her right breast is on the left of a frontal image."
         )

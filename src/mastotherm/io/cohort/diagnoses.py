@@ -109,12 +109,7 @@ def read_entries(path: Path, options: TableOptions) -> list[Entry]:
         return bool(who and _diagnosis_choices(names, options))
 
     with concerning(path):
-        table = read_table(
-            path,
-            is_header,
-            "It needs a header row with patient and diagnosis. If yours has other names, give "
-            "them with --patient-column and --diagnosis-column.",
-        )
+        table = read_table(path, is_header, _expected(options))
         diagnoses = _diagnosis_columns(table, options)
         patient, image, date = (table.column(*names) for names in (patient_names, IMAGE, EXAM_DATE))
         visit, view = table.column("visit"), table.column("view")
@@ -162,6 +157,15 @@ def read_entries(path: Path, options: TableOptions) -> list[Entry]:
     return entries
 
 
+def _expected(options: TableOptions) -> str:
+    patient = repr(options.patient_column) if options.patient_column else "patient"
+    diagnosis = repr(options.diagnosis_column) if options.diagnosis_column else "diagnosis"
+    return (
+        f"It needs a header row with {patient} and {diagnosis}. If yours has other names, give "
+        "them with --patient-column and --diagnosis-column."
+    )
+
+
 def _words_in(row: Row, columns: Sequence[str | None], options: TableOptions) -> list[str]:
     words = (row[column] for column in columns)
     return [word for word in words if not is_blank(word) or label_of(word, options) is not None]
@@ -189,7 +193,8 @@ def check_words(unknown: Mapping[str, int]) -> None:
     if unknown:
         words = name_some(f"{word!r} (line {unknown[word]})" for word in sorted(unknown))
         raise ReadError(
-            f"cannot tell whether {words} means sick.\nSay so with --sick WORD or --healthy WORD."
+            f"cannot tell whether {words} means sick.\nSay so with --sick WORD or --healthy WORD. "
+            "If it is no diagnosis, empty the cell."
         )
 
 

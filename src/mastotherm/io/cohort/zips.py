@@ -84,6 +84,7 @@ def _within(copy: Path, file: Path, path: Path) -> Path:
 @contextmanager
 def _unpacked(file: Path, home: Path, named: Sequence[str]) -> Iterator[Path]:
     """Put a ZIP file's content in place of its earlier version's, which an error brings back."""
+    files.check_names([file.name])
     copy = home / (file.stem.strip(". ") or _KIND)
     new, old = (home / f".{copy.name}.{state}" for state in ("new", "old"))
     if old.exists():  # a killed import's; only renaming is quick enough to count as one step
