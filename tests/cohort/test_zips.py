@@ -96,6 +96,11 @@ def test_predict_leaves_no_copy(tmp_path, cohort, model_file, monkeypatch):
     assert not list(temporary.iterdir())
 
 
+def test_a_copy_outlasts_the_call_that_reads_exams(tmp_path, cohort):
+    images = zips.unzipped_until_exit(packed(tmp_path / "cohort.zip", cohort), None).images
+    assert [exam.images[0].path.exists() for exam in mastotherm.read_exams(images)] == [True] * 3
+
+
 def link():
     member = zipfile.ZipInfo("Di/a.txt")
     member.external_attr = stat.S_IFLNK << 16

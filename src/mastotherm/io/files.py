@@ -32,7 +32,7 @@ def decode(data: bytes) -> str:
 
 def check_names(paths: Iterable[PathLike]) -> None:
     """Refuse paths that are not valid UTF-8, since no study, table or report can hold them."""
-    if bad := [name for name in map(os.fspath, paths) if _UNDECODED.search(name)]:
+    if bad := [name for name in paths if _UNDECODED.search(str(name))]:
         shown = (os.fsencode(name).decode(errors="backslashreplace") for name in bad)
         raise ReadError(
             f"{name_some(shown, most=3)}: the name is not valid UTF-8.\n"

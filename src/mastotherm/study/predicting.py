@@ -11,7 +11,7 @@ from mastotherm.core.options import ImageOptions
 from mastotherm.io import files
 from mastotherm.io.cohort.zips import unzipped
 from mastotherm.io.files import PathLike
-from mastotherm.io.outputs import check_no_slip, write_outputs
+from mastotherm.io.outputs import Outputs, check_no_slip, write_outputs
 from mastotherm.io.tables import starts_with_columns
 from mastotherm.models.model import Model, as_model
 from mastotherm.models.prediction import COLUMNS, Prediction
@@ -68,14 +68,15 @@ def predict(
             cache = store = stack.enter_context(Store.open(study.folder))
             exams, _ = check_images(current_exams(store, jobs))
         else:
-            folder, drawn = stack.enter_context(unzipped(images, circles))
+            images, _, circles = stack.enter_context(unzipped(images, circles=circles))
             exams = read_exams(
-                folder, circles=drawn, pattern=pattern, options=options, jobs=jobs, cache=cache
+                images, circles=circles, pattern=pattern, options=options, jobs=jobs, cache=cache
             )
         prediction = model.predict(exams, jobs=jobs, cache=cache)
         if out:
-            page = prediction_page(prediction)
-            write_outputs(
-                Path(out), {table.name: prediction.patients, "report.html": page}, kind=_KIND
-            )
+            outputs: Outputs = {
+                table.name: prediction.patients,
+                "report.html": prediction_page(prediction),
+            }
+            write_outputs(Path(out), outputs, kind=_KIND)
     return prediction

@@ -122,11 +122,11 @@ class Study:
         with (
             on_cluster(self.scheduler),
             files.locked(self.folder / STUDY_FILE),
-            unzipped(images, labels, circles, study=self.folder) as (images, labels, circles),
+            unzipped(images, labels, circles, study=self.folder) as inputs,
             scan_cache(self.folder) as cache,
             (Store.open if self.exists else Store.create)(self.folder) as store,
         ):
-            request = Request(images, labels, circles, pattern, options, table or TableOptions())
+            request = Request(*inputs, pattern, options, table or TableOptions())
             new_images = import_into(store, request, cache, self.jobs)
             exams = current_exams(store, self.jobs)
             return Imported(

@@ -22,7 +22,7 @@ def list_files(images: Path) -> tuple[Path, list[str]]:
     elif images.is_dir():
         root, names = images, sorted(path.relative_to(images).as_posix() for path in _walk(images))
     else:
-        raise ReadError(f"{images}: there is no such folder or file.")
+        raise ReadError(f"{images}: there is no such folder.")
     check_names([root.resolve(), *names])
     return root, names
 

@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import NamedTuple
 
 from mastotherm.core.errors import MastothermError, ReadError, concerning, decoding, name_some
 from mastotherm.io import files
@@ -27,40 +28,51 @@ _ENCRYPTED, _UTF8 = 0x1, 0x800  # among a member's flags
 _KIND = "zip"
 _BY_HAND = "Unpack it yourself, and give the folder."
 
-#: The images, and then the other inputs that may lie in a ZIP file.
-Inputs = tuple[Path, *tuple[Path | None, ...]]
+
+class Inputs(NamedTuple):
+    """The paths that may lead into a ZIP file."""
+
+    images: Path
+    labels: Path | None
+    circles: Path | None
 
 
 @contextmanager
 def unzipped(
-    images: files.PathLike, *others: files.PathLike | None, study: Path | None = None
+    images: files.PathLike,
+    labels: files.PathLike | None = None,
+    circles: files.PathLike | None = None,
+    *,
+    study: Path | None = None,
 ) -> Iterator[Inputs]:
     """Yield the same paths, but lead those into a ZIP file to its unpacked copy.
 
     A ``study`` keeps the copy unless an error occurs; hold its lock. Any other copy is temporary.
     """
-    given = [Path(images), *(Path(each) if each else None for each in others)]
-    # A CVAT download is a ZIP file with a reader of its own, so only the images may be one itself.
-    zips = [_zip_among([given[0], *given[0].parents])]
-    zips += [path and _zip_among(path.parents) for path in given[1:]]
+    copies: dict[Path, Path] = {}
+
+    def follow(path: Path, *, itself: bool = False) -> Path:
+        if not (file := _zip_among([path] * itself + [*path.parents])):
+            return path
+        if file.resolve() not in copies:
+            home = study / UNPACKED if study else Path(stack.enter_context(_temporary()))
+            allowed = Path(circles).name if circles else None
+            copies[file.resolve()] = stack.enter_context(_unpacked(file, home, allowed))
+        return _within(copies[file.resolve()], file, path)
+
     with ExitStack() as stack:
-        copies = {}
-        for file in filter(None, zips):
-            if file.resolve() not in copies:
-                home = study / UNPACKED if study else Path(stack.enter_context(_temporary()))
-                named = [path.name for path in given[1:] if path]
-                copies[file.resolve()] = stack.enter_context(_unpacked(file, home, named))
-        first, *rest = (
-            _within(copies[file.resolve()], file, path) if file and path else path
-            for path, file in zip(given, zips, strict=True)
+        # A CVAT download is a ZIP file with its own reader, so only the images may be one itself.
+        yield Inputs(
+            follow(Path(images), itself=True),
+            follow(Path(labels)) if labels else None,
+            follow(Path(circles)) if circles else None,
         )
-        yield first or given[0], *rest
 
 
-def unzipped_until_exit(images: files.PathLike, *others: files.PathLike | None) -> Inputs:
+def unzipped_until_exit(images: files.PathLike, circles: files.PathLike | None) -> Inputs:
     """Do as `unzipped` does, for a caller whose result goes on reading the files."""
     atexit.register((stack := ExitStack()).close)
-    return stack.enter_context(unzipped(images, *others))
+    return stack.enter_context(unzipped(images, circles=circles))
 
 
 def _temporary() -> "tempfile.TemporaryDirectory[str]":
@@ -82,7 +94,7 @@ def _within(copy: Path, file: Path, path: Path) -> Path:
 
 
 @contextmanager
-def _unpacked(file: Path, home: Path, named: Sequence[str]) -> Iterator[Path]:
+def _unpacked(file: Path, home: Path, allowed: str | None) -> Iterator[Path]:
     """Put a ZIP file's content in place of its earlier version's, which an error brings back."""
     files.check_names([file.name])
     copy = home / (file.stem.strip(". ") or _KIND)
@@ -93,7 +105,7 @@ def _unpacked(file: Path, home: Path, named: Sequence[str]) -> Iterator[Path]:
     with ExitStack() as undo:
         undo.callback(_remove_if_empty, home)
         undo.callback(shutil.rmtree, new, ignore_errors=True)
-        write_outputs(new, _members(file, named), kind=_KIND)
+        write_outputs(new, _members(file, allowed), kind=_KIND)
         if copy.exists():
             _check_same_cohort(file, copy, new)
             copy.rename(old)
@@ -131,7 +143,7 @@ def _check_same_cohort(file: Path, copy: Path, new: Path) -> None:
         )
 
 
-def _members(file: Path, named: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+def _members(file: Path, allowed: str | None) -> Iterator[tuple[str, bytes]]:
     """Yield each file's name and content. Sizes are checked as stated, and again as they are."""
     with concerning(file):
         if file.suffix.lower() != ".zip":
@@ -140,7 +152,7 @@ def _members(file: Path, named: Sequence[str]) -> Iterator[tuple[str, bytes]]:
         with decoding("ZIP file"):
             archive = zipfile.ZipFile(file)
         with archive:
-            members = _checked(archive.infolist(), named)
+            members = _checked(archive.infolist(), allowed)
             _check_size([member.file_size for member in members.values()], room)
             for name, member in members.items():
                 with decoding("ZIP file"), archive.open(member) as stream:
@@ -157,9 +169,7 @@ def _check_size(sizes: Sequence[int], room: int) -> None:
         raise ReadError(f"unpacked, it is past its limit of {room >> 20:,} MB.\n{_BY_HAND}")
 
 
-def _checked(
-    members: Sequence[zipfile.ZipInfo], named: Sequence[str]
-) -> dict[str, zipfile.ZipInfo]:
+def _checked(members: Sequence[zipfile.ZipInfo], allowed: str | None) -> dict[str, zipfile.ZipInfo]:
     """Return the files to unpack, by name. Hidden ones, such as macOS adds, are left out."""
     if len(members) > MOST_FILES:
         raise ReadError(f"it is past the limit of {MOST_FILES:,} files.\n{_BY_HAND}")
@@ -177,7 +187,7 @@ def _checked(
         # With other kinds of compression, zipfile takes memory without limit.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise ReadError(f"it is compressed in another way than Deflate.\n{_BY_HAND}")
-        if path.suffix.lower() in _ARCHIVES and path.name not in named:
+        if path.suffix.lower() in _ARCHIVES and path.name != allowed:
             raise ReadError(f"{name} is an archive within it.\nUnpack both, and give the folder.")
         if not path.parts or str(path).casefold() in seen:  # one would overwrite the other
             raise ReadError(f"it holds {name!r} twice.\nRename one, and pack the folder again.")
