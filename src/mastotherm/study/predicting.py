@@ -11,7 +11,7 @@ from mastotherm.core.options import ImageOptions
 from mastotherm.io import files
 from mastotherm.io.cohort.zips import unzipped
 from mastotherm.io.files import PathLike
-from mastotherm.io.outputs import Outputs, check_no_slip, write_outputs
+from mastotherm.io.outputs import Content, check_no_slip, write_outputs
 from mastotherm.io.tables import starts_with_columns
 from mastotherm.models.model import Model, as_model
 from mastotherm.models.prediction import COLUMNS, Prediction
@@ -74,7 +74,7 @@ def predict(
             )
         prediction = model.predict(exams, jobs=jobs, cache=cache)
         if out:
-            outputs: Outputs = {
+            outputs: dict[str, Content] = {
                 table.name: prediction.patients,
                 "report.html": prediction_page(prediction),
             }
