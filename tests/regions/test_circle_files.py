@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 from PIL import Image
 
-from mastotherm import MastothermError, Study
+from mastotherm import MastothermError, Study, write_table
 from mastotherm.core.types import View
 from mastotherm.io.annotations import read_annotations, write_labelme
 from mastotherm.io.annotations.fitting import fit
@@ -305,15 +305,80 @@ def test_located_circles_come_back_only_once_moved_or_accepted(small, tmp_path):
 def test_an_export_replaces_only_an_unedited_export(small, tmp_path):
     first, _, last = export(small, folder := tmp_path / "export")
     export(small, folder)
-    edit(last, lambda document: document["shapes"].pop())
+    assert not (folder / "kept").exists()
+    edit(last, lambda document: document["shapes"][0]["points"][1].reverse())
+    edited = last.read_text("utf-8")
     first.unlink()
-    with pytest.raises(MastothermError, match=r"a\.txt\.png holds something else"):
-        export(small, folder)
-    first.with_suffix(".png").unlink()
-    for content in (last.read_text("utf-8"), labelme()):
-        last.write_text(content, "utf-8")
-        with pytest.raises(MastothermError, match="someone's own work"):
-            export(small, folder)
-        assert (last.read_text("utf-8"), first.exists()) == (content, False)
+    export(small, folder)
+    assert (folder / "kept/1/P2/a.txt.json").read_text("utf-8") == edited != last.read_text("utf-8")
+    assert drawn_after(small, folder).keys() == {"P1/a.txt"}  # the kept file is not read
+    small.exclude("P2", reason="withdrew")
+    export(small, folder)
+    assert not (folder / "P2").exists()
     with pytest.raises(MastothermError, match="among the study's images"):
         export(small, small.folder / "images/labelme")
+
+
+def with_a_finding(tool, third):
+    """The left breast has a tumour. A third, small outline may be that tumour."""
+    outlines = [("right", RIGHT, "none"), ("left", LEFT, "tumour")]
+    outlines += [("left", (112, 70, 6), "tumour")] * third
+    if tool.startswith("labelme"):
+        document = json.loads(labelme([(side, circle) for side, circle, _ in outlines]))
+        for shape, (side, _, finding) in zip(document["shapes"], outlines, strict=True):
+            shape |= {
+                "labelme flags": {"flags": {finding: True}},
+                "labelme attribute": {"label": f"{side} finding={finding}"},
+                "labelme phrase": {"label": f"{side} breast with {finding}"},
+            }[tool]
+        return json.dumps(document)
+    placed = [(*on_screen(circle), side, finding) for side, circle, finding in outlines]
+    if tool == "via":
+        regions = [
+            {
+                "shape_attributes": {"name": "circle", "cx": x, "cy": y, "r": r},
+                "region_attributes": {"side": side, "finding": finding},
+            }
+            for x, y, r, side, finding in placed
+        ]
+        return json.dumps({"a": {"filename": "P1/a.png", "regions": regions}})
+    if tool == "cvat":
+        shapes = "".join(
+            f'<ellipse label="breast" cx="{x}" cy="{y}" rx="{r}" ry="{r}">'
+            f'<attribute name="class">{finding}</attribute></ellipse>'
+            for x, y, r, _, finding in placed
+        )
+        return f'<annotations><image name="P1/a.png">{shapes}</image></annotations>'
+    rows = (f"P1/a.txt,{side},{x},{y},{r},{what}" for side, (x, y, r), what in outlines[:2])
+    return "\n".join(["image,side,x,y,radius,finding", *rows])
+
+
+@pytest.mark.parametrize("third", [False, True])
+@pytest.mark.parametrize(
+    "tool", ["labelme flags", "labelme attribute", "labelme phrase", "via", "cvat", "table"]
+)
+def test_a_breast_with_a_finding_is_a_breast(imported, tool, third):
+    drawn = imported(with_a_finding(tool, third))["P1/a.txt"]
+    assert drawn == {side: pytest.approx(circle) for side, circle in BOTH.items()}
+
+
+def test_an_outline_whose_type_is_a_tumour_is_none(imported):
+    document = via()
+    document["P1/a.png123"]["regions"][1]["region_attributes"]["Type"] = "tumour"
+    assert list(imported(json.dumps(document))["P1/a.txt"]) == ["right"]
+
+
+@pytest.mark.parametrize("name", ["circles.csv", "circles.parquet", "labelme"])
+def test_an_absent_breast_survives_export_and_import(imported, small, tmp_path, name):
+    imported(
+        "image,side,x,y,radius,source\nP1/a.txt,left,,,,absent\nP1/a.txt,right,50,70,20,drawn\n"
+    )
+    if name == "labelme":
+        write_labelme(small.circles(), small.images(), tmp_path / name, jobs=1)
+    else:
+        write_table(small.circles(), tmp_path / name)
+    other = Study(tmp_path / "other", jobs=1)
+    other.import_images(small.folder / "images", circles=tmp_path / name)
+    assert [list(exam.absent) for exam in other.exams()] == [["left"], []]
+    said = [study.circles().filter(pl.col("source") != "located") for study in (small, other)]
+    assert (len(said[0]), said[0].rows()) == (2, said[1].rows())

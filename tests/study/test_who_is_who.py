@@ -189,3 +189,12 @@ def test_ids_with_several_letters_do_not_match_by_their_numbers(put, study):
     put("a/H1.npy", 0), put("a/S2.npy", 1)
     with pytest.raises(MastothermError, match="diagnoses none"):
         study.import_images("a", labels=put("t.csv", "patient,diagnosis\n1,sick\n2,healthy"))
+
+
+@pytest.mark.parametrize(("right", "label", "sides"), [("healthy", None, 0), ("sick", 1, 1)])
+def test_a_row_for_an_unknown_breast_says_nothing_of_it(put, study, right, label, sides):
+    put("a/Ana.npy", 0), put("a/Bea.npy", 1)
+    rows = f"Ana,unknown,left\nAna,{right},right\nBea,sick,left"
+    study.import_images("a", labels=put("t.csv", f"patient,diagnosis,laterality\n{rows}"))
+    diagnosis = study.exams()[0].diagnosis
+    assert (diagnosis.label, diagnosis.sides) == (label, {"right": sides})

@@ -142,6 +142,7 @@ class Thermogram:
     _: KW_ONLY
     format: str | None = None
     #: How a text file writes its numbers, which tells apart the programs that export them.
+    #: For a colour picture, its palette.
     dialect: str | None = None
     camera: str | None = None
     #: When it was taken, by the camera's clock.

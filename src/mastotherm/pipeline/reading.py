@@ -17,6 +17,7 @@ from mastotherm.io.cohort.folder import is_synthetic, list_files
 from mastotherm.io.cohort.layout import Layout, read_layout
 from mastotherm.io.cohort.names import natural_order
 from mastotherm.io.cohort.patients import Record
+from mastotherm.io.cohort.zips import unzipped_until_exit
 from mastotherm.io.files import PathLike
 from mastotherm.pipeline.annotations import annotate
 from mastotherm.pipeline.scanning import scan_files
@@ -33,10 +34,10 @@ def read_exams(
     jobs: int | None = None,
     cache: Cache | None = None,
 ) -> list[Exam]:
-    """Read a folder or one file as exams, for `Model.predict`. Nothing is written.
+    """Read a folder, a ZIP file or one file as exams, for `Model.predict`.
 
     Args:
-        images: A folder of thermograms, or one file.
+        images: A folder of thermograms, a ZIP file of them, or one file.
         circles: A file or a folder of drawn circles.
         pattern: How the paths are named, as in ``"{patient}_{view}_*"``.
         options: How the files are read, where they do not say it themselves.
@@ -46,12 +47,13 @@ def read_exams(
     Returns:
         An exam for each visit, by patient and then by date. A bad file is among the images.
     """
-    annotations = read_annotations(Path(circles)) if circles else []
-    root, names = list_root(Path(images), [Path(circles)] if circles else [])
+    images, _, circles = unzipped_until_exit(images, circles)
+    annotations = read_annotations(circles) if circles else []
+    root, names = list_root(images, [circles] if circles else [])
     root = replace(root, options=options or root.options, pattern=pattern)
     files = scan_root(root, names, {}, {} if cache is None else cache, jobs)
     if not files:
-        raise ReadError(f"{root.path}: it holds no images.")
+        raise ReadError(f"{images}: it {'is no image' if images.is_file() else 'holds no images'}.")
     with concerning(images):
         layout = identify(root, files, TableOptions())
         check_fit(files, layout.identities)
@@ -125,7 +127,10 @@ def check_fit(names: Collection[str], fitting: Collection[str]) -> None:
     """Warn of the files that do not fit the pattern, and refuse a pattern that none fits."""
     if misfits := [name for name in names if name not in fitting]:
         if not fitting:
-            raise ReadError(f"no name fits the pattern, not {name_some(misfits, most=2)}.")
+            raise ReadError(
+                f"no name fits the pattern, not {name_some(misfits, most=2)}.\n"
+                "A pattern must match to the end of the path. Use * for any text."
+            )
         log.warning("Passed over what does not fit the pattern: %s", name_some(misfits))
 
 

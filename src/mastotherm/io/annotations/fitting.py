@@ -10,6 +10,7 @@ from mastotherm.io.annotations.annotation import CORNER, Annotation
 
 _ASPECT_WITHIN = 0.01
 _ONE_BREAST = 0.5  # Dice of two circles
+_FINDING_UNDER = 0.6  # of the largest outline's radius
 
 
 class Remark(StrEnum):
@@ -32,6 +33,7 @@ def fit(
     if all(each.side and not each.foreign for each in annotations):
         return _as_labelled(annotations), None
     annotations = list({each.circle: each for each in annotations}.values())
+    annotations = [each for each in annotations if not _is_finding(each, annotations)]
     labelled = [each for each in annotations if each.side]
     if {each.side for each in labelled} == set(Side):
         annotations = labelled  # the rest are something else
@@ -50,6 +52,12 @@ def fit(
     if any(each.side not in (side, None) for side, each in placed.items()):
         return circles, Remark.OVERRULED
     return circles, None if all(each.side for each in annotations) else Remark.UNLABELLED
+
+
+def _is_finding(annotation: Annotation, annotations: Sequence[Annotation]) -> bool:
+    """An outline that mentions a lesion is that lesion if it is small beside another one."""
+    largest = max(each.circle.radius for each in annotations)
+    return annotation.has_finding and annotation.circle.radius < _FINDING_UNDER * largest
 
 
 def _scaled(annotation: Annotation, rows: int, columns: int) -> Circle:
@@ -71,7 +79,7 @@ def _as_labelled(annotations: Sequence[Annotation]) -> Circles:
     circles: dict[Side, Circle] = {}
     for each in annotations:
         if each.side and circles.setdefault(each.side, each.circle) != each.circle:
-            raise ReadError(f"{each.where} gives it a second {each.side} circle.")
+            raise ReadError(f"{each.where} gives it a second {each.side} circle.\nRemove one.")
     return circles
 
 
@@ -98,6 +106,6 @@ def check_circles(circles: Circles, view: View, rows: int, columns: int) -> None
             )
     if len(circles) == 2 and circles[Side.LEFT].x < circles[Side.RIGHT].x:
         raise ReadError(
-            "left and right look swapped.\n"
+            "left and right look swapped.\nSwap the two labels. "
             "Sides are the patient's: her right breast is on the left of a frontal image."
         )

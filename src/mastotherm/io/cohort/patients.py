@@ -17,7 +17,13 @@ from mastotherm.io.cohort.dates import parse_dates
 from mastotherm.io.cohort.diagnoses import Entry, check_words, label_of, row_label
 from mastotherm.io.cohort.lookup import match_patients
 from mastotherm.io.cohort.names import view_named
-from mastotherm.io.cohort.sides import are_breasts, check_affected, have_side_diagnoses, side_labels
+from mastotherm.io.cohort.sides import (
+    affected_sides,
+    are_breasts,
+    check_affected,
+    have_side_diagnoses,
+    side_labels,
+)
 
 _WORD = {HEALTHY: "healthy", SICK: "sick"}
 
@@ -148,12 +154,11 @@ def _record(
     by_row = [row_label(entry, options) for entry in entries]
     labels = {label for label in by_row if label is not None}
     worst = max(labels, default=None)
-    if SICK in labels and are_breasts(entries):
-        labels = {SICK}
-    said = [
-        side_labels(entry, worst if label is None else label, options)
-        for entry, label in zip(entries, by_row, strict=True)
-    ]
+    rows = list(zip(entries, by_row, strict=True))
+    said = [side_labels(entry, worst if label is None else label, options) for entry, label in rows]
+    if are_breasts(entries):  # one healthy breast does not make a healthy woman
+        labels = {SICK} if SICK in labels else set() if None in by_row else labels
+        said = [dict.fromkeys(affected_sides(e) or (), n) for e, n in rows if n is not None]
     return Record(
         table=sorted(labels),
         sides={
