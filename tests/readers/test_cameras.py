@@ -9,12 +9,14 @@ from mastotherm import ImageOptions, MastothermError, read_thermogram
 SPECIAL = ["infratec-amplitude.txt", "flir-no-temperatures.jpg"]
 
 
-def test_every_temperature_file_is_within_two_hundredths(data):
-    expected = pl.read_csv(data / "cameras/expected.csv").filter(~pl.col("file").is_in(SPECIAL))
-    assert len(expected) == 15
+@pytest.mark.parametrize(("folder", "files"), [("cameras", 15), ("more-cameras", 6)])
+def test_every_temperature_file_is_within_two_hundredths(data, folder, files):
+    expected = pl.read_csv(data / folder / "expected.csv")
+    expected = expected.filter(~pl.col("file").is_in(SPECIAL), pl.col("mean").is_not_null())
+    assert len(expected) == files
     for file, *figures in expected.select("file", "rows", "columns", "min", "mean", "max").rows():
         options = ImageOptions(scale=0.04, unit="kelvin") if "counts" in file else None
-        values = read_thermogram(data / "cameras" / file, options).values
+        values = read_thermogram(data / folder / file, options).values
         found = [*values.shape, values.min(), values.mean(dtype=float), values.max()]
         assert found == pytest.approx(figures, abs=0.02), file
 
@@ -26,6 +28,21 @@ def test_every_pixel_equals_the_vendors_export(data):
     )
     assert abs(ours.values - vendors.values).max() < 0.01
     assert (ours.camera, str(ours.date)) == ("FLIR E40bx", "2015-12-30")
+
+
+def test_a_window_gives_the_vendors_export(data):
+    options = ImageOptions(emissivity=0.96, window_transmission=0.7)
+    ours = read_thermogram(data / "more-cameras/IguanaImage.jpg", options).values
+    error = ours - read_thermogram(data / "more-cameras/Iguana_T0.7.csv").values
+    assert abs(error.mean()) < 0.02
+    assert abs(error).max() < 0.051  # the export is rounded to 0.1 °C
+
+
+def test_each_frame_has_its_own_time(data):
+    times = [read_thermogram(data / "more-cameras/flir-8-frames.csq", frame=n).time for n in (0, 7)]
+    assert (times[1] - times[0]).total_seconds() == pytest.approx(7 / 30, abs=0.002)
+    infratec = read_thermogram(data / "more-cameras/infratec-AA011400.irb")
+    assert (infratec.camera, str(infratec.date)) == ("VARIOCAM", "2014-01-14")
 
 
 def test_what_is_not_temperatures_is_not_presented_as_such(data):

@@ -4,19 +4,22 @@ import io
 import struct
 import subprocess
 import sys
+import zipfile
 import zlib
 
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
 from PIL import Image
 
 from mastotherm import MastothermError
-from tests.readers.made import encoded, fff, radiometric_jpeg
+from tests.readers.made import encoded, fff, irb, mat, radiometric_jpeg, xlsx
 from tests.readers.test_arrays_and_pictures import saved, tiff
 from tests.readers.test_flir import CELSIUS
 from tests.readers.test_matrix import SPELLINGS
 
+SQUARE = np.resize(CELSIUS, (32, 32)).round(1)
 SOUND = {
     "fff": fff(CELSIUS),
     "seq": fff(CELSIUS, order=">", payload="png") * 2,
@@ -29,6 +32,31 @@ SOUND = {
     },
     "UTF-16": SPELLINGS["UTF-16"],
 }
+MORE = {
+    "csq": fff(CELSIUS, payload="jpeg-ls") * 2,
+    "irb": irb(CELSIUS[:9, :9]),
+    "mat": mat(age=54, T=SQUARE),
+    "mat 6": mat(compressed=False, T=SQUARE.astype(np.uint8)),
+    "xlsx": xlsx(T=SQUARE.tolist()),
+    "stack": saved(np.save, np.dstack([CELSIUS[:8, :8] + n for n in range(3)])),
+    "ImageJ": tiff(
+        np.stack([SQUARE[:12, :12].astype(np.uint8)] * 2),
+        imagej=True,
+        truncate=True,
+        metadata={"cf": 0, "c0": 1, "c1": 1, "vunit": "C"},
+    ),
+    "RGB png": imagecodecs.png_encode(np.dstack([SQUARE.astype(np.uint16)] * 3)),
+    "gaps": (",,,,,,,\n" * 3 + ",,,,31 C,32 C,33 C,34 C\n" * 6).encode(),
+}
+
+
+def with_sheet(change):
+    """The workbook with other XML for its sheet, and checksums that fit."""
+    source = zipfile.ZipFile(io.BytesIO(MORE["xlsx"]))
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
+        for name in source.namelist():
+            book.writestr(name, (change if "sheet1" in name else bytes)(source.read(name)))
+    return file.getvalue()
 
 
 def damaged(content, rng):
@@ -47,13 +75,18 @@ def damaged(content, rng):
     return bytes(data)
 
 
-@pytest.mark.parametrize("kind", SOUND)
+@pytest.mark.parametrize("kind", [*SOUND, *MORE, "sheet"])
 @pytest.mark.parametrize("rounds", [400, pytest.param(10_000, marks=pytest.mark.slow)])
 def test_fuzz(read, kind, rounds):
     rng, refused = np.random.default_rng(rounds), 0
+    rounds //= 1 if kind in SOUND else 4
     for _ in range(rounds):
+        if kind == "sheet":
+            content = with_sheet(lambda xml: damaged(xml, rng))
+        else:
+            content = damaged((SOUND | MORE)[kind], rng)
         try:
-            values = read(damaged(SOUND[kind], rng)).values
+            values = read(content).values
         except MastothermError:
             refused += 1
         else:
@@ -73,6 +106,12 @@ def tiff_claiming(side):
         for tag in ("ImageWidth", "ImageLength"):
             opened.pages[0].tags[tag].overwrite(side)
     return file.getvalue()
+
+
+def mat_claiming(*shape):
+    small = (32, 33, 2)[: len(shape)]
+    sizes = (struct.pack(f"<{len(shape)}i", *each) for each in (small, shape))
+    return mat(compressed=False, T=np.zeros(small)).replace(*sizes)
 
 
 UNDER_A_CAP = """
@@ -101,6 +140,14 @@ def test_limits_refuse_before_allocating(tmp_path):
         "wide.txt": b"1 " * 18_000_000,
         "long.txt": b"33.3 " * 14_000_000,
         "huge.seq": b"FFF\0",
+        "pixels.csq": fff(CELSIUS, payload="jpeg-ls", claimed_shape=(60_000, 60_000)),
+        "pixels.irb": irb(CELSIUS, claimed_shape=(60_000, 60_000)),
+        "frames.irb": irb(*[CELSIUS[:2, :2]] * 1001),
+        "pixels.mat": mat_claiming(60_000, 60_000),
+        "frames.mat": mat_claiming(4000, 4000, 900),
+        "frames.tif": MORE["ImageJ"].replace(b"images=2\nchannels=2", b"images=99999999\na=2"),
+        "corner.xlsx": with_sheet(lambda xml: xml.replace(b'"AF32"', b'"XFD1048576"')),
+        "bomb.xlsx": with_sheet(lambda xml: xml + bytes(129 * 2**20)),
     }
     for name, content in oversized.items():
         (tmp_path / name).write_bytes(content)
@@ -109,3 +156,16 @@ def test_limits_refuse_before_allocating(tmp_path):
     command = [sys.executable, "-c", UNDER_A_CAP, *oversized]
     messages = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()
     assert [line.partition(":")[0] for line in messages if "limit" in line] == list(oversized)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
+def test_a_stream_is_not_unpacked_beyond_what_its_header_says(tmp_path):
+    plain, packer = mat(compressed=False, T=SQUARE), zlib.compressobj(1)
+    stream = b"".join(map(packer.compress, [plain[128:], *[bytes(2**20)] * 220])) + packer.flush()
+    (tmp_path / "a").write_bytes(plain[:128] + struct.pack("<2I", 15, len(stream)) + stream)
+    sizes = (b"\xff\xf7\0\x0b\x10" + struct.pack(">2H", *s) for s in (CELSIUS.shape, [60_000] * 2))
+    (tmp_path / "b").write_bytes(MORE["csq"].replace(*sizes))
+    command = [sys.executable, "-c", UNDER_A_CAP, "a", "b"]
+    first, second = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()
+    assert "its size is not that of its shape" in first
+    assert "(30, 40)" in second

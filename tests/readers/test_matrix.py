@@ -41,6 +41,8 @@ SPELLINGS = {
     "InfraTec": "[Settings]\nTempUnit=°C\nImageWidth=16\nImageHeight=12\n\n[Data]\n" + matrix(";"),
     "pandas": numbered(",", 0),
     "R": numbered("", 1),
+    "units in the cells": matrix(",", form="{:.2f}℃"),
+    "spaced units and decimal commas": matrix(";", form="{:.2f} °C", decimal=",").encode("cp1252"),
     "a zero in the corner": numbered("0,", 0),
 }
 
@@ -104,9 +106,8 @@ def with_cell(row, column, text):
         ("16,13\n" + matrix(","), "header says 16 × 13"),
         ("Resolution: 16x13\n" + matrix(), "header says 16 × 13"),
         (matrix() * 3 + "\n" + matrix() * 3, "2 blocks of 36 rows"),
-        (with_cell(4, 3, ""), "row 5 has 15 values"),
-        (matrix(",").replace(",", ",,", 1), "row 1 has an empty cell"),
-        (matrix() + "NaN " * 16, "8% of its pixels are not numbers"),
+        (matrix(",").replace(",", ",,", 1), "row 2 has 16 values, but the rows before it have 17"),
+        (matrix() + "NaN " * 16, "7.7% of its pixels are dead"),
         (with_cell(0, 0, "#N/A"), "row 1 holds '#N/A'"),
         (with_cell(4, 3, "1e999"), "row 5 holds '1e999'"),
         ("Units = Counts\n" + matrix(), "unit 'Counts', so these are not temperatures"),
@@ -118,7 +119,7 @@ def test_faults_are_named_with_the_file(tmp_path, content, message):
         read(tmp_path, content)
 
 
-@pytest.mark.parametrize("dead", ["NaN", "nan"])
+@pytest.mark.parametrize("dead", ["NaN", "nan", "NA", "inf", "-Inf", "", " ", '""'])
 def test_a_dead_pixel_takes_a_neighbours_value(tmp_path, dead):
     (path := tmp_path / "T0012.txt").write_text(matrix())
     sound = read_thermogram(path)
@@ -127,6 +128,33 @@ def test_a_dead_pixel_takes_a_neighbours_value(tmp_path, dead):
     assert np.argwhere(repaired.values != sound.values).tolist() == [[4, 3]]
     assert repaired.values[4, 3] in sound.values[3:6, 2:5]
     assert (len(sound.notes), len(repaired.notes)) == (0, 1)
+
+
+@pytest.mark.parametrize("gap", ["", "NaN"])
+@pytest.mark.parametrize(
+    ("separator", "end", "form", "decimal"),
+    [
+        (",", "\n", "{}", "."),
+        (";", ";\r\n", "{}", ","),
+        ("\t", "\n", "{}", "."),
+        (",", "\n", '"{}"', ","),
+    ],
+)
+def test_a_background_without_values_moves_no_pixel(tmp_path, gap, separator, end, form, decimal):
+    y, x = np.indices((40, 50))
+    body = (abs(x - 25) < y - 3) & (abs(x - 25) < 15)  # no values, then one, three, five, …
+    skin = np.random.default_rng(0).uniform(30, 35, body.shape).round(2)
+    cells = [[form.format(str(v).replace(".", decimal)) for v in row] for row in skin]
+    text = "".join(separator.join(row) + end for row in np.where(body, cells, gap))
+    found = read(tmp_path, "Camera: A300\n" + text)
+    assert found.values == pytest.approx(np.where(body, skin, 22))
+    assert "taken for the room" in found.notes[0]
+
+
+@pytest.mark.parametrize("where", [(0, 0), (0, 5), (0, 15), (6, 0), (11, 15)])
+def test_an_empty_cell_at_an_edge_moves_no_pixel(tmp_path, where):
+    changed = read(tmp_path, with_cell(*where, "")).values != VALUES.astype(np.float32)
+    assert np.argwhere(changed).tolist() == [list(where)]
 
 
 def test_real_matrices_equal_numpys_reading(data):

@@ -124,12 +124,21 @@ class Reading:
     """How images are read."""
 
     unit: Annotated[StoredUnit | None, of_images("Of files that declare none; else °C.")] = None
-    scale: Annotated[float | None, of_images("Degrees for each count, in whole numbers.")] = None
+    scale: Annotated[float | None, of_images("Degrees for each count or grey level.")] = None
     offset: Annotated[float | None, of_images("Degrees at a count of 0.")] = None
     emissivity: Annotated[float | None, of_images("In place of a FLIR file's; skin's is 0.98.")] = (
         None
     )
     reflected: Annotated[float | None, of_images("Reflected °C, in place of a FLIR file's.")] = None
+    distance: Annotated[float | None, of_images("Metres, in place of a FLIR file's.")] = None
+    humidity: Annotated[float | None, of_images("Per cent, in place of a FLIR file's.")] = None
+    air_temperature: Annotated[float | None, of_images("°C, in place of a FLIR file's.")] = None
+    window_transmission: Annotated[
+        float | None, of_images("Of an external window, up to 1, in place of a FLIR file's.")
+    ] = None
+    window_temperature: Annotated[
+        float | None, of_images("That window's °C, in place of a FLIR file's.")
+    ] = None
 
     @property
     def options(self) -> ImageOptions | None:

@@ -46,18 +46,38 @@ class Role(StrEnum):
     IGNORE = "ignore"
 
 
+#: The `ImageOptions` that replace what a FLIR camera was told of the scene.
+SCENE = (
+    *("emissivity", "reflected", "distance", "humidity", "air_temperature"),
+    *("window_transmission", "window_temperature"),
+)
+
+
+def flag(name: str) -> str:
+    """Return how an option is typed on the command line."""
+    return f"--{name.replace('_', '-')}"
+
+
 @dataclass(frozen=True, kw_only=True)
 class ImageOptions:
     """How images are read, where their files do not say it themselves."""
 
     #: Of numbers in files that declare no unit. None means °C.
     unit: str | None = None
-    #: Whole-number counts are ``count × scale + offset``, in ``unit``.
+    #: Counts and grey levels are ``count × scale + offset``, in ``unit``.
     scale: float | None = None
     offset: float | None = None
-    #: In place of what a FLIR camera was set to; the reflected temperature is in °C.
+    #: In place of what a FLIR camera was set to; temperatures are in °C.
     emissivity: float | None = None
     reflected: float | None = None
+    #: In metres.
+    distance: float | None = None
+    #: Relative, in per cent.
+    humidity: float | None = None
+    air_temperature: float | None = None
+    #: Of a window or a filter in front of the lens.
+    window_transmission: float | None = None
+    window_temperature: float | None = None
 
     def __post_init__(self) -> None:
         if self.unit is not None:
@@ -67,12 +87,18 @@ class ImageOptions:
             "offset": (-1e6, 1e6),
             "emissivity": (0, 1),
             "reflected": (-273, 1000),
+            "humidity": (1, 100),  # so that a fraction is not taken for per cent
+            "air_temperature": (-60, 60),
+            "window_transmission": (0, 1),
+            "window_temperature": (-60, 100),
         }
         for name, (above, most) in bounds.items():
             if (value := getattr(self, name)) is not None and not above < value <= most:
                 raise ValueError(
                     f"{name} must be above {above:g} and at most {most:g}, not {value!r}."
                 )
+        if self.distance is not None and not 0 <= self.distance <= 1000:
+            raise ValueError(f"distance must be from 0 to 1000 metres, not {self.distance!r}.")
         if self.offset is not None and self.scale is None:
             raise ValueError("an offset needs a scale.")
 

@@ -1,49 +1,75 @@
 """Measures of one picture's quality."""
 
+from itertools import permutations
+
 import cv2
 import numpy as np
 
 from mastotherm.core.types import Thermogram, Unit
+from mastotherm.io.images import irb
+from mastotherm.io.images.common import MIN_SIDE
+from mastotherm.io.images.flir import is_radiometric
+from mastotherm.io.images.units import DEGREES
 
 SKIN_RANGE = (25.0, 43.0)  # °C
-MIN_SIDE = 32  # pixels
 #: Sharpness below which an image is set aside, and below which it is only mentioned.
 BLURRED, SOFT = 0.02, 0.045
 
 _COLDEST_ROOM = -10.0  # °C
+_LIKE_CELSIUS = (10.0, 60.0)
 _MIN_GREY_LEVELS = 16
 _SHARPNESS_ROWS = 480
+_REMOVE = "Remove it from the folder."
 
 
 def implausibility(thermogram: Thermogram) -> str | None:
     """Say why this cannot be a thermogram of a person, or return None."""
     rows, columns = thermogram.values.shape
     if min(rows, columns) < MIN_SIDE:
-        return f"it has {rows} × {columns} values, too few to show a breast."
+        return (
+            f"it has {rows} × {columns} values, too few to show a breast. "
+            "Export it at the camera's own size, or remove it from the folder."
+        )
     sample = thermogram.values[::4, ::4]
     cold, warm = np.percentile(sample, (5, 95))
     if warm == cold:
-        return f"it reads {warm:.4g} nearly everywhere, so it shows no one."
+        advice = _advice(thermogram, warm) if is_radiometric(thermogram) else _REMOVE
+        return f"it reads {warm:.4g} nearly everywhere, so it shows no one. {advice}"
     if thermogram.unit is Unit.GREY:
         if len(np.unique(sample)) < _MIN_GREY_LEVELS:
-            return "it has only a few grey levels, like a mask or a drawing."
+            return f"it has only a few grey levels, like a mask or a drawing. {_REMOVE}"
         left, *_, middle, _, _, _, right = map(np.median, np.array_split(sample, 8, axis=1))
         if min(left, right) - middle > (warm - cold) / 3:
-            return "its middle is darker than its sides. Warm must be bright."
+            return (
+                "its middle is darker than its sides. Warm must be bright, "
+                "so invert it, or export it again with white for hot."
+            )
     elif not SKIN_RANGE[0] <= warm <= SKIN_RANGE[1] or cold < _COLDEST_ROOM:
-        hint = (
-            "--unit kelvin"
-            if 290 < warm < 320
-            else "--unit fahrenheit"
-            if 77 < warm < 110
-            else None
-        )
         return (
             f"it reads from {cold:.4g} to {warm:.4g}, "
-            f"and skin is {SKIN_RANGE[0]:g} to {SKIN_RANGE[1]:g} °C. "
-            + (f"It may need {hint}." if hint else "If these are not °C, give --unit or --scale.")
+            f"and skin is {SKIN_RANGE[0]:g} to {SKIN_RANGE[1]:g} °C. {_advice(thermogram, warm)}"
         )
     return None
+
+
+def _advice(thermogram: Thermogram, warm: float) -> str:
+    """Name what would bring a picture's warm parts to the temperature of skin."""
+    if is_radiometric(thermogram):
+        return (
+            "If it shows a patient, the camera's settings are wrong. Give the true ones, "
+            "as in --emissivity 0.98 --reflected 22 --distance 1 --window-transmission 1."
+        )
+    if SKIN_RANGE[0] <= warm <= SKIN_RANGE[1]:
+        return "If the lowest value marks the background, write NaN in its place."
+    if thermogram.format == irb.FORMAT:
+        return "If it shows a patient, correct the emissivity in IRBIS, and save it again."
+    if _LIKE_CELSIUS[0] < warm < _LIKE_CELSIUS[1]:
+        return "If it shows a patient, check the camera's emissivity, and --scale if you gave it."
+    for (_, (zero, step)), (unit, (true_zero, true_step)) in permutations(DEGREES.items(), 2):
+        celsius = (warm * step + zero - true_zero) / true_step
+        if SKIN_RANGE[0] <= celsius <= SKIN_RANGE[1]:
+            return f"It may need --unit {unit}, or --unit grey if it is a picture."
+    return "If these are counts, give their --scale and --unit. If it is a picture, --unit grey."
 
 
 def sharpness(thermogram: Thermogram) -> float:

@@ -11,7 +11,10 @@ STUDY_FILE = "study.sqlite"
 SYNTHETIC_MARKER = "SYNTHETIC.md"
 
 _CLUTTER = {"Thumbs.db", "desktop.ini", SYNTHETIC_MARKER}
-_IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".npy", ".fff", ".seq"}
+_IMAGE_SUFFIXES = {
+    *(".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".npy"),
+    *(".fff", ".seq", ".csq", ".irb"),
+}
 
 
 def list_files(images: Path) -> tuple[Path, list[str]]:

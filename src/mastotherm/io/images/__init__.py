@@ -4,14 +4,15 @@ import codecs
 import mmap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from mastotherm.core.errors import NotAnImageError, ReadError, concerning
-from mastotherm.core.options import ImageOptions
-from mastotherm.core.types import Thermogram
+from mastotherm.core.options import SCENE, ImageOptions
+from mastotherm.core.types import Thermogram, Unit
 from mastotherm.io.files import PathLike
-from mastotherm.io.images import flir, matrix, npy, pictures
-from mastotherm.io.images.common import LARGEST_FILE, Data, Frames, check_size
+from mastotherm.io.images import flir, irb, matlab, matrix, npy, pictures, tiff, units, workbook
+from mastotherm.io.images.common import EXPORT_AGAIN, LARGEST_FILE, Data, Frames, check_size
 
 Reader = Callable[[Data, ImageOptions], Frames]
 
@@ -19,7 +20,10 @@ _WORTH_MAPPING = 8 * 2**20  # bytes; so that one frame of a long sequence costs 
 _SIGNATURES: dict[tuple[bytes, ...], Reader] = {
     (flir.SIGNATURE,): flir.read_sequence,
     (b"\xff\xd8\xff", b"\x89PNG", b"BM"): pictures.read,
-    (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"): pictures.read_tiff,
+    tiff.SIGNATURES: tiff.read,
+    (irb.SIGNATURE,): irb.read,
+    (matlab.SIGNATURE,): matlab.read,
+    (workbook.SIGNATURE,): workbook.read,
     (b"\x93NUMPY",): npy.read,
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): matrix.read,
 }
@@ -31,7 +35,7 @@ def read_thermogram(
     """Read one image from a file. The format is recognised by its content.
 
     Args:
-        path: A text matrix, a FLIR file, a `.npy` array, or a TIFF, JPEG, PNG or BMP picture.
+        path: A matrix as text, Excel, MATLAB or `.npy`, a FLIR or InfraTec file, or a picture.
         options: How the file is read, where it does not say it itself.
         frame: Which frame of a sequence to read, counted from 0.
 
@@ -51,19 +55,32 @@ def open_frames(path: Path, options: ImageOptions) -> Iterator[Frames]:
         read = _reader(file.read(4096))
         check_size(size := path.stat().st_size, LARGEST_FILE)
         if size < _WORTH_MAPPING:
-            yield read(path.read_bytes(), options)
+            yield [partial(_decode, each, options) for each in read(path.read_bytes(), options)]
         else:
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-                yield read(data, options)
+                yield [partial(_decode, each, options) for each in read(data, options)]
+
+
+def _decode(frame: Callable[[], Thermogram], options: ImageOptions) -> Thermogram:
+    """Decode a frame, and see to the options that its reader knows nothing of."""
+    thermogram = frame()
+    if thermogram.unit is Unit.GREY:
+        thermogram = units.scaled(thermogram, options)
+    if flir.is_radiometric(thermogram):
+        return thermogram
+    return units.unused(thermogram, options, SCENE, "the file holds no raw FLIR image")
 
 
 def _reader(start: bytes) -> Reader:
     if not start:
-        raise NotAnImageError("the file is empty.")
+        raise NotAnImageError(f"the file is empty.\n{EXPORT_AGAIN}")
     is_text = b"\0" not in start
     for signatures, reader in _SIGNATURES.items():
         if start.startswith(signatures) and not (is_text and start.isascii()):
             return reader
     if not is_text:
-        raise NotAnImageError("its format is none that mastotherm reads.")
+        raise NotAnImageError(
+            "its format is none that mastotherm reads.\n"
+            "Export its temperatures as CSV, .xlsx or a TIFF of floats."
+        )
     return matrix.read

@@ -1,19 +1,16 @@
-"""What all readers share: the limits, and the way from stored numbers to °C."""
+"""What all readers share: the limits, and the filling of pixels that have no value."""
 
+import datetime
 import mmap
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from mastotherm.core.errors import ReadError
-from mastotherm.core.options import ImageOptions, StoredUnit
-from mastotherm.core.text import plain
-from mastotherm.core.types import Floats, Mask, Thermogram, Unit
+from mastotherm.core.errors import ReadError, name_some
+from mastotherm.core.types import Floats, Mask, Thermogram
 
 Data = bytes | mmap.mmap
 Frames = Sequence[Callable[[], Thermogram]]
@@ -21,14 +18,13 @@ Frames = Sequence[Callable[[], Thermogram]]
 LARGEST_FILE = 512 * 2**20  # bytes
 MAX_PIXELS = 4096 * 4096  # in a frame
 MAX_FRAMES = 1000
+MIN_SIDE = 32  # pixels, to show a breast
 MAX_DEAD = 0.02  # of the pixels
-KELVIN = 273.15
+CLOCK_WAS_SET = datetime.datetime(2000, 2, 1)  # an unset clock starts in 1970 or on 2000-01-01
+EXPORT_AGAIN = "Export it again, or remove it from the folder."
 
-_UNITS = {
-    **dict.fromkeys(("c", "degc", "celsius", "centigrade"), StoredUnit.CELSIUS),
-    **dict.fromkeys(("k", "kelvin"), StoredUnit.KELVIN),
-    **dict.fromkeys(("f", "degf", "fahrenheit"), StoredUnit.FAHRENHEIT),
-}
+_ROOM = 22  # °C, for a background that the file leaves out
+_PATCH = np.ones((3, 3), np.uint8)  # a dead pixel or a dead line is narrower
 
 # glibc returns freed megabytes to the system, and each file would fault them in again, until it
 # has seen a larger block freed. This is that block; it is never touched, so it costs nothing.
@@ -38,7 +34,10 @@ np.empty(30 * 2**20, np.uint8)
 def check_size(size: int, limit: int) -> None:
     """Refuse a size in bytes that is above the limit."""
     if size > limit:
-        raise ReadError(f"it has {size / 2**20:,.0f} MB, and the limit is {limit >> 20} MB.")
+        raise ReadError(
+            f"it has {size / 2**20:,.0f} MB, and the limit is {limit >> 20} MB.\n"
+            "Split it into smaller files."
+        )
 
 
 def read_within_limit(path: Path) -> bytes:
@@ -50,11 +49,30 @@ def read_within_limit(path: Path) -> bytes:
 def check_shape(rows: int = 1, columns: int = 1, frames: int = 1) -> None:
     """Refuse an empty or too large image by its header, before anything is allocated for it."""
     if min(rows, columns, frames) < 1:
-        raise ReadError("it holds no pixels.")
+        raise ReadError(f"it holds no pixels.\n{EXPORT_AGAIN}")
     if rows * columns > MAX_PIXELS:
-        raise ReadError(f"it has {rows} × {columns} pixels, and the limit is {MAX_PIXELS:,}.")
+        raise ReadError(
+            f"it has {rows} × {columns} pixels, and the limit is {MAX_PIXELS:,}.\n"
+            "Export it at the camera's own size."
+        )
     if frames > MAX_FRAMES:
-        raise ReadError(f"it has more frames than the limit of {MAX_FRAMES:,}.")
+        raise ReadError(
+            f"it has more frames than the limit of {MAX_FRAMES:,}.\nExport fewer of its frames."
+        )
+
+
+def frame_order(names: Sequence[str], what: str, remedy: str) -> list[int]:
+    """Order a file's sheets or variables. Unless named as frames, several may be several women."""
+    if len(names) == 1:
+        return [0]
+    numbers = [re.fullmatch(r"(?i)frame[ _]?(\d{1,9})", name) for name in names]
+    if not all(numbers):
+        raise ReadError(
+            f"it holds {len(names)} {what} that could be pictures: {name_some(names)}.\n{remedy} "
+            "If they are frames of one sequence, name them Frame1, Frame2 and so on."
+        )
+    check_shape(frames=len(names))
+    return np.argsort([int(number[1]) for number in numbers if number]).tolist()
 
 
 def nearest_fill(values: Floats, mask: Mask) -> Floats:
@@ -66,43 +84,30 @@ def nearest_fill(values: Floats, mask: Mask) -> Floats:
     return filled
 
 
-def from_numbers(
-    numbers: NDArray[Any], options: ImageOptions, *, format: str, declared: str | None = None
-) -> Thermogram:
-    """Convert temperatures or counts, in the unit that the file declares or else the options'."""
-    if numbers.dtype.kind not in "uif":
-        raise ReadError(f"it holds {numbers.dtype} values, not real numbers.")
-    unit = declared or options.unit
-    with np.errstate(all="ignore"):
-        values = np.ascontiguousarray(numbers, np.float32)
-    if not (finite := np.isfinite(values)).all():
-        if (dead := 1 - finite.mean()) > MAX_DEAD:
-            raise ReadError(
-                f"{dead:.0%} of its pixels are not numbers (NaN or infinite), "
-                f"and at most {MAX_DEAD:.1%} can be filled."
-            )
-        filled = from_numbers(
-            nearest_fill(values, finite), options, format=format, declared=declared
-        )
-        return replace(filled, notes=["a few pixels had no value, and took their neighbours'."])
-    if unit == StoredUnit.GREY:
-        sixteen_bits = numbers.dtype.kind == "u" and numbers.itemsize == 2
-        return Thermogram(values / np.float32(257 if sixteen_bits else 1), Unit.GREY, format=format)
-    if options.scale and (values == values.round()).all():
-        values = values * np.float32(options.scale) + np.float32(options.offset or 0)
-    elif numbers.dtype.kind != "f":
+def without_gaps(values: Floats) -> tuple[Floats, list[str]]:
+    """Fill the pixels that are NaN or infinite, and say what was done.
+
+    Dead pixels take their neighbours' values. Wide patches become room, which is never measured.
+    """
+    if (known := np.isfinite(values)).all():
+        return values, []
+    if not known.any():
+        raise ReadError(f"none of its pixels has a value.\n{EXPORT_AGAIN}")
+    filled, gaps = nearest_fill(values, known), ~known
+    if gaps.mean() <= MAX_DEAD:
+        return filled, ["a few pixels had no value, and took their neighbours'."]
+    wide = cv2.morphologyEx(gaps.view(np.uint8), cv2.MORPH_OPEN, _PATCH).view(np.bool_)
+    if (dead := (gaps & ~wide).mean()) > MAX_DEAD:
         raise ReadError(
-            f"it holds counts from {numbers.min()} to {numbers.max()}, and not their scale.\n"
-            "Give it, as in --scale 0.04 --unit kelvin, or take it as a picture with --unit grey."
+            f"{dead:.1%} of its pixels are dead (NaN, infinite or empty), "
+            f"and at most {MAX_DEAD:.0%} can be filled.\n{EXPORT_AGAIN}"
         )
-    if unit == StoredUnit.KELVIN:
-        values = values - np.float32(KELVIN)
-    elif unit == StoredUnit.FAHRENHEIT:
-        values = (values - np.float32(32)) / np.float32(1.8)
-    return Thermogram(values, format=format)
-
-
-def unit_named(text: str) -> StoredUnit | None:
-    """Return the unit that a text names, as ``Temperature (°C)`` names Celsius."""
-    words = plain(text.replace("º", "°")).split()
-    return next((_UNITS[word] for word in words if word in _UNITS), None)
+    coldest, warmest = np.percentile(values[known], (1, 90))
+    rim = cv2.dilate(wide.view(np.uint8), _PATCH).view(np.bool_) & known
+    if rim.any() and np.median(values[rim]) > warmest:
+        raise ReadError(
+            "its warmest parts have no value (NaN, infinite or empty).\n"
+            "Export it again with a range of temperatures that includes them."
+        )
+    filled[wide] = min(coldest, _ROOM)
+    return filled, [f"{gaps.mean():.0%} of the pixels had no value, and were taken for the room."]

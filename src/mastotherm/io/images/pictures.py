@@ -1,25 +1,23 @@
-"""JPEG, PNG, BMP and TIFF: radiometric JPEGs, floats, counts, or pictures without temperatures."""
+"""JPEG, PNG and BMP: radiometric JPEGs, counts, or pictures without temperatures."""
 
 import io
-import logging
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
-import tifffile
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from mastotherm.core.errors import ReadError, decoding
 from mastotherm.core.options import ImageOptions
 from mastotherm.core.types import Thermogram, Unit
-from mastotherm.io.images import common, flir
-from mastotherm.io.images.common import Data, Frames, check_shape, from_numbers, unit_named
+from mastotherm.io.images import arrays, common, flir
+from mastotherm.io.images.common import EXPORT_AGAIN, Data, Frames, check_shape
 from mastotherm.io.images.palettes import grey_levels
+from mastotherm.io.images.units import from_numbers
 
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF")
-
-logging.getLogger("tifffile").addHandler(logging.NullHandler())  # what matters is raised
+_PNG_DEPTH = 24  # the offset of the bits in each channel
 
 
 def read(data: Data, options: ImageOptions) -> Frames:
@@ -27,15 +25,20 @@ def read(data: Data, options: ImageOptions) -> Frames:
     with decoding("picture"):
         picture = open_picture(data)
         radiometric = flir.read_jpeg(getattr(picture, "applist", []), options)
-    return radiometric or [partial(_decode, data, options)]
+    return radiometric or [partial(decode, data, options)]
 
 
-def _decode(data: Data, options: ImageOptions, page: int = 0) -> Thermogram:
+def decode(data: Data, options: ImageOptions, page: int = 0) -> Thermogram:
     """Decode one page, and turn it upright as its EXIF orientation says."""
     with decoding("picture"):
         picture = open_picture(data)
         picture.seek(page)
         check_shape(picture.height, picture.width)
+        if picture.format == "PNG" and data[_PNG_DEPTH] == 16 and picture.mode != "I;16":
+            # Pillow would keep only 8 bits of each channel.
+            counts = arrays.one_channel(imagecodecs.png_decode(bytes(data)))
+            turn = picture.getexif().get(ExifTags.Base.Orientation)
+            return from_numbers(arrays.upright(counts, turn), options, format="PNG")
         format, upright = str(picture.format), ImageOps.exif_transpose(picture)
         if picture.mode.startswith("I"):
             return from_numbers(np.asarray(upright), options, format=format)
@@ -56,39 +59,8 @@ def open_picture(data: Data) -> Image.Image:
         return Image.open(io.BytesIO(data), formats=_FORMATS)
     except Image.DecompressionBombError:
         raise ReadError(
-            f"it has far more pixels than the limit of {common.MAX_PIXELS:,}."
+            f"it has far more pixels than the limit of {common.MAX_PIXELS:,}.\n"
+            "Export it at the camera's own size."
         ) from None
     except UnidentifiedImageError:
-        raise ReadError("the picture's header is damaged or cut off.") from None
-
-
-def read_tiff(data: Data, options: ImageOptions) -> Frames:
-    """Read a frame from each page of a TIFF file: floats, counts or an 8-bit picture."""
-    content = bytes(data)
-    with decoding("TIFF"), tifffile.TiffFile(io.BytesIO(content)) as file:
-        pages = [page.aspage() for page in islice(file.pages, common.MAX_FRAMES + 1)]
-        check_shape(frames=len(pages))
-        return [
-            partial(_decode if page.bitspersample <= 8 else _decode_numbers, content, options, n)
-            for n, page in enumerate(pages)
-            if n == 0 or not page.is_reduced
-        ]
-
-
-def _decode_numbers(content: bytes, options: ImageOptions, number: int) -> Thermogram:
-    with decoding("TIFF"), tifffile.TiffFile(io.BytesIO(content)) as file:
-        page = file.pages[number].aspage()
-        if len(page.shape) != 2:
-            raise ReadError(f"it has {page.samplesperpixel} channels, and temperatures have one.")
-        check_shape(*page.shape)
-        check_shape(page.tilelength or 1, page.tilewidth or 1)
-        orientation = page.tags.valueof("Orientation")
-        down = -1 if orientation in (3, 4, 7, 8) else 1
-        across = -1 if orientation in (2, 3, 6, 7) else 1
-        numbers = page.asarray(maxworkers=1)
-        numbers = (numbers.T if orientation in (5, 6, 7, 8) else numbers)[::down, ::across]
-        declared, imagej = None, file.imagej_metadata or {}
-        if imagej.get("cf") == 0 and (declared := unit_named(str(imagej.get("vunit")))):
-            numbers = imagej["c0"] + imagej["c1"] * numbers.astype(np.float64)  # a straight line
-            options = ImageOptions()  # the file's own scale comes first
-    return from_numbers(numbers, options, format="TIFF", declared=declared)
+        raise ReadError(f"the picture's header is damaged or cut off.\n{EXPORT_AGAIN}") from None
