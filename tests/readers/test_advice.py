@@ -54,7 +54,8 @@ WRONG = {
 @pytest.mark.parametrize("kind", WRONG)
 def test_the_advised_options_give_the_temperatures(read, kind):
     content, cause = WRONG[kind]
-    assert cause in (message := complaint(read, content))
+    message = complaint(read, content)
+    assert cause in message
     found = read(content, **advised(message))
     assert implausibility(found) is None
     assert found.values.max() == pytest.approx(SMALL.max(), abs=0.5)

@@ -142,7 +142,7 @@ def test_three_colours_are_one_picture(read, kind):
     ids=["composite", "hyperstack", "PNG"],
 )
 def test_different_channels_of_numbers_are_refused(read, content):
-    with pytest.raises(MastothermError, match="channels.*temperatures have one"):
+    with pytest.raises(MastothermError, match=r"channels.*temperatures have one"):
         read(content)
 
 

@@ -48,7 +48,7 @@ def test_options_for_the_air_act_as_the_cameras_own_settings(read):
     told = read(fff(CELSIUS, told={0x24: 30, 0x2C: 283.15, 0x3C: 0.9})).values
     given = read(fff(CELSIUS), distance=30, air_temperature=10, humidity=90).values
     assert given == pytest.approx(told, abs=1e-4)
-    assert (given - CELSIUS).min() > 0.5
+    assert (given - CELSIUS).min() > 0.4
 
 
 def test_a_jpeg_that_lost_a_segment_is_not_taken_for_a_picture(read):

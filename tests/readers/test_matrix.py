@@ -147,7 +147,8 @@ def test_a_background_without_values_moves_no_pixel(tmp_path, gap, separator, en
     cells = [[form.format(str(v).replace(".", decimal)) for v in row] for row in skin]
     text = "".join(separator.join(row) + end for row in np.where(body, cells, gap))
     found = read(tmp_path, "Camera: A300\n" + text)
-    assert found.values == pytest.approx(np.where(body, skin, 22))
+    # A separator at each line's end cannot be told from one more column of background.
+    assert found.values[:, :50] == pytest.approx(np.where(body, skin, 22))
     assert "taken for the room" in found.notes[0]
 
 

@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
+import numpy as np
+
 from mastotherm.io.images.common import MAX_DEAD, check_shape
 
 _GAP = re.compile(rb'[,;\t](?<=[\w"].)(?: *(?:"")?[,;\t])+ *"?[-+]?\w')
 _BACKGROUND = 0.25  # of the cells in the first row with numbers, at least
-_SPARSE_ROW = re.compile(r'[-+\d.,;"\s]*')
+_SPARSE_ROW = re.compile(r'[-+\d.,;"\s°º℃℉CFK]*')
 
 
 def _separator(text: bytes) -> bytes:
@@ -18,6 +20,16 @@ def _separator(text: bytes) -> bytes:
 def has_gap(row: bytes) -> bool:
     """Tell whether an empty cell lies between two values."""
     return bool(_GAP.search(row))
+
+
+def with_semicolons(body: bytes) -> bytes:
+    """Separate cells in quotes by semicolons, so that any comma left is a decimal mark."""
+    if _separator(body[:100_000]) != b"," or b'",' not in body:
+        return body
+    text = np.frombuffer(body, np.uint8).copy()
+    is_quoted = np.logical_xor.accumulate(text == ord('"'))
+    text[(text == ord(",")) & ~is_quoted] = ord(";")
+    return text.tobytes()
 
 
 def has_column_names(lines: Sequence[str], first_row: bytes) -> bool:
@@ -37,7 +49,7 @@ def has_column_names(lines: Sequence[str], first_row: bytes) -> bool:
 def background_rows(lines: Sequence[str], first_row: bytes) -> int:
     """Count the lines above the first row that are rows too, though they hold almost nothing."""
     separator = _separator(first_row)
-    cells = first_row.split(separator)
+    cells = re.sub(rb'"[^"]+"', b"0", first_row).split(separator)
     if sum(not cell.strip() for cell in cells) < _BACKGROUND * len(cells):
         return 0
 
@@ -65,16 +77,15 @@ def with_nan(body: bytes) -> bytes:
         return body
     left = min(len(row) - len(row.lstrip(separator)) for row in rows)
     right = min(len(row) - len(row.rstrip(separator)) for row in rows[:-1] or rows)
-    nan = b'"nan"' if b'"' in rows[0] else b"nan"
+    empty, marked = separator * 2, separator + b"nan" + separator
 
     def filled(line: bytes, left: int, right: int) -> bytes:
         line = line.removeprefix(separator * left).removesuffix(separator * right)
-        line = (separator + line + separator).replace(separator * 2, separator + nan + separator)
-        return line.replace(separator * 2, separator + nan + separator)[1:-1]
+        return (separator + line + separator).replace(empty, marked).replace(empty, marked)[1:-1]
 
     inner = b"\n".join(
         filled(line, left, right) if line.strip(separator) else b"" for line in lines
     )
-    if inner.count(nan) - body.count(nan) <= MAX_DEAD * inner.count(separator):
+    if inner.count(b"nan") - body.count(b"nan") <= MAX_DEAD * inner.count(separator):
         return inner
     return b"\n".join(line and filled(line, left == 1, right == 1) for line in lines)

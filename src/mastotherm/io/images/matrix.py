@@ -4,6 +4,7 @@ Polars parses one long column much faster than 640 short ones. So every separato
 break, and every line break a marker from which the rows are found again.
 """
 
+import codecs
 import io
 import re
 from dataclasses import dataclass, replace
@@ -91,8 +92,10 @@ def read(data: Data, options: ImageOptions) -> Frames:
     """Read the frames of a text matrix."""
     common.check_size(len(data), LARGEST_TEXT)
     text = bytes(data)
-    if not text.isascii():
+    # Valid UTF-8 is taken as such: a guess would go wrong where each cell ends in "℃".
+    if not text.isascii() and text.decode(errors="replace").encode() != text:
         text = decode(text).encode()
+    text = text.removeprefix(codecs.BOM_UTF8)
     if b"\n" not in text:
         text = text.replace(b"\r", b"\n")
     lines, start = _header_lines(text)
@@ -135,10 +138,11 @@ def _frame(body: bytes, header: Header, options: ImageOptions) -> Thermogram:
     common.check_size(
         len(body), 2 * common.MAX_PIXELS
     )  # a value and its separator take two bytes at least
-    column = _parse(body)
+    text = cells.with_semicolons(body) if b'"' in _first_row(body) else body
+    column = _parse(text)
     lengths = _lengths(column)
-    if cells.has_gap(_first_row(body)) or len(set(lengths.tolist()) - {0}) > 1:
-        column = _parse(cells.with_nan(body))
+    if cells.has_gap(_first_row(text)) or len(set(lengths.tolist()) - {0}) > 1:
+        column = _parse(cells.with_nan(text))
         lengths = _lengths(column)
     values = _without_indices(_rows(column, lengths))
     if header.size and sorted(header.size) != sorted(values.shape):
@@ -163,8 +167,6 @@ def _first_row(body: bytes) -> bytes:
 
 
 def _parse(body: bytes) -> Floats:
-    if b'","' in _first_row(body):
-        body = body.replace(b'",', b";").replace(b',"', b";")
     if b"A" in body:
         body = re.sub(rb"\bNA\b", b"nan", body)  # as R writes it
     comma = b"." if _DECIMAL_COMMA.search(_first_row(body)[:200]) else b"\n"
