@@ -35,7 +35,8 @@ def read(
     sizes = (1, *sizes)[-3:]
     if (axis := frame_axis(sizes)) is None:
         raise ReadError(f"its shape {shape} does not show which axis counts frames.\n{_ONE_EACH}")
-    check_shape(*(sizes[:2] if axis else sizes[1:]), sizes[axis])
+    rows, columns = sizes[:2] if axis else sizes[1:]
+    check_shape(rows, columns, sizes[axis])
     check_size(math.prod(sizes) * dtype.itemsize, LARGEST_FILE)
 
     def planes(which: int | slice) -> Array:

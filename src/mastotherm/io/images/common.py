@@ -72,7 +72,7 @@ def frame_order(names: Sequence[str], what: str, remedy: str) -> list[int]:
             "If they are frames of one sequence, name them Frame1, Frame2 and so on."
         )
     check_shape(frames=len(names))
-    return np.argsort([int(number[1]) for number in numbers if number]).tolist()
+    return [n for _, n in sorted((int(own[1]), n) for n, own in enumerate(numbers) if own)]
 
 
 def nearest_fill(values: Floats, mask: Mask) -> Floats:

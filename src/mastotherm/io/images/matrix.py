@@ -138,7 +138,7 @@ def _frame(body: bytes, header: Header, options: ImageOptions) -> Thermogram:
     common.check_size(
         len(body), 2 * common.MAX_PIXELS
     )  # a value and its separator take two bytes at least
-    text = cells.with_semicolons(body) if b'"' in _first_row(body) else body
+    text = cells.with_semicolons(body) if b'"' in body else body
     column = _parse(text)
     lengths = _lengths(column)
     if cells.has_gap(_first_row(text)) or len(set(lengths.tolist()) - {0}) > 1:

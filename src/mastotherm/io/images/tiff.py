@@ -123,7 +123,7 @@ def _calibrated(
     numbers: arrays.Array, imagej: Mapping[str, Any], unit: str, options: ImageOptions
 ) -> Thermogram:
     if (function := imagej.get("cf")) in _POLYNOMIALS:
-        coefficients = [imagej[f"c{power}"] for power in range(int(function) + 2)]
+        coefficients = [imagej[f"c{power}"] for power in range(int(imagej["cf"]) + 2)]
         numbers = np.polyval(coefficients[::-1], numbers.astype(np.float64))
         own = from_numbers(
             numbers, replace(options, scale=None, offset=None), format="TIFF", declared=unit
