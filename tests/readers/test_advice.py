@@ -97,6 +97,7 @@ IDLE = {
     "a scale in FLIR's": (fff(SMALL), AS_COUNTS),
     "a scale in IRB": (irb(SMALL), AS_COUNTS),
     "a scale in degrees": (text("Unit: C", SMALL), AS_COUNTS),
+    "kelvin in bare °C": (text("", SMALL), AS_COUNTS),
     "a scale that fits no picture": (PNG, AS_COUNTS),
     "a unit in a picture": (PNG, {"unit": "celsius"}),
     "grey in FLIR's": (fff(SMALL), {"unit": "grey"}),

@@ -51,7 +51,7 @@ def from_numbers(
 
     One folder may hold files of several kinds. So where the file and the options disagree, the
     first reading that gives indoor temperatures is taken: with the scale before without it, and
-    in the declared unit before the option's.
+    in the declared unit before the option's, or in the option's before °C.
     """
     if numbers.dtype.kind not in "uif":
         raise ReadError(
@@ -68,8 +68,10 @@ def from_numbers(
             f"it holds counts from {numbers.min()} to {numbers.max()}, and not their scale.\n"
             "Give it, as in --scale 0.04 --unit kelvin, or take it as a picture with --unit grey."
         )
-    units = [unit for unit in dict.fromkeys((declared, options.unit)) if unit and unit in DEGREES]
-    readings = list(product(scalings, units or [StoredUnit.CELSIUS]))
+    units = (declared, options.unit) if declared else (options.unit, StoredUnit.CELSIUS)
+    readings = list(
+        product(scalings, dict.fromkeys(unit for unit in units if unit and unit in DEGREES))
+    )
     if len(readings) > 1:
         readings.sort(key=lambda each: not _is_indoors(_read(values[::4, ::4], options, *each)))
     is_scaled, unit = readings[0]
