@@ -64,7 +64,7 @@ def flir_palettes(name: str, stops: NDArray[Any]) -> list[Palette]:
 def carried_palettes(segments: Iterable[tuple[str, bytes]]) -> list[Palette]:
     """Return the palette in the FLIR data of a JPEG's application segments, if there is one."""
     data = b"".join(part[8:] for name, part in segments if (name, part[:5]) == ("APP1", b"FLIR\0"))
-    record = data and data[flir._directory(data, 0)[0].get(_PALETTE_INFO, slice(0))]
+    record = data and data[flir.directory_at(data, 0)[0].get(_PALETTE_INFO, slice(0))]
     stops = record[_FIRST_COLOUR:][: 3 * int.from_bytes(record[:1])]
     if not stops or len(stops) % 3:
         return []
