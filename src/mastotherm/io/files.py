@@ -22,9 +22,11 @@ _UNDECODED = re.compile("[\udc80-\udcff]")  # how Python holds such a byte of a 
 
 def decode(data: bytes) -> str:
     """Return the text of bytes in the encodings that Windows, spreadsheets and cameras save."""
-    match = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    ).best()
+    )
+    # The library ranks by how natural a text looks, and a column of "21.7℃" does not.
+    match = min(matches, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
     if match is None:
         raise ReadError("it is not text in UTF-8, UTF-16 or Windows-1252.")
     return str(match)

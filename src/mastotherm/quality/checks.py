@@ -28,6 +28,7 @@ class Kind(StrEnum):
     MISSING = "missing"
     IMPLAUSIBLE = "implausible"
     REPAIRED = "repaired"
+    OPTION = "reading_option"
     BLURRED = "blurred"
     NO_TORSO = "no_torso"
     WRONG_VIEW = "wrong_view"
@@ -87,9 +88,9 @@ def check_file(image: Image, exam: Exam) -> Iterator[QualityWarning]:
 
 
 def check_pixels(image: Image, exam: Exam) -> Iterator[QualityWarning]:
-    """Notice dead pixels and hot objects, which were repaired when the file was read."""
+    """Pass on what reading the file noticed: repaired pixels, and options that did not apply."""
     for note in image.scan.notes:
-        yield QualityWarning(Kind.REPAIRED, note)
+        yield QualityWarning(Kind.OPTION if "--" in note else Kind.REPAIRED, note)
 
 
 def check_focus(image: Image, exam: Exam) -> Iterator[QualityWarning]:

@@ -32,8 +32,8 @@ def list_files(images: Path) -> tuple[Path, list[str]]:
 
 def is_named_as_image(path: Path) -> bool:
     """Tell whether a file is named as an image. If so, it is broken if unreadable, not a stray."""
-    is_text_matrix = path.suffix.lower() in (".txt", ".csv") and known_name(path.name)
-    return path.suffix.lower() in _IMAGE_SUFFIXES or bool(is_text_matrix)
+    is_matrix = path.suffix.lower() in (".txt", ".csv", ".xlsx", ".mat") and known_name(path.name)
+    return path.suffix.lower() in _IMAGE_SUFFIXES or bool(is_matrix)
 
 
 def is_synthetic(root: Path) -> bool:

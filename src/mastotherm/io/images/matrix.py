@@ -92,8 +92,7 @@ def read(data: Data, options: ImageOptions) -> Frames:
     """Read the frames of a text matrix."""
     common.check_size(len(data), LARGEST_TEXT)
     text = bytes(data)
-    # Valid UTF-8 is taken as such: a guess would go wrong where each cell ends in "℃".
-    if not text.isascii() and text.decode(errors="replace").encode() != text:
+    if not text.isascii():
         text = decode(text).encode()
     text = text.removeprefix(codecs.BOM_UTF8)
     if b"\n" not in text:
