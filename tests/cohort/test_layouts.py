@@ -112,6 +112,12 @@ def test_any_layout_gives_the_true_patients_or_a_question(with_table):
         ("normal/W2.txt|alterado/W1.txt|alterado/W3.txt", "W2|W1|W3"),
         ("sick/W1_visit1.txt|sick/W1_visit2.txt|healthy/W2_visit1.txt", "W1|W1|W2"),
         ("front.txt|left45.txt", "unnamed|unnamed"),
+        ("sick/BC-2020-01/a.npy|sick/BC-2020-02/a.npy", "BC-2020-01|BC-2020-02"),
+        ("Ana Post/a.npy|Ana Winter/a.npy|BC-T1/a.npy", "Ana Post|Ana Winter|BC-T1"),
+        ("porto/healthy/000.npy|porto/sick/001.npy", "000|001"),
+        ("P1_front.txt|P1_left.txt|P1Right.txt|P2_static.txt|P2_v2.txt", "P1|P1|P1|P2|P2"),
+        ("01-001/front.txt|01-002/front.txt|02-001/front.txt", "01-001|01-002|02-001"),
+        ("W1/F1.txt|W1/F2.txt|W2/F1.txt", "W1|W1|W2"),
         # The manual's layouts.
         ("Ana.csv|Ana_left45.csv|Bea.csv|Bea_2020-05-01.csv|Bea_frame3.csv", "Ana|Ana|Bea|Bea|Bea"),
         ("Ana/2020-05-01/left45.csv|Ana/2021-05-01/a.csv|May/2020-05-01/a.csv", "Ana|Ana|May"),
@@ -140,6 +146,10 @@ def test_these_need_no_question(names, expected):
         ("clinicA/P0/a.txt|clinicB/P0/a.txt", "gives 2 patients: clinicA-P0, clinicB-P0"),
         ("sick/1.txt|sick/2.txt|healthy/1.txt|healthy/2.txt", "gives 4 patients: healthy-1"),
         ("tuesday/front.txt|friday/front.txt", "gives 2 patients: friday, tuesday"),
+        ("porto/MRN10230.npy|porto/MRN10231.npy", "gives 2 patients: MRN10230"),
+        ("Ana_0min.txt|Ana_5min.txt|Bea_0min.txt|Bea_5min.txt", "gives 2 patients: Ana, Bea"),
+        ("L_P1.txt|R_P1.txt|L_P2.txt", '"*_{patient}" gives 2 patients: P1, P2'),
+        ("20200501_Ana.txt|20210607_Ana.txt|20200501_Bea.txt", "gives 2 patients: Ana, Bea"),
         ("W1.txt|W1 (2).txt|W2.txt", "gives 2 patients: W1, W2"),
         ("ana_front.txt|Ana_left45.txt", "gives 2 patients: Ana, ana"),
     ],
@@ -155,8 +165,14 @@ def test_these_get_a_question_with_a_pattern_that_was_tried(names, offer):
         ("porto/1.txt|porto/2.txt|lisbon/3.txt", "1|2|3"),
         ("1/1.txt|1/2.txt|2/1.txt|9/1.txt|9/2.txt", "1|1|2|9|9"),
         ("T0001/1.txt|T0001/2.txt|T0002/3.txt", "T0001|T0001|T0002"),
+        ("study2020/1.txt|study2020/2.txt|study2020/7.txt", "1|2|7"),
         ("T0001_1.txt|T0002_1.txt", "T0001_1|T0002_1"),
     ],
 )
 def test_a_number_in_the_table_is_not_taken_for_a_frame_or_the_reverse(names, expected):
     assert "|".join(patients(names.split("|"), listed=["1", "2", "3"]).values()) == expected
+
+
+def test_a_listed_name_does_not_swallow_a_longer_one():
+    found = patients(["Ana.txt", "Ana 2.txt", "Ana Maria.txt"], listed=["Ana"])
+    assert list(found.values()) == ["Ana", "Ana", "Ana Maria"]

@@ -198,3 +198,30 @@ def test_a_row_for_an_unknown_breast_says_nothing_of_it(put, study, right, label
     study.import_images("a", labels=put("t.csv", f"patient,diagnosis,laterality\n{rows}"))
     diagnosis = study.exams()[0].diagnosis
     assert (diagnosis.label, diagnosis.sides) == (label, {"right": sides})
+
+
+def test_a_second_clinic_with_dated_visits_is_told_by_its_ages(put, study):
+    put("a/P0/2020-01-02/front.npy", 0), put("b/P0/2021-03-04/front.npy", 1)
+    study.import_images("a", labels=put("a.csv", "patient,diagnosis,age\nP0,healthy,30"))
+    with pytest.raises(MastothermError, match="another diagnosis, age or site for P0"):
+        study.import_images("b", labels=put("b.csv", "patient,diagnosis,age\nP0,healthy,70"))
+    with pytest.raises(MastothermError, match="it has p0, and the study has P0"):
+        study.import_images(put("c/p0/front.npy", 2)[0])
+
+
+def test_a_copy_does_not_bring_back_a_woman_who_withdrew(put, study):
+    put("a/P1/x.npy", 0), put("a/P2/x.npy", 1)
+    study.import_images("a")
+    study.exclude("P1", reason="withdrew")
+    study.import_images(put("a/P9/x.npy", 0)[0])
+    shutil.rmtree("a/P1")
+    study.import_images("a")
+    assert set(study.circles()["image"]) == {"P2/x.npy"}
+
+
+def test_a_prefix_of_digits_keeps_each_row_with_her_images(put, study):
+    put("a/1/x.npy", 0), put("a/11/x.npy", 1)
+    study.import_images(
+        "a", labels=put("t.csv", "patient,diagnosis\n1,sick\n11,healthy"), prefix="1"
+    )
+    assert labels(study) == {"11": 1, "111": 0}

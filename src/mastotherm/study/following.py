@@ -43,11 +43,12 @@ def follow(
         if known[path][0] not in taken and _is_edited(known[path][0].scan, files[path][0]):
             earlier[path] = known[path]
             taken.add(known[path][0])
-    marked = store.journal.marked()
+    present = {image.id for image in store.imported_images()}
     replaced = [own[0] for path, own in known.items() if path in files and own[0] not in taken]
-    if names := [image.name for image in replaced if image.id in marked]:
+    if names := [image.name for image in replaced if image.id in present]:
         log.warning(
-            "Set aside the circles of files that now hold other pictures: %s", name_some(names)
+            "These files now hold other pictures, so any drawn circles are set aside: %s",
+            name_some(names),
         )
     return earlier
 
@@ -75,5 +76,22 @@ def carry_exclusions(
             # Under an ID that is another woman's, only these images are hers.
             for image in images if now in pictured else [None]:
                 store.journal.decide(now, image, decision)
+            if was not in {each.patient for each in owners.values()} and now.endswith(was):
+                store.journal.decide(was, None, None)  # a prefix frees the ID for another woman
             note = f" {was} was excluded, so they stay out."
         log.warning("Moved %s from %s to %s.%s", count(len(images), "image"), was, now, note)
+
+
+def exclude_copies(store: Store) -> None:
+    """Exclude each picture of an excluded patient that has come in under another ID as well."""
+    decisions = store.journal.decisions()
+    out = {patient: own for patient, own in decisions.items() if own.excluded}
+    images = store.imported_images() if out else []
+    hers = {i.scan.digest: out[i.identity.patient] for i in images if i.identity.patient in out}
+    for image in images:
+        is_open = not {image.id, image.identity.patient} & decisions.keys()
+        if is_open and image.scan.digest and (decision := hers.get(image.scan.digest)):
+            store.journal.decide(image.identity.patient, image, decision)
+            log.warning(
+                "%s is a copy of an excluded patient's picture, so it stays out.", image.name
+            )

@@ -1,19 +1,24 @@
 """Whose each file of an import is, given its path, the table and what the study knows."""
 
 import logging
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from mastotherm.core.errors import ReadError, count, name_some
 from mastotherm.core.exams import BY_ROW, Identity, Image, Root, Scan
+from mastotherm.core.text import plain
 from mastotherm.io.cohort.diagnoses import Entry
-from mastotherm.io.cohort.lookup import match_numbers, match_patients
+from mastotherm.io.cohort.lookup import loose_id, match_numbers, match_patients
 from mastotherm.io.cohort.patients import Record
+from mastotherm.io.tables import number
 from mastotherm.study.following import Earlier, follow
 from mastotherm.study.store.store import Store
 
 log = logging.getLogger(__name__)
+
+_FOLLOW_UP = 5  # years
 
 
 def earlier_images(
@@ -26,15 +31,15 @@ def earlier_images(
         return patient == image.identity.patient or path.relative_to(root.path) == Path(image.file)
 
     ids = {image.scan.digest: image for image in store.imported_images()}
-    moved_roots = {
-        image.root.path
-        for path, (scan, *_) in files.items()
-        if (image := ids.get(scan.digest)) and is_hers(image, path)
-    }
+    # By folder: how many more of its pictures are here under their own ID than under another.
+    votes: Counter[Path] = Counter()
+    for path, (scan, *_) in files.items():
+        if image := ids.get(scan.digest):
+            votes[image.root.path] += 1 if is_hers(image, path) else -1
 
     def may_move(image: Image, path: Path) -> bool:
         is_in_sight = image.path.is_relative_to(root.path) or image.path.parent.exists()
-        return is_in_sight or image.root.path in moved_roots
+        return is_in_sight or is_hers(image, path) or votes[image.root.path] > 0
 
     return follow(files, store, may_move)
 
@@ -73,21 +78,21 @@ def respelt(
 ) -> list[Entry]:
     """Give the table's IDs the folder's prefix, and the letters that only the files' IDs have."""
     bare = {patient.removeprefix(root.prefix) for patient in own}
-    written = {entry.patient for entry in entries} - {"", *own}
-    matches = match_patients(written, bare) if root.prefix else {}
-    is_matched = match_patients(
-        {e.patient for e in entries}, {*own, *(() if root.prefix else others)}
-    )
-    if not (matches or is_matched) and (matches := match_numbers(written, bare)):
+    written = {entry.patient for entry in entries} - {""}
+    matches = match_patients(written, bare)
+    if root.prefix and len(match_patients(written, own)) > len(matches):
+        return list(entries)  # they have the prefix already
+    is_matched = matches or (not root.prefix and match_patients(written, others))
+    if not is_matched and (matches := match_numbers(written, bare)):
         log.info("The IDs match by their numbers: the table's %s is %s.", *min(matches.items()))
-
-    def spelt(patient: str) -> str:
-        is_done = patient not in written or (
-            patient not in matches and patient.startswith(root.prefix)
+    elif not root.prefix:
+        return list(entries)
+    return [
+        replace(
+            each, patient=each.patient and root.prefix + matches.get(each.patient, each.patient)
         )
-        return patient if is_done else root.prefix + matches.get(patient, patient)
-
-    return [replace(entry, patient=spelt(entry.patient)) for entry in entries]
+        for each in entries
+    ]
 
 
 def check_same_women(
@@ -106,20 +111,26 @@ def check_same_women(
         {i.identity.patient for i in elsewhere},
     )
     pictures = {(image.identity.patient, image.scan.digest) for image in elsewhere}
+    new, spellings = list(new), {loose_id(patient): patient for patient in pictured}
+    for patient in {identity.patient for identity, _ in new} - pictured:
+        if known := spellings.get(loose_id(patient)):
+            raise ReadError(
+                f"it has {patient}, and the study has {known}. Are they one woman?\n"
+                f"If so, rename her files to {known}. If not, give a prefix, as in --prefix B-."
+            )
     shared = [(identity, scan) for identity, scan in new if identity.patient in pictured]
     proven = {each.patient for each, scan in shared if (each.patient, scan.digest) in pictures}
     doubtful = {each.patient: each for each, _ in shared if each.patient not in proven}
     taken = [
         each.patient for each, _ in shared if each.patient in doubtful and place(each) in places
     ]
-    differing = [
-        patient
-        for patient in doubtful
-        if (was := stored[patient].diagnosis.label) is not None
-        and {*records[patient].table, *records[patient].folders} - {was}
-    ]
+    differing = [patient for patient in doubtful if _differ(stored[patient], records[patient])]
     if taken or differing:
-        why = "another diagnosis" if differing else "other pictures of the same visit and view"
+        why = (
+            "another diagnosis, age or site"
+            if differing
+            else "other pictures of the same visit and view"
+        )
         raise ReadError(
             f"the study has {len(doubtful):,} of these IDs already, and has {why} for "
             f"{name_some(dict.fromkeys(differing or taken), most=3)}. Are they the same women?\n"
@@ -132,3 +143,17 @@ def check_same_women(
             "the folder again with --prefix.",
             *(count(len(doubtful), "patient"), name_some(doubtful, most=3)),
         )
+
+
+def _differ(was: Record, now: Record) -> bool:
+    """Whether two records seem to be of two women."""
+    label = was.diagnosis.label
+    old, new = (
+        {plain(name): text for name, text in each.covariates.items()} for each in (was, now)
+    )
+    before, after = (number(each.get("age", "")) for each in (old, new))
+    return bool(
+        (label is not None and {*now.table, *now.folders} - {label})
+        or (before and after and abs(after - before) > _FOLLOW_UP)
+        or any(old[name] != new.get(name, old[name]) for name in old.keys() & {"site", "clinic"})
+    )

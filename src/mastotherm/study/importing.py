@@ -21,7 +21,7 @@ from mastotherm.io.cohort.patients import Record, apply_table
 from mastotherm.io.cohort.updating import Listing, merge
 from mastotherm.pipeline.annotations import annotate
 from mastotherm.pipeline.reading import check_fit, identify, list_root, scan_root
-from mastotherm.study.following import carry_exclusions
+from mastotherm.study.following import carry_exclusions, exclude_copies
 from mastotherm.study.identifying import check_same_women, earlier_images, identities_of, respelt
 from mastotherm.study.store.store import Store
 
@@ -94,6 +94,7 @@ def import_into(store: Store, request: Request, cache: Cache, jobs: int | None) 
             if identities[image.path].source == BY_ROW:
                 store.put_identity(image, identities[image.path])
         carry_exclusions(store, earlier, identities, before)
+        exclude_copies(store)
         store.put_patients(records)
         store.put_roles(roles)
         if annotations:

@@ -1,7 +1,7 @@
 """Choosing the part of each path that names the patient, and asking where two parts could."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -20,8 +20,13 @@ Chosen = Mapping[Parsed, Part | None]
 #: By path, the pieces that together would name her.
 Reading = Mapping[Parsed, Sequence[Piece]]
 
-_ENDING = re.compile(r"(.+?)[ _.(-]+([^ _.()-]+)\)?|(.*\d)([^\W\d_])|([^\W\d_]{3,})(\d)")
-_CAMERA = re.compile(rf"(.+?)[ _.-]+{words.GENERIC.pattern}", re.IGNORECASE)
+_ENDING = re.compile(
+    r"(.+?)[ _.(-]+([^ _.()-]+)\)?|(.*\d)([^\W\d_]+)|([^\W\d_]{3,})(\d)|(.+[a-z])([A-Z][a-z]+)"
+)
+_BEGINNING = re.compile(r"([^ _.-]+)[ _.-]+(.+)")
+_CAMERA = re.compile(
+    rf"(.+?)[ _.-]+(?:{words.GENERIC.pattern}|{words.PERHAPS_VISIT.pattern})", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -96,7 +101,7 @@ def _patients_column(columns: Sequence[Mapping[Parsed, Part]]) -> tuple[Chosen, 
         outer[path].position < path.diagnosis < inners[0][path].position for path in outer
     ):
         pairs = {(outer[path].text, inners[0][path].text) for path in outer}
-        if len(pairs) == len(names(inners[0])) and not all(map(_is_id, names(outer))):
+        if len(pairs) == len(names(inners[0])) and not all(map(words.is_id, names(outer))):
             return _patients_column(inners)
     for number, column in enumerate(columns):
         if all(map(words.PATIENT.fullmatch, names(column))):
@@ -114,10 +119,6 @@ def _patients_column(columns: Sequence[Mapping[Parsed, Part]]) -> tuple[Chosen, 
     return outer, None
 
 
-def _is_id(text: str) -> bool:
-    return bool(words.CODE.fullmatch(text) or words.PATIENT.fullmatch(text))
-
-
 def _is_within_one_patient(outer: Mapping[Parsed, Part], inner: Mapping[Parsed, Part]) -> bool:
     """Whether inner names are a patient's visits or pictures. Those recur, and patients do not."""
     pairs = {(outer[path].text, inner[path].text) for path in outer}
@@ -128,13 +129,15 @@ def _is_within_one_patient(outer: Mapping[Parsed, Part], inner: Mapping[Parsed, 
         return False
     if all(map(perhaps_time, values)):
         return True
-    if any(map(_is_id, values)):
-        return False
+    recur = len(values) < len(pairs)
+    are_codes = all(words.CODE.fullmatch(group) or group.isdecimal() for group in groups)
+    if any(map(words.is_id, values)):
+        return recur and are_codes and not any(map(words.PATIENT.fullmatch, values))
     if all(value.isdecimal() or len(value) == 1 for value in values):
         return len(values) <= len(groups)
     is_series = len({value.rstrip("0123456789") for value in values}) == 1
-    are_codes = all(words.CODE.fullmatch(group) or group.isdecimal() for group in groups)
-    return len(values) < len(groups) or (len(values) < len(pairs) and (is_series or are_codes))
+    is_routine = len(groups) > 2 and len(pairs) == len(groups) * len(values)
+    return len(values) < len(groups) or (recur and (is_series or are_codes or is_routine))
 
 
 def doubts_about(
@@ -142,8 +145,8 @@ def doubts_about(
 ) -> Iterator[Doubt]:
     """Yield the doubts about the IDs themselves. Those that a table lists are spelt rightly."""
     named = {path: part for path, part in chosen.items() if part}
-    yield from _series(named, options)
-    yield from _restarts({**named, **listed}, listed.keys(), options, strict=strict)
+    yield from _series(named, listed, options)
+    yield from _restarts({**named, **listed}, options, strict=strict)
     spellings = defaultdict(set)
     for part in named.values():
         spellings[loose_id(part.text)].add(part.text)
@@ -165,26 +168,38 @@ def _divides(folder: str) -> bool:
     return not (words.is_generic(folder) or any(each.fullmatch(folder) for each in known))
 
 
-def _series(named: Mapping[Parsed, Part], options: TableOptions) -> Iterator[Doubt]:
-    """ana_1, ana_2, bea_1 or P1_a, P1_b may be frames, but case_1, case_2 are patients."""
-    starts, series = _starts(named, options), defaultdict(set)
-    for path, start in starts.items():
-        series[start.text].add(named[path].text)
-    repeated = [start for start, texts in series.items() if len(texts) > 1]
-    if repeated and (len(series) > 1 or repeated[0][-1].isdecimal()):
-        yield Doubt.between(starts, named)
+def _series(
+    named: Mapping[Parsed, Part], listed: Mapping[Parsed, Part], options: TableOptions
+) -> Iterator[Doubt]:
+    """ana_1, ana_2, bea_1 or L_P1, R_P1 may be pictures, but case_1, case_2 are patients."""
+    readings = _ends(named), _starts(named, options)
+    for cores in readings:
+        series = defaultdict(set)
+        fewer, more = {**listed, **cores}, {**listed, **named}
+        for path, core in fewer.items():
+            series[core.text].add(more[path].text)
+        repeated = [core for core, texts in series.items() if len(texts) > 1]
+        if repeated and (len(series) > 1 or repeated[0][-1].isdecimal()):
+            yield Doubt.between(fewer, more, *(each for each in readings if each is not cores))
 
 
 def _starts(named: Mapping[Parsed, Part], options: TableOptions) -> dict[Parsed, Part]:
-    """Each name without an ending that may only count her pictures."""
+    """Each name without an ending that may only tell her pictures apart."""
+    halves = {part.text: _halves(part.text) for part in named.values()}
+    endings = Counter(start for start, _ in halves.values())
+    # An ending that several of the repeated starts have is a step of the exam, unlike a surname.
+    steps = Counter(e for text, (s, e) in halves.items() if endings[s] > 1 and " " not in text)
     starts = {}
     for path, (position, text) in named.items():
-        match = _ENDING.fullmatch(text)
-        start, ending = filter(None, match.groups()) if match else (text, "")
-        if camera := _CAMERA.fullmatch(start):  # as in W1_IR_0412
-            start = camera[1]
-        is_numbered = start[-1].isdecimal()
-        is_series = is_numbered or (position == path.last and words.is_generic(ending))
+        start, ending = halves[text]
+        is_numbered, is_file = start[-1].isdecimal(), position == path.last
+        is_word = words.VIEW.fullmatch(ending) or words.PERHAPS_VISIT.fullmatch(ending)
+        is_series = (
+            is_numbered or words.is_generic(ending) or is_word or steps[ending] > 1
+            if is_file
+            else words.PERHAPS_VISIT.fullmatch(ending)
+            or (is_numbered and (words.PATIENT.fullmatch(start) or not ending.isdecimal()))
+        )
         is_label = (
             folder_label(start, options) is not None
             or words.BATCH.fullmatch(start)
@@ -195,8 +210,25 @@ def _starts(named: Mapping[Parsed, Part], options: TableOptions) -> dict[Parsed,
     return starts
 
 
+def _halves(text: str) -> tuple[str, str]:
+    match = _ENDING.fullmatch(text)
+    start, ending = filter(None, match.groups()) if match else (text, "")
+    return (inner[1] if (inner := _CAMERA.fullmatch(start)) else start), ending
+
+
+def _ends(named: Mapping[Parsed, Part]) -> dict[Parsed, Part]:
+    """Each name without a first word that may be a side or a date."""
+    ends = {}
+    for path, (position, text) in named.items():
+        first, rest = match.groups() if (match := _BEGINNING.fullmatch(text)) else ("", text)
+        is_mark = words.PERHAPS_DAY.fullmatch(first) and not rest.isdecimal()
+        is_mark = is_mark or first.lower() in ("l", "r", "left", "right")
+        ends[path] = Part(position, rest if is_mark or words.is_id(rest) else text)
+    return ends
+
+
 def _restarts(
-    named: Mapping[Parsed, Part], listed: Collection[Parsed], options: TableOptions, *, strict: bool
+    named: Mapping[Parsed, Part], options: TableOptions, *, strict: bool
 ) -> Iterator[Doubt]:
     """One ID in two batches or classes may be two women, if each counts from the start."""
     members, places = defaultdict(set), defaultdict(set)
@@ -210,11 +242,10 @@ def _restarts(
         return
     sections = set[tuple[str, ...]]().union(*repeated.values())
     most = len(repeated) > max(1, min(len(members[each]) for each in sections) / 2)
-    # A few IDs in two classes get a finding of their own, and a table vouches for a few.
+    # A few IDs in two classes get a finding of their own.
     labels = [{folder_label(text, options) for text in each} - {None} for each in sections]
     is_conflict = not strict and all(labels) and len(set[int | None]().union(*labels)) > 1
-    vouched = {named[path].text for path in listed}
-    if most or not (is_conflict or repeated.keys() <= vouched):
+    if most or not is_conflict:
         apart = {
             path: [*((path.components.index(text), text) for text in path.sections(part)), part]
             for path, part in named.items()

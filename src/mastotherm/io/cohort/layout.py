@@ -103,6 +103,10 @@ def _parse_all(names: Sequence[str], options: TableOptions) -> Iterator[Parsed]:
     class_places = {
         (own[:n], len(own)) for own in folders for n in range(len(own)) if is_class[own[n]]
     }
+    below = defaultdict(set)  # a folder that holds both classes is no patient's
+    for own in set(folders):
+        for n in (n for n, text in enumerate(own) if n and is_class[text]):
+            below[own[:n]].add(folder_label(own[n], options))
     for name, own in zip(names, folders, strict=True):
         groups = {n for n, text in enumerate(own) if is_class[text] or words.VIEW.fullmatch(text)}
         classes = {
@@ -110,6 +114,9 @@ def _parse_all(names: Sequence[str], options: TableOptions) -> Iterator[Parsed]:
             for n, text in enumerate(own)
             if is_class[text]
             or ((own[:n], len(own)) in class_places and not any(map(str.isdigit, text)))
+        }
+        classes |= {
+            n for n in range(len(own)) if len(below[own[: n + 1]]) > 1 and not words.is_id(own[n])
         }
         yield parse(name, groups, classes)
 
@@ -138,7 +145,7 @@ def _by_table(paths: Sequence[Parsed], listed: set[str]) -> tuple[dict[Parsed, P
                 if outer and place in proven and len(contexts[place]) > len(outer):
                     inner[path] = part
             elif not (_is_weak(part.text) and above) or (
-                place in proven and not above[-1][-1].isdigit()
+                place in proven and not words.is_id(above[-1]) and not above[-1].isdecimal()
             ):
                 found[path] = part
     return found, [Doubt.between({path: found[path] for path in inner}, inner)] if inner else []
@@ -159,9 +166,16 @@ def _listed_parts(path: Parsed, listed: set[str]) -> Iterator[Part]:
             if (is_file and not start and not words.DATE.match(text))
             or (not _is_weak(span) and (is_file or any(map(str.isdigit, span))))
         ]
+        # "Ana Maria" is not the table's Ana.
+        options = [o for o in options if o[-1:].isdigit() or not _goes_on(o, heads[-1])]
         hit = next((each for each in options if loose_id(each) in listed), None)
         if hit and position not in path.groups:
             yield Part(position, hit)
+
+
+def _goes_on(span: str, name: str) -> bool:
+    rest = words.PERHAPS_VISIT.sub("", name.replace(span, "", 1))
+    return span in name and " " in rest[:1] + rest[-1:] and not words.is_generic(rest)
 
 
 def _is_weak(patient: str) -> bool:
@@ -172,14 +186,18 @@ def _like_the_others(paths: Sequence[Parsed], in_table: Mapping[Parsed, Part]) -
     """A patient whom the table lacks is where the table's patients are in paths as deep."""
     places = Counter((path.last, part.position) for path, part in in_table.items())
     usual = {depth: position for (depth, position), _ in reversed(places.most_common())}
-    own = (
-        (p, part)
-        for p in paths
-        for part in p.candidates[::-1]
-        if part.position == usual.get(p.last)
-    )
-    return {
-        path: part
-        for path, part in own
-        if part == path.candidates[0] or not words.is_generic(part.text)
+    numbered = {
+        tuple(path.components[:-1])
+        for path, part in in_table.items()
+        if part.position == path.last and part.text.isdecimal()
     }
+    found: dict[Parsed, Part | None] = {}
+    for path in paths:
+        there = [part for part in path.candidates if part.position == usual.get(path.last)]
+        if tuple(path.components[:-1]) in numbered:
+            there = [Part(path.last, path.components[-1])] * path.components[
+                -1
+            ].isdecimal() or there
+        if there:
+            found[path] = there[0]
+    return found

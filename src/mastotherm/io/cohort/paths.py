@@ -9,9 +9,13 @@ from typing import NamedTuple
 
 from mastotherm.core.text import fold
 from mastotherm.io.cohort import words
-from mastotherm.io.cohort.words import GAP, is_generic
+from mastotherm.io.cohort.words import GAP, is_generic, is_id
 
 _MARKERS = (words.VIEW, words.DATE, words.FRAME, words.VISIT, words.DAY)
+# After a name that ends in a number, as in W1_v2 and W1_left, these are no part of it.
+_AFTER_AN_ID = re.compile(
+    rf"(?<=\d)[ _.\0-]*(?:{words.PERHAPS_VISIT.pattern}(?!\d)|{words.GENERIC.pattern})", re.I
+)
 _LONG_COUNTER = re.compile(r".*\d{5}.*")
 
 
@@ -86,7 +90,9 @@ def parse(name: str, groups: Collection[int], classes: Collection[int]) -> Parse
     candidates: list[Part] = []
     for part in (part for part in found if not _is_container(part.text)):
         is_file = part.position == len(components) - 1
-        says_nothing = is_file and (is_generic(part.text) or _LONG_COUNTER.fullmatch(part.text))
+        # Under a folder such as "porto", a long number may be a hospital's ID.
+        is_counter = _LONG_COUNTER.fullmatch(part.text) and any(is_id(c.text) for c in candidates)
+        says_nothing = is_file and (is_generic(part.text) or is_counter)
         if not candidates or not (says_nothing or any(_repeats(part, c) for c in candidates)):
             candidates.append(part)
     return Parsed(name, components, candidates, groups, max(classes, default=-1))
@@ -116,8 +122,7 @@ def _without_markers(text: str, *, is_folder: bool) -> tuple[str, ...]:
         return ()
     for marker in _MARKERS:
         text = marker.sub("\0", text)
-    # These mark a visit only after a name, as in W1_v2.
-    text = re.sub(rf"(?<=\w)[ _.-]+(?:{words.PERHAPS_VISIT.pattern})(?!\d)", "\0", text, flags=re.I)
+    text = _AFTER_AN_ID.sub("\0", text)
     return tuple(filter(None, map(_trimmed, text.split("\0"))))
 
 

@@ -30,19 +30,19 @@ DATE = re.compile(r"(?<!\d)(19|20)\d\d[-_.](0[1-9]|1[0-2])[-_.](0[1-9]|[12]\d|3[
 FRAME = _whole(f"frame{_NUMBER}")
 #: One of a patient's visits.
 VISIT = _whole(
-    rf"(?:visita?|follow[ _-]?up|time[ _-]?point){_MARK}?|baseline|(?:pre|post)(?:[ _-]?op)?"
-    r"|before|after|(?:first|second|third)[ _-]visit"
+    rf"(?:visita?|follow[ _-]?up|time[ _-]?point){_MARK}?|baseline|(?:pre|post)[ _-]?op"
+    r"|(?:first|second|third)[ _-]visit"
 )
 #: A time at which many patients may have come.
 DAY = _whole(
-    rf"{_WEEKDAYS}|morning|afternoon|evening|spring|autumn|winter|(?:day|week|month|year){_NUMBER}"
-    rf"|\d\d?[-_.]\d\d?[-_.](?:19|20)\d\d"
-    rf"|(?<!\d)(?:19|20)\d\d-(?:0[1-9]|1[0-2])(?![-\d])|(?:{_MONTHS})[ _-]?(?:19|20)\d\d"
+    rf"{_WEEKDAYS}|morning|afternoon|evening|(?:day|week|month|year){_NUMBER}"
+    rf"|\d\d?[-_.]\d\d?[-_.](?:19|20)\d\d|(?:{_MONTHS})[ _-]?(?:19|20)\d\d"
 )
-#: These are visits or times, unless they are all that could name a patient.
-PERHAPS_VISIT = _whole(rf"(?:exam|session){_MARK}|[vt]\d")
+#: These may be visits or times, but also a patient's ID or a part of it.
+PERHAPS_VISIT = _whole(rf"(?:exam|session){_MARK}|[vt]\d|pre|post|before|after")
 PERHAPS_DAY = _whole(
-    rf"{_MONTHS}|mon|tue|wed|thu|fri|sat|sun|summer|(?:19|20)\d\d(?:[01]\d[0-3]\d)?"
+    rf"{_MONTHS}|mon|tue|wed|thu|fri|sat|sun|spring|summer|autumn|winter"
+    r"|(?:19|20)\d\d(?:[01]\d[0-3]\d|-0[1-9]|-1[0-2])?"
 )
 #: A part of the cohort, within which the IDs may start again.
 BATCH = _whole(
@@ -53,7 +53,7 @@ BATCH = _whole(
 )
 #: Says what a file holds, and not whose it is.
 GENERIC = _whole(
-    r"ir|img|images?|imagem|imagens|flir|dsc|dc|msx|pic|pictures?|photos?|scans?|captures?|shots?"
+    r"ir|dn|img|images?|imagem|imagens|flir|dsc|dc|msx|pic|pictures?|photos?|scans?|captures?|shots?"
     r"|snap(?:shot)?s?|therm(?:al|o|ograms?|ography)?|temp(?:eratures?)?|matri(?:x|ces|z|zes)"
     r"|data(?:set)?|raw|exports?|files?|records?|rec|seq|sequence|video|film|frames?|views?|exams?"
     r"|breasts?|left|right|lateral|oblique|side|static|dynamic|rest|cold|cool(?:ed|ing)?|gr[ae]y"
@@ -73,6 +73,11 @@ def is_generic(text: str) -> bool:
     """Tell whether a name is only a counter or a common word, as ``IR_0412`` and ``a`` are."""
     rest = GENERIC.sub(" ", text)
     return bool(re.fullmatch(r"[\W\d_]*|[\W_]*[^\W\d_][\W_]*|(?:[\W\d_]*[\W_])[^\W\d_]", rest))
+
+
+def is_id(text: str) -> bool:
+    """Tell whether a name has the form of a patient's ID, as W12 and Patient_7 have."""
+    return bool(CODE.fullmatch(text) or PATIENT.fullmatch(text))
 
 
 def tokens(text: str) -> list[re.Match[str]]:
