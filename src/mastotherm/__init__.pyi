@@ -14,6 +14,7 @@ from .pipeline.reading import read_exams
 from .regions.patches import cut_patches
 from .study.auditing import audit
 from .study.inspecting import inspect
+from .study.measuring import measure
 from .study.predicting import predict
 from .study.recalibrating import recalibrate
 from .study.study import Study
@@ -41,6 +42,7 @@ __all__ = [
     "features",
     "inspect",
     "make_method",
+    "measure",
     "predict",
     "read_exams",
     "read_thermogram",

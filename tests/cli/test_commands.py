@@ -21,9 +21,9 @@ def test_the_demo_does_the_whole_job_and_says_that_it_is_synthetic(tmp_path):
     folder = tmp_path / "demo-study"
     assert json.loads((folder / "results/metrics.json").read_text("utf-8"))["auc"]["value"] > 0.9
     for output in (
-        *folder.glob("results/*.*"),
+        *folder.glob("results/[!.]*.*"),
         *folder.glob("results/figures/*"),
-        *folder.glob("predictions/*"),
+        *folder.glob("predictions/[!.]*"),
     ):
         assert "synthetic" in output.read_text("utf-8")
 

@@ -32,6 +32,7 @@ from mastotherm.cli.recalibrating import recalibrate
 from mastotherm.cli.serving import annotate, score
 from mastotherm.cli.training import compare, evaluate, train
 from mastotherm.core.errors import CohortError, count
+from mastotherm.report import wording
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -234,6 +235,25 @@ def predict(
     given: dict[str, Any] = {"circles": circles, "pattern": pattern, "options": reading.options}
     result = mastotherm.predict(model, images, out=out, **given, **vars(workers))
     summaries.say(*summaries.predicted(result, out), synthetic=result.synthetic, scores=True)
+
+
+@app.command()
+@grouped
+def measure(
+    images: Annotated[Path, typer.Argument(metavar="IMAGES", help="A folder, a file or a study.")],
+    *,
+    out: Annotated[Path, option("Gets measurements.csv and report.html.", "DIR")],
+    circles: CirclesFile = None,
+    pattern: Pattern = None,
+    reading: Reading,
+    jobs: Jobs = None,
+) -> None:
+    """Measure each breast's temperatures, without a model."""
+    given: dict[str, Any] = {"circles": circles, "pattern": pattern, "options": reading.options}
+    result = mastotherm.measure(images, out=out, jobs=jobs, **given)
+    summaries.say(
+        *summaries.measured(result, out), wording.NO_DIAGNOSIS, synthetic=result.synthetic
+    )
 
 
 @app.command()

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mastotherm.models.prediction import Prediction
     from mastotherm.quality.checks import Finding
     from mastotherm.study.study import Imported
+    from mastotherm.thermometry.table import Measurements
 
 log = logging.getLogger(__name__)
 
@@ -223,6 +224,24 @@ def predicted(
     yield f"The model's cross-validated AUC is {wording.interval(metrics['auc'])}."
     yield f"{wording.verdict(metrics['audit'])}. {metrics['audit']['sentence']}"
     yield wording.probes(metrics)
+    yield f"Report: {out / 'report.html'}"
+
+
+def measured(result: Measurements, out: Path) -> Iterator[str]:
+    """List the first visits' temperatures."""
+    visits = result.visits
+    done = sum(bool(visit.temperatures.frames) for visit in visits)
+    yield f"Measured {done:,} of {count(len(visits), 'visit')}:"
+    rows = [
+        (v.exam.patient, f"visit {v.exam.visit}", wording.temperatures(v))
+        for v in visits[:_MAX_ROWS]
+    ]
+    yield from _table(*rows)
+    if len(visits) > _MAX_ROWS:
+        yield f"  and {len(visits) - _MAX_ROWS:,} more in {out / 'measurements.csv'}"
+    if warned := [visit.exam.patient for visit in visits if visit.warnings]:
+        yield f"The table has warnings for {name_some(dict.fromkeys(warned))}."
+    yield f"Percentiles are among {result.reference}."
     yield f"Report: {out / 'report.html'}"
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 #: Each part of the package imports only from the parts before it. A test enforces this.
 LAYERS = (
-    *("core", "io", "regions", "quality", "features", "pipeline", "statistics", "models"),
-    *("evaluation", "report", "study", "synthetic", "web", "cli"),
+    *("core", "io", "regions", "quality", "features", "pipeline", "statistics"),
+    *("thermometry", "models", "evaluation", "report", "study", "synthetic", "web", "cli"),
 )
 
 

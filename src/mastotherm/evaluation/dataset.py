@@ -16,8 +16,7 @@ from mastotherm.io.cohort.covariates import DATE, Column, column_name, covariate
 from mastotherm.io.cohort.where import selected
 from mastotherm.models.distribution import UNFAMILIAR, unsuited
 from mastotherm.models.patients import Frame, Patient, Probed, groups_of, patient_of, voting_groups
-from mastotherm.models.prediction import reasons
-from mastotherm.pipeline.measuring import Measured, Measurement, decline
+from mastotherm.pipeline.measuring import Measured, Measurement, decline, reasons
 from mastotherm.quality.checks import Finding
 from mastotherm.quality.policy import Checked
 

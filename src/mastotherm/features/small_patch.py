@@ -8,7 +8,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from mastotherm.core.types import Floats, Mask, Side, Unit
+from mastotherm.core.types import Doubles, Floats, Mask, Side, Unit
 from mastotherm.regions.patches import Patch, Patches
 
 RADIUS = 50  # pixels
@@ -22,6 +22,7 @@ _INNER = (np.hypot(DOWN, OUTWARDS) < 0.88) & (np.hypot(DOWN + 0.2, OUTWARDS - 0.
 _MIN_CORE = 0.05 * CIRCLE_AREA
 
 _BLACK, _WHITE = 20, 37  # °C; a usual span for a picture of a patient in a cool room
+PER_LEVEL = (_WHITE - _BLACK) / 255
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,8 +80,12 @@ def in_degrees(patches: Patches) -> Patches:
     """Map grey levels to nominal °C, so that bins and thresholds apply. Leave °C as it is."""
     if all(patch.unit is Unit.CELSIUS for patch in patches.values()):
         return patches
-    per_level = np.float32((_WHITE - _BLACK) / 255)
     return {
-        side: Patch(_BLACK + per_level * patch.values, patch.mask)
+        side: Patch(_BLACK + np.float32(PER_LEVEL) * patch.values, patch.mask)
         for side, patch in patches.items()
     }
+
+
+def as_levels(nominal: Doubles) -> Doubles:
+    """Turn nominal °C back into grey levels."""
+    return (nominal - _BLACK) / PER_LEVEL

@@ -1,7 +1,6 @@
 """What `Model.predict` returns."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,7 +12,7 @@ from mastotherm.core.errors import count, name_some
 from mastotherm.core.exams import Exam, Image
 from mastotherm.models.method import Method
 from mastotherm.models.patients import Patient, Score, patient_of
-from mastotherm.pipeline.measuring import Measurement
+from mastotherm.pipeline.measuring import Measured, Measurement, noticed, reasons
 
 COLUMNS = {
     **{"patient": str, "visit": str, "probability": float, "decision": int},
@@ -80,12 +79,7 @@ class ScoredExam:
     @property
     def warnings(self) -> list[str]:
         """All that was noticed about the images of a scored exam, those left out included."""
-        noticed = (
-            (each.image.name, message)
-            for each in self.measurements
-            for message in ([f"left out: {each.refusal}"] if each.refusal else each.warnings)
-        )
-        return [*_by_message(noticed), *self.model_warnings] if self.score else []
+        return [*noticed(self.measurements), *self.model_warnings] if self.score else []
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -96,6 +90,10 @@ class Prediction:
     method: Method
     validation: Mapping[str, Any]
     synthetic: bool
+
+    @property
+    def measured(self) -> Measured:
+        return {each.exam: each.measurements for each in self.exams}
 
     @property
     def patients(self) -> pl.DataFrame:
@@ -113,15 +111,3 @@ class Prediction:
             for each in self.exams
         ]
         return pl.DataFrame(rows, schema=COLUMNS, orient="row")
-
-
-def reasons(measurements: Iterable[Measurement]) -> str:
-    """Say in one text why these images were refused."""
-    return " ".join(_by_message((m.image.name, m.refusal) for m in measurements if m.refusal))
-
-
-def _by_message(noticed: Iterable[tuple[str, str]]) -> list[str]:
-    images = defaultdict(list)
-    for image, message in noticed:
-        images[" ".join(message.split())].append(image)
-    return [f"{name_some(names, most=1)}: {message}" for message, names in images.items()]

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from itertools import chain
@@ -55,6 +55,12 @@ class Measurement:
     warnings: Sequence[str] = ()
     #: Why it has no circles or no features.
     refusal: str | None = None
+    #: Whether only a model refused it. Its temperatures can then still be measured.
+    declined: bool = False
+
+    @property
+    def is_sound(self) -> bool:
+        return self.declined or not self.refusal
 
     @cached_property
     def circles(self) -> Circles:
@@ -137,18 +143,46 @@ def _complete(
 def decline(measurements: Sequence[Measurement], why: Mapping[int, str]) -> list[Measurement]:
     """Refuse some more images. ``why`` goes by their position among those not yet refused."""
     positions = iter(range(len(measurements)))
-    return [m if m.refusal else replace(m, refusal=why.get(next(positions))) for m in measurements]
+    return [m if m.refusal else _declined(m, why.get(next(positions))) for m in measurements]
+
+
+def _declined(each: Measurement, why: str | None) -> Measurement:
+    return replace(each, refusal=why, declined=bool(why))
 
 
 def without_lone_breasts(measured: Measured) -> Measured:
     """Refuse each exam in which a breast seems absent, for a method that compares the two."""
     why = f"{LONE_BREAST} The model compares the two. If she has both, draw their circles."
     return {
-        exam: [replace(m, refusal=m.refusal or why) for m in own]
-        if any(LONE_BREAST in m.warnings and not m.refusal for m in own)
-        else own
+        exam: [m if m.refusal else _declined(m, why) for m in own] if has_lone_breast(own) else own
         for exam, own in measured.items()
     }
+
+
+def has_lone_breast(measurements: Iterable[Measurement]) -> bool:
+    """Tell whether a breast seems absent in any usable image of a visit."""
+    return any(LONE_BREAST in each.warnings and each.is_sound for each in measurements)
+
+
+def reasons(measurements: Iterable[Measurement]) -> str:
+    """Say in one text why these images were refused."""
+    return " ".join(_by_message((m.image.name, m.refusal) for m in measurements if m.refusal))
+
+
+def noticed(measurements: Iterable[Measurement]) -> list[str]:
+    """Return all that was noticed about these images, those that were left out included."""
+    return _by_message(
+        (each.image.name, message)
+        for each in measurements
+        for message in ([f"left out: {each.refusal}"] if each.refusal else each.warnings)
+    )
+
+
+def _by_message(noticed: Iterable[tuple[str, str]]) -> list[str]:
+    images = defaultdict(list)
+    for image, message in noticed:
+        images[" ".join(message.split())].append(image)
+    return [f"{name_some(names, most=1)}: {message}" for message, names in images.items()]
 
 
 def warn_of_refusals(measured: Measured) -> None:

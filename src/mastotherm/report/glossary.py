@@ -1,5 +1,7 @@
 """Features' names in plain words."""
 
+import re
+
 from mastotherm.core.types import Side
 from mastotherm.features.catalogue import family_and_filter
 from mastotherm.models.pairing import DIFFERENCE, MEAN, NEAR
@@ -42,6 +44,10 @@ _BIOMARKERS = {
     "blob_wide_c": "wide warm spots that the other breast lacks",
     "warmer_median_c": "median temperature above the other breast's",
     "warmer_vessels": "vessels, against the other breast's",
+    "pattern_fine_contrast": "contrast of the fine pattern in both breasts",
+    "pattern_coarse_contrast": "contrast of the coarse pattern in both breasts",
+    "pattern_fine_skew": "fine warm lines against cool ones, in both breasts",
+    "pattern_coarse_skew": "coarse warm patches against cool ones, in both breasts",
     "breast_median_c": "median skin temperature",
     "breast_spread_c": "spread of skin temperatures",
     "breast_warmest_c": "how far the warmest skin stands out",
@@ -73,6 +79,8 @@ _BIOMARKERS = {
     "difference_at_spot_c": "hottest spot against its mirrored site",
     "difference_one_sided_spot_c": "rise of a one-sided hot spot",
 }
+_ROWS = ("top", "upper part", "middle", "lower part", "bottom")
+_COLUMNS = ("inner edge", "inner side", "centre", "outer side", "outer edge")
 _BREASTS = {
     MEAN: "mean of both breasts",
     DIFFERENCE: "gap between the breasts",
@@ -101,6 +109,12 @@ def describe_feature(name: str) -> str:
     """
     if biomarker := _BIOMARKERS.get(name.removeprefix("asymmetry_")):
         return upper_first("asymmetry in " * (name not in _BIOMARKERS) + biomarker)
+    if cell := re.fullmatch(r"pattern_row(\d)_column(\d)_(c|detail)", name):
+        what, last = ("Warmth", 4) if cell[3] == "c" else ("Fine detail", 2)
+        row, column = (round(4 * int(index) / last) for index in cell.groups()[:2])
+        return f"{what} of both breasts: {_ROWS[row]}, {_COLUMNS[column]}"
+    if cool := re.fullmatch(r"pattern_percentile_(\d+)_c", name):
+        return f"The coolest {cool[1]} % of the skin of both breasts"
     family, version = family_and_filter(name)
     detail = name.partition(f"{family}_")[2].replace("_", " ")
     filtered = f" · {_FILTERS[version]}" * (version != "original")

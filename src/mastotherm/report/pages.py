@@ -1,13 +1,15 @@
 """The reports, each one HTML file that needs nothing else, and the files that go beside them."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import jinja2
 import polars as pl
 
 from mastotherm.core.errors import count, name_some
+from mastotherm.core.exams import images_of
+from mastotherm.core.types import Unit
 from mastotherm.evaluation.assessment import Assessment
 from mastotherm.evaluation.audit import covariates, verdict
 from mastotherm.evaluation.breakdown import SMALLEST_SUBGROUP
@@ -15,7 +17,8 @@ from mastotherm.evaluation.comparison import Comparison
 from mastotherm.evaluation.result import Evaluation
 from mastotherm.models.method import INNER_FOLDS
 from mastotherm.models.patients import is_paired
-from mastotherm.models.prediction import Prediction
+from mastotherm.models.prediction import Prediction, ScoredExam
+from mastotherm.pipeline.measuring import Measured
 from mastotherm.regions.patches import RADIUS
 from mastotherm.report import pictures, wording
 from mastotherm.report.figures import (
@@ -24,9 +27,13 @@ from mastotherm.report.figures import (
     tree_figures,
     tree_name,
 )
+from mastotherm.report.patients import Chart, charts, page_name
 from mastotherm.report.tables import Tables, assessment_tables, evaluation_tables
-from mastotherm.report.visits import visit_summaries
+from mastotherm.report.visits import VisitSummary
 from mastotherm.statistics import matching
+from mastotherm.thermometry.breasts import WHOLE
+from mastotherm.thermometry.reference import shipped_reference
+from mastotherm.thermometry.table import MeasuredVisit
 
 METRICS = "metrics.json"
 
@@ -106,17 +113,59 @@ def comparison_files(comparison: Comparison) -> dict[str, str | pl.DataFrame]:
     }
 
 
+def patient_files(
+    each_chart: Iterable[Chart], measured: Measured, prediction: Prediction | None
+) -> Iterator[tuple[str, str]]:
+    """Yield the report of one patient, or each one's page and then their index."""
+    scored = {each.exam: each for each in prediction.exams} if prediction else {}
+    is_one = len({exam.patient for exam in measured}) == 1
+    visits, common = [], _of_patients(measured, prediction)
+    for chart in each_chart:
+        visits += [(visit, scored.get(visit.exam)) for visit, _ in chart]
+        sheets = [
+            (visit, drawn, VisitSummary(scored[visit.exam], drawn.thumbnails) if scored else None)
+            for visit, drawn in chart
+        ]
+        page = _render("patient.html", {}, sheets=sheets, has_index=not is_one, **common)
+        yield "report.html" if is_one else page_name(chart[0][0].exam.patient), page
+    if not is_one:
+        ordered = sorted(visits, key=lambda each: -_prominence(*each))
+        yield (
+            "report.html",
+            _render("patients.html", {}, visits=ordered, page_name=page_name, **common),
+        )
+
+
 def prediction_page(prediction: Prediction) -> str:
-    """Render the patient report."""
-    return _render(
-        "prediction.html",
-        {},
-        synthetic=prediction.synthetic,
-        metrics=prediction.validation,
-        calibrated=prediction.method.calibrated,
-        visits=prediction.exams,
-        sheets=list(visit_summaries(prediction)),
-    )
+    """Render the report of one patient's visits, with their scores."""
+    return _one_page(prediction.measured, prediction)
+
+
+def measurement_page(measured: Measured) -> str:
+    """Render the report of one patient's visits, without a model."""
+    return _one_page(measured, None)
+
+
+def _one_page(measured: Measured, prediction: Prediction | None) -> str:
+    found = charts(measured, shipped_reference(), pictures=True, jobs=1, quiet=True)
+    return dict(patient_files(found, measured, prediction))["report.html"]
+
+
+def _of_patients(measured: Measured, prediction: Prediction | None) -> dict[str, Any]:
+    invented = any(image.root.synthetic for image in images_of(measured))
+    return {
+        "synthetic": invented or bool(prediction and prediction.synthetic),
+        "metrics": prediction and prediction.validation,
+        "calibrated": prediction and prediction.method.calibrated,
+    }
+
+
+def _prominence(visit: MeasuredVisit, scored: ScoredExam | None) -> float:
+    """The score, or without a model the size of the difference in °C."""
+    if scored:
+        return scored.score.probability if scored.score else -1
+    whole = visit.temperatures.differences.get(WHOLE)
+    return abs(whole.value) if whole and visit.temperatures.unit is Unit.CELSIUS else -1
 
 
 def as_json(facts: Any) -> str:

@@ -1,19 +1,22 @@
 """Thermograms and difference maps as small pictures, and the choice of them for a study report."""
 
 import base64
-from collections.abc import Iterator
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import chain, islice, zip_longest
-from typing import Self
+from typing import NamedTuple, Self, cast
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mastotherm.core.errors import ReadError
-from mastotherm.core.types import Circles, Thermogram, Unit, View
+from mastotherm.core.errors import ReadError, RegionError
+from mastotherm.core.types import Circles, Floats, Side, Thermogram, Unit, View
 from mastotherm.evaluation.dataset import Dataset
 from mastotherm.evaluation.scores import Scores
+from mastotherm.features.small_patch import PER_LEVEL
 from mastotherm.features.thermal import difference_map
 from mastotherm.models.patients import Frame
 from mastotherm.pipeline.measuring import Measurement
@@ -22,12 +25,15 @@ from mastotherm.regions.patches import cut_patches
 
 #: The difference map's palette ends at so many °C either way, for every patient alike.
 DIFFERENCE_SPAN = 3
+DIFFERENCE_LEVELS = round(DIFFERENCE_SPAN / PER_LEVEL)
 
 Colours = NDArray[np.uint8]  # blue, green and red along the last axis
 
-_WIDTH = 400
+THUMBNAIL, _WIDTH, _LARGE = 200, 400, 640  # pixels across
+_MARGIN = 1.45  # radii
+_INFERNO = cv2.COLORMAP_INFERNO
 _LEVELS = np.arange(256, dtype=np.uint8)
-_HEAT = np.asarray(cv2.applyColorMap(_LEVELS, cv2.COLORMAP_INFERNO), np.uint8).reshape(256, 3)
+_HEAT = np.asarray(cv2.applyColorMap(_LEVELS, _INFERNO), np.uint8).reshape(256, 3)
 # Purple and orange: told apart by the colour-blind, and neither reads as "cold".
 _ANCHORS = np.array([[136, 39, 84], [204, 142, 153], [250, 250, 250], [64, 163, 241], [6, 76, 163]])
 _DIVERGING = np.column_stack(
@@ -46,6 +52,37 @@ def _stops(palette: Colours) -> str:
 HEAT_STOPS, DIFFERENCE_STOPS = _stops(_HEAT), _stops(_DIVERGING)
 
 
+class Scale(NamedTuple):
+    """The values at the two ends of the palette."""
+
+    coldest: float
+    warmest: float
+
+    @classmethod
+    def of_picture(cls, values: Floats) -> "Scale":
+        """Give most of the palette to the skin, where the detail is."""
+        room, warmest = np.percentile(values[::2, ::2], (1, 99.9)).tolist()
+        return cls(room + (warmest - room) / 4, warmest)
+
+    @classmethod
+    def of_breasts(cls, pictures: Iterable[tuple[Thermogram, Circles]]) -> "Scale":
+        """Span the skin of all these breasts, in whole degrees."""
+        skin = []
+        for thermogram, circles in pictures:
+            with suppress(RegionError):
+                skin += [p.values[p.mask][::7] for p in cut_patches(thermogram, circles).values()]
+        low, high = np.percentile(np.concatenate(skin or [thermogram.values.ravel()]), (0.5, 99.9))
+        return cls(math.floor(low - (high - low) / 8), math.floor(high) + 1)
+
+    @property
+    def ticks(self) -> list[tuple[int, float]]:
+        """Whole values, each with its place on the colour bar from 0 to 1."""
+        span = self.warmest - self.coldest
+        step = next((n for n in (1, 2, 5, 10, 20) if span / n <= 10), 50)
+        values = range(step * math.ceil(self.coldest / step), int(self.warmest) + 1, step)
+        return [(value, (value - self.coldest) / span) for value in values]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Picture:
     """A thermogram as a small JPEG, with its circles and the range of its palette."""
@@ -54,43 +91,68 @@ class Picture:
     patient: str
     view: View
     circles: Circles
-    rows: int
-    columns: int
-    coldest: float
-    warmest: float
+    #: The part that it shows, in the image's pixels: left, top, width and height.
+    window: tuple[int, int, int, int]
+    scale: Scale
     unit: Unit
     data_uri: str
     #: The data URI of its left − right map, where that was asked for.
     difference: str | None = None
 
     @classmethod
-    def of(cls, measurement: Measurement, *, with_difference: bool = False) -> Self | None:
+    def of(cls, measurement: Measurement) -> Self | None:
         """Draw a measured image, or return None if its file has moved away."""
-        image, circles = measurement.image, measurement.circles
         try:
-            thermogram = read_image(image)
+            return cls.draw(measurement, read_image(measurement.image), width=_WIDTH)
         except ReadError:
             return None
+
+    @classmethod
+    def draw(
+        cls,
+        measurement: Measurement,
+        thermogram: Thermogram,
+        *,
+        width: int,
+        window: tuple[int, int, int, int] | None = None,
+        scale: Scale | None = None,
+    ) -> Self:
+        """Draw an image or a part of it, so many pixels wide."""
         rows, columns = thermogram.values.shape
-        size = (_WIDTH, max(1, round(_WIDTH * rows / columns)))
-        small = cv2.resize(thermogram.values, size, interpolation=cv2.INTER_AREA)
-        # Most of the palette goes to the skin, where the detail is.
-        room, warmest = np.percentile(small, (1, 99.9)).tolist()
-        coldest = room + (warmest - room) / 4
-        levels = np.interp(small, (coldest, warmest), (0, 255)).astype(np.uint8)
+        left, top, across, down = window = window or (0, 0, columns, rows)
+        size = (width, max(1, round(width * down / across)))
+        method = cv2.INTER_AREA if width < across else cv2.INTER_CUBIC
+        part = thermogram.values[top : top + down, left : left + across]
+        small = cast(Floats, cv2.resize(part, size, interpolation=method))
+        coldest, warmest = scale = scale or Scale.of_picture(small)
+        levels = ((small - coldest) * (255 / max(warmest - coldest, 1e-6))).clip(0, 255)
         return cls(
-            image=image.name,
-            patient=image.identity.patient,
-            view=image.view,
-            circles=circles,
-            rows=rows,
-            columns=columns,
-            coldest=coldest,
-            warmest=warmest,
+            image=measurement.image.name,
+            patient=measurement.image.identity.patient,
+            view=measurement.image.view,
+            circles=measurement.circles,
+            window=window,
+            scale=scale,
             unit=thermogram.unit,
-            data_uri=_jpeg(_HEAT[levels]),
-            difference=_difference(thermogram, circles) if with_difference else None,
+            data_uri=_jpeg(cast(Colours, cv2.applyColorMap(levels.astype(np.uint8), _INFERNO))),
         )
+
+    @classmethod
+    def of_breasts(cls, measurement: Measurement, thermogram: Thermogram, scale: Scale) -> Self:
+        """Draw the breasts and a margin around them, and their difference if there are two."""
+        circles, (rows, columns) = measurement.circles, thermogram.values.shape
+        centres = np.array([(c.x, c.y) for c in circles.values()])
+        reach = _MARGIN * max(circle.radius for circle in circles.values())
+        left, top = np.maximum(centres.min(axis=0) - reach, 0).astype(int).tolist()
+        right, bottom = (
+            np.minimum(centres.max(axis=0) + reach, (columns, rows)).astype(int).tolist()
+        )
+        window = left, top, right - left, bottom - top
+        picture = cls.draw(measurement, thermogram, width=_LARGE, window=window, scale=scale)
+        with suppress(RegionError):
+            if len(circles) == len(Side):
+                return replace(picture, difference=_difference(thermogram, circles))
+        return picture
 
 
 def data_uri(content: bytes, media_type: str) -> str:

@@ -1,14 +1,26 @@
 """What the reports and the terminal both say."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mastotherm.core.errors import count, name_some
+
+if TYPE_CHECKING:
+    from mastotherm.thermometry.table import MeasuredVisit
 
 DISCLAIMER = (
     "Research software, not a diagnosis. Thermography is accepted only as an adjunct to "
     "mammography, and a low score does not rule out cancer."
 )
+NO_DIAGNOSIS = (
+    "Research software, not a diagnosis. A difference in temperature has many harmless causes, and "
+    "its absence does not rule out cancer."
+)
+SITES = {
+    **{"whole": "Whole breast", "upper_outer": "Upper outer", "upper_inner": "Upper inner"},
+    **{"lower_outer": "Lower outer", "lower_inner": "Lower inner", "nipple": "Nipple"},
+    "spot": "Warmest spot",
+}
 SYNTHETIC = "SYNTHETIC DATA: this rests on invented patients, and says nothing about real ones."
 PROBE_COLUMNS = (
     "Side: one-sided cancers with the correct side. Lesions: scores that a planted lesion raised. "
@@ -40,6 +52,27 @@ LABELS = {0: "healthy", 1: "sick"}
 def verdict(audit: Mapping[str, Any]) -> str:
     """Return a verdict's title. Without a confounder, it rests on a suspect or on missing dates."""
     return (VERDICTS if audit["confounded"] else UNCONFOUNDED)[audit["verdict"]]
+
+
+def degrees(value: float, unit: str | None, *, signed: bool = False) -> str:
+    """Format a temperature or a grey level, without its unit.
+
+    >>> degrees(-0.001, "celsius", signed=True), degrees(-12.26, "grey", signed=True)
+    ('+0.00', '−12.3')
+    """
+    return f"{value:{'+' * signed}z.{2 if unit == 'celsius' else 1}f}".replace("-", "−")
+
+
+def temperatures(visit: "MeasuredVisit") -> str:
+    """Sum up a visit's temperatures in a line."""
+    own, unit = visit.temperatures, visit.temperatures.unit
+    parts = [f"{side} {degrees(sites['whole'], unit)}" for side, sites in own.breasts.items()]
+    if whole := own.differences.get("whole"):
+        value, reach = degrees(whole.value, unit, signed=True), degrees(whole.uncertainty, unit)
+        parts.append(f"difference {value} ± {reach}")
+    place = "" if (rank := visit.percentile("whole")) is None else f" (percentile {rank})"
+    figures = f"{', '.join(parts)} {UNITS[unit]}{place}" if unit else "not measured"
+    return f"{figures}; {own.reason}" if own.reason else figures
 
 
 def percent(share: float) -> str:

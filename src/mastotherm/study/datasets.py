@@ -97,8 +97,7 @@ def predict_dataset(
     for scored in (scored for scored in prediction.exams if scored.trained_on):
         how = "recalibrated" if scored.recalibration_only else "trained"
         checked.left_out.setdefault(scored.exam.patient, f"the model was {how} on her.")
-    measured = {scored.exam: scored.measurements for scored in prediction.exams}
-    warn_of_refusals(measured)
+    warn_of_refusals(measured := prediction.measured)
     dataset = _dataset(store, checked, measured, selection, circles=circles)
     dataset = with_probes(dataset, lambda _: model.locator, model.method.feature_set, store, jobs)
     return prediction, with_background(dataset, model.method, store, jobs)

@@ -14,7 +14,7 @@ from mastotherm.features.thermal import skeleton
 _SCALE = 0.04
 _SLOPE, _FLANK = 0.06, 0.12  # from a vessel's middle to its side, and to the skin beside it
 _SHORTEST = 0.15
-_NIPPLE = 0.06
+NIPPLE = 0.06
 _AREOLA_BEGINS, AREOLA_ENDS = 0.1, 0.22
 
 _MIN_CONTRAST = 0.13  # °C over the mean of both flanks
@@ -112,7 +112,7 @@ def measure_areola(patch: SmallPatch, from_nipple: Floats) -> Areola:
     """Measure the areola and the nipple, given each pixel's distance from the nipple in radii."""
     ring = (from_nipple > _AREOLA_BEGINS) & (from_nipple < AREOLA_ENDS)
     areola = float(patch.values[ring].mean())
-    return Areola(areola, float(patch.values[from_nipple < _NIPPLE].mean()) - areola)
+    return Areola(areola, float(patch.values[from_nipple < NIPPLE].mean()) - areola)
 
 
 def _curvature(smooth: Floats) -> tuple[Floats, Floats, Floats]:

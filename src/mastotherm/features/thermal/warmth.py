@@ -10,7 +10,7 @@ from mastotherm.features import small_patch
 from mastotherm.features.small_patch import CIRCLE_AREA, SmallPatch, percentiles, resized
 
 _UPPER, _OUTER = small_patch.DOWN < 0, small_patch.OUTWARDS > 0
-_QUADRANTS = (_UPPER & _OUTER, _UPPER & ~_OUTER, ~_UPPER & _OUTER, ~_UPPER & ~_OUTER)
+QUADRANTS = (_UPPER & _OUTER, _UPPER & ~_OUTER, ~_UPPER & _OUTER, ~_UPPER & ~_OUTER)
 
 HOT = 0.5  # °C above the surroundings
 _MIN_AREA = 0.005 * CIRCLE_AREA
@@ -47,7 +47,7 @@ def measure_warmth(patch: SmallPatch) -> Warmth:
 
 def measure_quadrants(patch: SmallPatch) -> Quadrants:
     """Measure each quadrant. One without skin gets 0."""
-    skins = (patch.values[patch.core & quadrant] for quadrant in _QUADRANTS)
+    skins = (patch.values[patch.core & quadrant] for quadrant in QUADRANTS)
     return Quadrants(*(float(skin.mean()) if skin.size else 0 for skin in skins))
 
 

@@ -1,0 +1,1 @@
+"""Temperatures and asymmetries in °C, which need no model and no diagnosis."""
