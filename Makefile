@@ -39,6 +39,8 @@ benchmark: .venv/test
 	$(BIN)/python -m benchmarks.drift
 	$(BIN)/python -m benchmarks.audit
 	$(BIN)/python -m benchmarks.copies
+	$(BIN)/python -m benchmarks.renders
+	$(BIN)/python -m benchmarks.thermometry
 	$(BIN)/python -m benchmarks.recalibration
 
 .venv/core: pyproject.toml constraints.txt

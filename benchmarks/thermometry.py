@@ -62,9 +62,8 @@ def errors_on_torsos(patients, shape=(240, 320)):
         own = measured([each.thermogram for each in frames])
         truth = measured([frames[0].thermogram], frames[0].circles)
         even = measured([warmed(each, side, whole=whole) for each in frames])
-        spot = measured(
-            [warmed(each, side, peak=peak, width=width, clock=clock) for each in frames]
-        )
+        planted = [warmed(each, side, peak=peak, width=width, clock=clock) for each in frames]
+        spot, true_spot = measured(planted), measured(planted[:1], frames[0].circles)
         rows.append(
             {
                 "left": own.breasts[Side.LEFT]["whole"] - truth.breasts[Side.LEFT]["whole"],
@@ -80,8 +79,7 @@ def errors_on_torsos(patients, shape=(240, 320)):
                     for site in own.differences
                     if site != "spot"
                 },
-                "covers spot": abs(spot.differences["spot"].value - peak)
-                <= spot.differences["spot"].uncertainty,
+                "covers spot": covers(spot, true_spot, "spot"),
             }
         )
     return pl.DataFrame(rows)

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -39,7 +40,7 @@ def test_it_shows_the_score_its_reasons_and_how_far_to_trust_it(show, folder, wh
     assert validation["audit"]["sentence"] in page.inner_text(".trust")
     assert f"{validation['auc']['value']:.2f}" in page.inner_text(".trust")
     result, trust = (page.locator(each).bounding_box() for each in (".result", ".trust"))
-    assert result["y"] == trust["y"]
+    assert page.locator(".temperatures").bounding_box()["y"] < result["y"] == trust["y"]
 
     assert page.locator(".votes .vote").count() == len(score.frames) == 7
     assert page.locator(".difference img").count() == 1
@@ -65,16 +66,37 @@ def test_odd_names_stay_text_and_a_declined_visit_says_why(show, folder, model_f
         shutil.copy(min(folder.glob("images/*/*")), tmp_path / "images" / name / "front.txt")
     (tmp_path / "images/José/front.txt").write_text("30.1 30.2 30.3 30.4\n30.1")
     mastotherm.predict(model_file, tmp_path / "images", out=tmp_path)
-    page = show(tmp_path / "report.html")
-    assert page.locator("article h1").all_inner_texts() == names
+    index = show(tmp_path / "report.html")
+    links = {a.inner_text(): a.get_attribute("href") for a in index.locator("#scores a").all()}
+    assert list(links) == names  # equal scores keep their order, and the declined come last
+    assert pl.read_csv(tmp_path / "patients.csv")["patient"][2:].to_list() == ["'=1+1", "José"]
+    page = show(tmp_path / links[names[0]])
+    assert page.inner_text("article h1") == names[0]
     assert "The images' majority decides" in page.inner_text("#visit-1")
     assert "lateral and oblique images too" in page.inner_text("#visit-1 .caution")
-    assert "Not scored" in page.inner_text("#visit-4")
-    assert "cut off" in page.inner_text("#visit-4")
-    assert pl.read_csv(tmp_path / "patients.csv")["patient"][2:].to_list() == ["'=1+1", "José"]
+    page = show(tmp_path / links["José"])
+    assert "Not scored" in page.inner_text("#visit-1")
+    assert "cut off" in page.inner_text("#visit-1")
+    for name in ("report.html", links[names[0]], links["José"]):
+        (page := show(tmp_path / name)).set_viewport_size({"width": 390, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
-    page.set_viewport_size({"width": 390, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+def test_every_patient_has_her_pictures_and_the_index_is_in_order(show, folder, tmp_path):
+    images = folder / "study/cohort/images"  # 144 of them
+    scores = mastotherm.predict(folder / "model", images, out=tmp_path).patients
+    listed = show(tmp_path / "report.html").locator("#scores a").all_inner_texts()
+    assert listed == scores.sort("probability", descending=True)["patient"].to_list()
+    pages = [path.read_text("utf-8") for path in (tmp_path / "patients").iterdir()]
+    assert [page.count('class="thermogram"') for page in pages] == [1 + 6] * 24
+
+
+def test_a_visit_of_24_images_prints_on_two_pages(show, folder, tmp_path):
+    mastotherm.write_cohort(
+        replace(NEW, patients=1, frontal_frames=20), tmp_path, marked=0, format="npy"
+    )
+    mastotherm.predict(folder / "model", tmp_path / "images", out=tmp_path)
+    assert show(tmp_path / "report.html").pdf(format="A4").count(b"/Type /Page\n") == 2
 
 
 def test_scoring_imports_nothing_slow(folder, tmp_path, monkeypatch):

@@ -71,7 +71,7 @@ class Scale(NamedTuple):
         for thermogram, circles in pictures:
             with suppress(RegionError):
                 skin += [p.values[p.mask][::7] for p in cut_patches(thermogram, circles).values()]
-        low, high = np.percentile(np.concatenate(skin or [thermogram.values.ravel()]), (0.5, 99.9))
+        low, high = np.percentile(np.concatenate(skin or [thermogram.values.ravel()]), (0.5, 99))
         return cls(math.floor(low - (high - low) / 8), math.floor(high) + 1)
 
     @property

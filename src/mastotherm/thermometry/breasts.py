@@ -27,7 +27,8 @@ def site_temperatures(patch: SmallPatch) -> Doubles:
     quadrants = (np.median(skin) if len(skin) >= _FEWEST_PIXELS else np.nan for skin in skins)
     outwards, down = find_nipple(patch, frontal=True)
     nipple = patch.values[np.hypot(OUTWARDS - outwards, DOWN - down) < NIPPLE].mean()
-    return np.array([np.median(patch.values[patch.mask]), *quadrants, nipple], float) + patch.median
+    above_median = np.array([np.median(patch.values[patch.mask]), *quadrants, nipple], float)
+    return np.asarray(above_median + patch.median)
 
 
 class Place(NamedTuple):
