@@ -139,6 +139,7 @@ class Reading:
     window_temperature: Annotated[
         float | None, of_images("That window's °C, in place of a FLIR file's.")
     ] = None
+    interval: Annotated[float | None, of_images("Seconds between a sequence's frames.")] = None
 
     @property
     def options(self) -> ImageOptions | None:

@@ -17,6 +17,8 @@ SIGNATURE_SHAPE, BREAST_SIGNATURE_SHAPE = (48, 64), (32, 48)
 Source = tuple[Path, ImageOptions]
 BY_FILE, BY_FOLDER, BY_ROW = "each file's name", "folders", "the table's rows"
 HEALTHY, SICK = 0, 1
+FEWEST_FRAMES = 5  # of a sequence
+_SHORTEST_SEQUENCE = 30  # seconds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +44,9 @@ class Identity:
     view_given: bool = field(default=True, compare=False)
     protocol: ImagingProtocol | None = None
     date: datetime.date | None = None
+    #: Its number among the frames of a sequence, and the time since the cooling ended.
+    number: int | None = field(default=None, compare=False)
+    seconds: float | None = field(default=None, compare=False)
     #: The diagnosis that its path gives.
     label: int | None = field(default=None, compare=False)
     #: Where the patient was found, in words.
@@ -57,6 +62,8 @@ class Scan:
     #: The same, but of the file's bytes in place of its times.
     checksum: str = ""
     frames: int = 1
+    #: The seconds from the file's first frame to its last, by the camera's clock.
+    duration: float = 0
     #: Why it cannot be read. Nothing below is then known.
     unreadable: str | None = None
     digest: str = ""
@@ -153,7 +160,27 @@ class Image:
 
     @property
     def protocol(self) -> ImagingProtocol | None:
-        return self.identity.protocol
+        """Where nothing names it, frames that span a time are of the dynamic one."""
+        is_timed = self.root.options.interval and self.number is not None
+        is_timed = is_timed or self.identity.seconds is not None
+        is_film = self.scan.frames >= FEWEST_FRAMES and self.scan.duration >= _SHORTEST_SEQUENCE
+        return self.identity.protocol or (ImagingProtocol.DYNAMIC if is_timed or is_film else None)
+
+    @property
+    def number(self) -> int | None:
+        """Its number in its file, or else in its name."""
+        return self.frame if self.scan.frames > 1 else self.identity.number
+
+    @property
+    def is_in_sequence(self) -> bool:
+        """Whether it is a frontal frame of the dynamic protocol."""
+        return self.view is View.FRONTAL and self.protocol is ImagingProtocol.DYNAMIC
+
+    @property
+    def sequence_key(self) -> object:
+        """Equal for those frames of a visit that can be of one sequence."""
+        file = self.file if self.scan.frames > 1 else None
+        return self.root.path, file, self.identity.date, self.scan.shape, self.scan.unit
 
     @property
     def time(self) -> datetime.datetime | None:
@@ -213,9 +240,18 @@ class Exam:
         regions = (r for i in self.images if not is_excluded(i) for r in i.regions.values())
         return {region.side: region for region in regions if not region.present}
 
+    @cached_property
+    def _of_sequences(self) -> Mapping[object, Regions]:
+        marked = (image for image in self.images if image.regions and not is_excluded(image))
+        return {image.sequence_key: image.regions for image in marked if image.is_in_sequence}
+
     def regions_of(self, image: Image) -> Regions:
-        """Return what a person has said about each breast in the view of one of its images."""
-        said = {**image.regions, **self.absent}
+        """Return what a person has said about each breast in the view of one of its images.
+
+        Circles on one frame of a sequence hold for its other frames.
+        """
+        shared = self._of_sequences.get(image.sequence_key, {}) if image.is_in_sequence else {}
+        said = {**(image.regions or shared), **self.absent}
         return {side: said[side] for side in image.view.sides if side in said}
 
     def is_annotated(self, image: Image) -> bool:
@@ -227,7 +263,7 @@ class Exam:
         listed = {name.lower(): text.lower() for name, text in self.covariates.items()}
         usual = listed.get("protocol", ImagingProtocol.STATIC)
         own = (image for image in self.images if (image.protocol or usual) == protocol)
-        return replace(self, images=[replace(i, regions=self.regions_of(i)) for i in own])
+        return replace(self, images=[replace(i, regions={**i.regions, **self.absent}) for i in own])
 
     def without_circles(self) -> "Exam":
         """Return a copy without drawn circles. An absent breast stays absent."""

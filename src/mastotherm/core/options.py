@@ -78,6 +78,8 @@ class ImageOptions:
     #: Of a window or a filter in front of the lens.
     window_transmission: float | None = None
     window_temperature: float | None = None
+    #: The seconds between the frames of a sequence. Numbered frames are then dynamic ones.
+    interval: float | None = None
 
     def __post_init__(self) -> None:
         if self.unit is not None:
@@ -91,6 +93,7 @@ class ImageOptions:
             "air_temperature": (-60, 60),
             "window_transmission": (0, 1),
             "window_temperature": (-60, 100),
+            "interval": (0, 600),
         }
         for name, (above, most) in bounds.items():
             if (value := getattr(self, name)) is not None and not above < value <= most:

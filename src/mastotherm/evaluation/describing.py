@@ -15,7 +15,7 @@ EXACT = " (exact)"
 FROM_PIXELS = ("noise", "sharpness", "quantisation")
 OF_IMAGING = (
     *("camera", "file format", "resolution", PROTOCOL, "room temperature", "framing", *FROM_PIXELS),
-    *("frame count", "visit count", "available views", "origin of circles"),
+    *("motion", "frame count", "visit count", "available views", "origin of circles"),
 )
 #: What the audit calls the background control, and its covariates taken together.
 OWN_CHECKS = BACKGROUND, TOGETHER = "background", "all of these"
@@ -45,7 +45,10 @@ def imaging_of(
         "noise": mean((scan.camera_noise for scan in scans), digits=5),
         "sharpness": mean(scan.focus for scan in scans),
         "quantisation": mode(scan.step for scan in scans),
-        "frame count": len(own),
+        "frame count": sum(
+            len(m.series.frames) if m.series and m.stands_for_series else 1 for m in own
+        ),
+        "motion": mean(fmean(each.series.motion) for each in own if each.series),
         "visit count": len(exams),
         "available views": ", ".join(sorted(groups)),
         "origin of circles": DRAWN if any(m.image.id in drawn for m in own) else LOCATED,

@@ -12,16 +12,27 @@ import numpy as np
 
 from mastotherm.core.cache import Cache
 from mastotherm.core.errors import ReadError
-from mastotherm.core.exams import HEALTHY, SICK, Exam
+from mastotherm.core.exams import HEALTHY, SICK, Exam, Image
 from mastotherm.core.fingerprints import code_key, fingerprint, is_cacheable
+from mastotherm.core.options import ImagingProtocol
 from mastotherm.core.parallel import map_in_parallel
-from mastotherm.core.types import DRAWN, Side
+from mastotherm.core.types import DRAWN, Side, Thermogram
 from mastotherm.evaluation.dataset import Dataset
 from mastotherm.features.base import FeatureSet
 from mastotherm.models.model import Model
-from mastotherm.models.patients import Frame, Patient, Probed, Score, patient_of
+from mastotherm.models.patients import SEQUENCE, Frame, Patient, Probed, Score, patient_of
 from mastotherm.models.responses import Probe, Probes
-from mastotherm.pipeline.changes import CAMERA_CHANGES, LESION, LESION_PEAK, MOVING, plant_lesion
+from mastotherm.pipeline.changes import (
+    CAMERA_CHANGES,
+    LESION,
+    LESION_PEAK,
+    LESIONS,
+    MOVING,
+    REWARMING,
+    Scene,
+    lead_of_lesion,
+    plant_lesion,
+)
 from mastotherm.pipeline.measuring import Measurement, measure
 from mastotherm.pipeline.scanning import in_memory, read_image
 from mastotherm.quality.policy import check_exams
@@ -31,6 +42,7 @@ UNCHANGED = "unchanged"
 #: How many patients get each camera change: one for so many images, within these bounds.
 _IMAGES_A_PATIENT, _FEWEST, _MOST = 200, 12, 60
 _MIN_RAISED, _MIN_RISE = 0.6, 0.03  # for a lesion to count as noticed
+_MOST_FRAMES = 11  # of a sequence
 _MAX_FLIPPED, _MAX_MOVE = 0.2, 0.1  # for a camera change to count as ignored
 
 
@@ -50,9 +62,21 @@ def with_probes(
     parts = [(repr(part), part.key) for part in feature_set.parts]
     tasks, keys = {}, {}
     for patient, changes in _sample(dataset.cohort.voters):
-        frame = max(patient.frames, key=lambda frame: len(frame.sides))
+        frame = max(patient.frames, key=lambda f: (f.group.endswith(SEQUENCE), len(f.sides)))
         each, locator = dataset.sources[frame][1], locator_of(patient.id)
-        inputs = each.image.scan.digest, each.image.view, each.regions, locator.key, changes
+        series = each.series if each.stands_for_series else None
+        changes += [REWARMING] * bool(series and LESION in changes)
+        pictures = (
+            ([image.scan.digest for image in series.frames], series.seconds) if series else ()
+        )
+        inputs = (
+            each.image.scan.digest,
+            each.image.view,
+            each.regions,
+            locator.key,
+            changes,
+            *pictures,
+        )
         keys[patient.id] = key = fingerprint(code_key("evaluation"), parts, *inputs)
         if not cache.get(key):
             tasks[key] = each, locator, changes
@@ -82,27 +106,56 @@ def _measure_changes(
     feature_set: FeatureSet, task: tuple[Measurement, Locator, list[str]]
 ) -> bytes:
     each, locator, changes = task
+    series = each.series if each.stands_for_series else None
+    if series:  # fewer frames do for a probe, if the unchanged sequence has the same
+        timed = list(zip(series.frames, series.seconds, strict=True))
+        kept = dict(
+            [*timed[:: 1 + len(timed) // _MOST_FRAMES], *(t for t in timed if t[0] is each.image)]
+        )
     try:
-        thermogram = read_image(each.image)
+        originals = {i: read_image(i) for i in (kept if series else [each.image])}
     except ReadError:  # the file has moved away
         return b""
-    rng = np.random.default_rng(int(each.image.scan.digest, 16))
+    seed = int(each.image.scan.digest, 16)
+    rng = np.random.default_rng(seed)
     side = list(each.circles)[rng.integers(len(each.circles))]
     drawn = {s: circle for s, circle in each.circles.items() if each.regions[s].source == DRAWN}
-    exams = []
-    for name in changes:
-        changed, circles = (
-            (plant_lesion(thermogram, each.circles[side], rng), drawn)
-            if name == LESION
-            else CAMERA_CHANGES[name][1]((thermogram, drawn), rng)
-        )
-        image = in_memory(each.image, changed, circles, moved=name in MOVING)
-        exams.append(Exam(patient=name, images=[image]))
-    checked = check_exams(exams, poses=not locator.foreign)
-    measured = measure(checked, lambda _: locator, feature_set, cache={}, jobs=1, quiet=True)
-    everything = {Exam(patient=UNCHANGED, images=[]): [replace(each, augmented=())], **measured}
-    frames = {e.patient: next(iter(patient_of(e, m).frames), None) for e, m in everything.items()}
-    return msgspec.msgpack.encode((frames, side), enc_hook=np.ndarray.tobytes)
+
+    def changed(name: str, image: Image) -> Scene:
+        if name in LESIONS:  # in each frame at the same place
+            peak = LESION_PEAK if name == LESION else lead_of_lesion(kept[image])
+            own = np.random.default_rng(seed) if series else rng
+            return plant_lesion(originals[image], each.circles[side], own, peak), drawn
+        scene = originals[image], drawn
+        return scene if name == UNCHANGED else CAMERA_CHANGES[name][1](scene, rng)
+
+    def measured(name: str) -> Frame | None:
+        images = [in_memory(each.image, *changed(name, each.image), moved=name in MOVING)]
+        if series:
+            others = {i: changed(name, i)[0] for i in kept if i is not each.image}
+            images = _as_series(images[0], kept[each.image], {kept[i]: others[i] for i in others})
+        checked = check_exams([Exam(patient=name, images=images)], poses=not locator.foreign)
+        found = measure(checked, lambda _: locator, feature_set, cache={}, jobs=1, quiet=True)
+        return _frame_of(*found.values())
+
+    unchanged = measured(UNCHANGED) if series else _frame_of([replace(each, augmented=())])
+    frames = {UNCHANGED: unchanged, **{name: measured(name) for name in changes}}
+    return msgspec.msgpack.encode((frames, side), enc_hook=np.ndarray.tobytes) if unchanged else b""
+
+
+def _as_series(reference: Image, at: float, others: Mapping[float, Thermogram]) -> list[Image]:
+    """The other frames borrow the reference's scan, as scanning each would cost the most."""
+
+    def frame(seconds: float) -> Image:
+        identity = replace(reference.identity, protocol=ImagingProtocol.DYNAMIC, seconds=seconds)
+        scan = replace(reference.scan, digest=fingerprint(reference.scan.digest, seconds))
+        return replace(reference, identity=identity, scan=scan)
+
+    return [frame(at), *(replace(frame(t), pixels=own, regions={}) for t, own in others.items())]
+
+
+def _frame_of(measurements: Sequence[Measurement]) -> Frame | None:
+    return next(iter(patient_of(Exam(patient="", images=[]), measurements).frames), None)
 
 
 def _decoded(data: bytes | str) -> Probed:
@@ -135,6 +188,7 @@ def summarise(responses: Responses) -> Probes | None:
         if (planted := scores.get(LESION)) and planted.side:
             sides.append(planted.side is side)
     names = {LESION: f"a planted lesion of {LESION_PEAK:g} °C"}
+    names |= {REWARMING: "a planted spot that rewarms three times as fast"}
     names |= {name: words for name, (words, _) in CAMERA_CHANGES.items()}
     changes = [_probe(name, words, pairs[name]) for name, words in names.items() if pairs[name]]
     return Probes(changes=changes, lesion_side=fmean(sides) if sides else None) if changes else None
@@ -144,7 +198,7 @@ def _probe(name: str, words: str, pairs: Sequence[tuple[Any, Score | None]]) -> 
     scored = [(before, after) for before, after in pairs if after]
     moves = np.array([after.probability - before.probability for before, after in scored] or [0])
     raised, flipped = int((moves > 1e-9).sum()), sum(a.decision != b.decision for b, a in scored)
-    if name == LESION:
+    if name in LESIONS:
         passed = raised >= _MIN_RAISED * len(pairs) and moves.mean() >= _MIN_RISE
     else:
         passed = flipped <= _MAX_FLIPPED * len(pairs) and abs(moves).mean() <= _MAX_MOVE

@@ -19,6 +19,8 @@ class FeatureSet(ABC):
 
     #: What users call it.
     name: ClassVar[str]
+    #: Whether it gives one row for a whole sequence, from the ``rewarming`` of the patches.
+    takes_sequences: ClassVar[bool] = False
 
     @property
     def key(self) -> str:
@@ -60,6 +62,10 @@ class FeatureSet(ABC):
     def parts(self) -> Sequence["FeatureSet"]:
         """The sets that are extracted, and cached, on their own."""
         return (self,)
+
+    @property
+    def uses_sequences(self) -> bool:
+        return any(part.takes_sequences for part in self.parts)
 
     @property
     def needs_one_process(self) -> bool:

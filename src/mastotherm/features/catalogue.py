@@ -10,6 +10,7 @@ from mastotherm.core.types import Floats
 from mastotherm.features.base import FeatureSet
 from mastotherm.features.deep.embeddings import EmbeddingFeatures
 from mastotherm.features.deep.pixels import Pixels
+from mastotherm.features.dynamic import DynamicFeatures
 from mastotherm.features.filters import VERSIONS
 from mastotherm.features.hog import HogFeatures
 from mastotherm.features.moments import MomentFeatures
@@ -20,7 +21,7 @@ from mastotherm.regions.patches import Patches
 
 _CLASSES = (
     *(StableFeatures, PaperFeatures, ThermalFeatures, MomentFeatures, HogFeatures),
-    *(EmbeddingFeatures, Pixels),
+    *(DynamicFeatures, EmbeddingFeatures, Pixels),
 )
 SETS: dict[str, type[FeatureSet]] = {each.name: each for each in _CLASSES}
 

@@ -1,9 +1,14 @@
 """Methods by name."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
+from statistics import fmean
 from typing import Any
 
+from mastotherm.core.exams import Exam, images_of
+from mastotherm.core.sequences import series_in
+from mastotherm.core.types import View
 from mastotherm.features.catalogue import feature_set_named
 from mastotherm.models.classifiers import CLASSIFIERS
 from mastotherm.models.method import Method
@@ -12,6 +17,7 @@ DEFAULT, PAPER = "default", "paper"
 COMPARED = (PAPER, DEFAULT, "blend", "extra-trees", "logistic", "svm")
 
 _PRESETS = {DEFAULT: "contralateral:stable", PAPER: "forest:paper"}
+_MOST = 0.5
 _USUAL_FEATURES = {"cnn": "pixels", "contralateral": "stable"}
 
 
@@ -59,6 +65,35 @@ def make_method(
         augment=augment,
         select=select,
     )
+
+
+def for_cohort(method: Method, exams: Sequence[Exam]) -> Method:
+    """Give the default method the feature set ``dynamic`` as well, if there are dynamic frames.
+
+    If the classes then share no kind of frontal image, they are pooled, and the audit says so.
+    """
+    if (
+        method.name != DEFAULT
+        or method.feature_set.uses_sequences
+        or not any(image.is_in_sequence for image in images_of(exams))
+    ):
+        return method
+    kinds: dict[int | None, dict[str, set[bool]]] = defaultdict(lambda: defaultdict(set))
+    for exam in (exam for exam in exams if exam.diagnosis.label is not None):
+        frontal = [image for image in exam.images if image.view is View.FRONTAL]
+        hers = kinds[exam.diagnosis.label][exam.patient]
+        hers.update(
+            [True] * bool(series_in(frontal)), (False for i in frontal if not i.is_in_sequence)
+        )
+    shares = (
+        min(
+            (fmean(kind in own for own in patients.values()) for patients in kinds.values()),
+            default=0,
+        )
+        for kind in (True, False)
+    )
+    with_sequences = feature_set_named(f"{_USUAL_FEATURES['contralateral']}+dynamic")
+    return replace(method, feature_set=with_sequences) if max(shares) >= _MOST else method
 
 
 def as_method(method: str | Method) -> Method:

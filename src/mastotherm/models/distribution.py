@@ -14,7 +14,7 @@ from mastotherm.features.base import FeatureSet
 from mastotherm.io.archive import Arrays
 from mastotherm.models.method import Method
 from mastotherm.models.patients import Frame, Patient, groups_of, is_paired, sides_in
-from mastotherm.pipeline.changes import CAMERA_CHANGES, LESION
+from mastotherm.pipeline.changes import CAMERA_CHANGES, LESIONS
 from mastotherm.quality.crops import SAME_BREASTS, aligned_to_nearest, versions_of
 from mastotherm.quality.hashing import (
     BITS,
@@ -132,7 +132,7 @@ def failed_in(validation: Mapping[str, Any]) -> list[str]:
 
 def sensitivities(failed: Collection[str]) -> set[str]:
     """Return what a model's scores follow, given the probes that it failed."""
-    camera = (probe for probe in failed if probe != LESION)
+    camera = (probe for probe in failed if probe not in LESIONS)
     return {way for probe in camera for way in (STRANGE, *_SENSITIVE.get(probe, ()))}
 
 

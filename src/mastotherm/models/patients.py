@@ -19,6 +19,8 @@ from mastotherm.pipeline.measuring import Measurement
 from mastotherm.statistics.variables import Variable
 
 NEARLY_ALL = 0.9
+#: Ends the name of a group whose frames each stand for a sequence.
+SEQUENCE = " sequence"
 
 
 def group_name(group: ViewGroup, unit: str) -> str:
@@ -142,7 +144,8 @@ def patient_of(exam: Exam, measurements: Sequence[Measurement]) -> Patient:
     frames = [
         Frame(
             image=each.image.name,
-            group=group_name(each.image.view.group, (scan := each.image.scan).unit),
+            group=group_name(each.image.view.group, (scan := each.image.scan).unit)
+            + SEQUENCE * each.stands_for_series,
             sides=tuple(each.circles),
             features=each.features,
             augmented=each.augmented,

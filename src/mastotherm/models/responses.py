@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from mastotherm.core.errors import name_some
-from mastotherm.pipeline.changes import LESION
+from mastotherm.pipeline.changes import LESION, LESIONS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,18 +46,20 @@ class Probes:
     @property
     def flipped(self) -> float | None:
         """The share of decisions that the worst change of camera flipped."""
-        return max((p.flipped / p.patients for p in self.changes if p.name != LESION), default=None)
+        return max(
+            (p.flipped / p.patients for p in self.changes if p.name not in LESIONS), default=None
+        )
 
     @property
     def sentence(self) -> str:
         """What the model responds to, in words."""
-        camera = [each for each in self.changes if each.name != LESION]
+        camera = [each for each in self.changes if each.name not in LESIONS]
         parts = [
             f"{'notices' if each.passed else 'ignores'} {each.description}, which raised "
             f"{each.raised} of {each.patients} healthy women's scores, "
             f"by {each.mean_change:+z.2f} on average"
             for each in self.changes
-            if each.name == LESION
+            if each.name in LESIONS
         ]
         if followed := [each for each in camera if not each.passed]:
             worst = max(followed, key=lambda each: (each.flipped, each.mean_size))

@@ -12,9 +12,10 @@ from numpy.random import Generator
 
 from mastotherm.core.types import Circle, Circles, Doubles, Floats, Thermogram, Unit
 
-LESION = "lesion"
+LESION, REWARMING = LESIONS = "lesion", "rewarming"
 LESION_PEAK = 2.0  # °C
 _SPREAD = 0.6  # °C; the usual standard deviation in the middle of a breast
+_COOLING, _TIME_CONSTANT = 1.0, 150.0  # °C and seconds, about as in DMR-IR
 _HEATER = 70.0  # °C
 _PER_DEGREE = {Unit.CELSIUS: 1, Unit.GREY: 15}
 
@@ -22,7 +23,9 @@ _PER_DEGREE = {Unit.CELSIUS: 1, Unit.GREY: 15}
 Scene = tuple[Thermogram, Circles]
 
 
-def plant_lesion(thermogram: Thermogram, breast: Circle, rng: Generator) -> Thermogram:
+def plant_lesion(
+    thermogram: Thermogram, breast: Circle, rng: Generator, peak: float = LESION_PEAK
+) -> Thermogram:
     """Add a round warm spot, of 0.15 to 0.3 radii, within half a radius of a breast's centre."""
     width = rng.uniform(0.15, 0.3) * breast.radius
     offset = cmath.rect(breast.radius * math.sqrt(rng.random()) / 2, rng.uniform(0, math.tau))
@@ -31,12 +34,18 @@ def plant_lesion(thermogram: Thermogram, breast: Circle, rng: Generator) -> Ther
         np.exp(-(((np.arange(size) - middle) / width) ** 2) / 2, dtype=np.float32)
         for size, middle in zip(thermogram.values.shape, centre, strict=True)
     )
-    peak = LESION_PEAK
     if thermogram.unit is Unit.GREY:  # its window is unknown, so the breast's contrast is the ruler
         top, left = (max(0, round(middle - breast.radius / 2)) for middle in (breast.y, breast.x))
         reach = math.ceil(breast.radius)
         peak *= float(thermogram.values[top : top + reach, left : left + reach].std()) / _SPREAD
     return _with(thermogram, thermogram.values + np.outer(peak * down, across))
+
+
+def lead_of_lesion(seconds: float) -> float:
+    """Return by how many °C skin is ahead that recovers from the cooling three times as fast."""
+    return _COOLING * (
+        math.exp(-seconds / _TIME_CONSTANT) - math.exp(-3 * seconds / _TIME_CONSTANT)
+    )
 
 
 def blur(scene: Scene, rng: Generator, sigma: float = 0.6) -> Scene:

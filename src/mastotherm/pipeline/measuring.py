@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from itertools import chain
+from pathlib import Path
 from typing import cast
 
 import cv2
@@ -13,9 +14,10 @@ import numpy as np
 
 from mastotherm.core.cache import Cache, Entries
 from mastotherm.core.errors import RegionError, name_some
-from mastotherm.core.exams import Exam, Image
+from mastotherm.core.exams import FEWEST_FRAMES, Exam, Image
 from mastotherm.core.fingerprints import code_key, fingerprint, is_cacheable
 from mastotherm.core.parallel import batches, map_in_parallel
+from mastotherm.core.sequences import Series
 from mastotherm.core.types import (
     LOCATED,
     BreastRegion,
@@ -24,6 +26,7 @@ from mastotherm.core.types import (
     Floats,
     Regions,
     Thermogram,
+    View,
     circles_of,
 )
 from mastotherm.features.base import FeatureSet
@@ -33,6 +36,7 @@ from mastotherm.quality.checks import LONE_BREAST
 from mastotherm.quality.policy import Checked
 from mastotherm.regions.locator import Locator
 from mastotherm.regions.patches import Patches, background_patches, cut_patches, perturbed_patches
+from mastotherm.regions.rewarming import fit_rewarming
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +61,10 @@ class Measurement:
     refusal: str | None = None
     #: Whether only a model refused it. Its temperatures can then still be measured.
     declined: bool = False
+    #: The sequence of which it is the reference frame.
+    series: Series | None = None
+    #: Whether its features are of that whole sequence, whose other frames then have none.
+    stands_for_series: bool = False
 
     @property
     def is_sound(self) -> bool:
@@ -91,21 +99,24 @@ def measure(
     ``quiet`` work, on images in memory, shows no progress and stays off any cluster.
     """
     known = {
-        image: (_unmeasured(image, exam, checked), locator_of(exam.patient))
+        each.image: (each, locator_of(exam.patient))
         for exam in checked.exams
-        for image in exam.images
+        for each in by_sequence([_unmeasured(i, exam, checked) for i in exam.images], feature_set)
     }
     task = "" if quiet else "Extracting features" if feature_set else "Locating breasts"
     results = _complete(list(known.values()), feature_set, range(1 + copies), cache, jobs, task)
     measured = dict(zip(known, results, strict=True))
-    return {exam: [measured[image] for image in exam.images] for exam in checked.exams}
+    return {exam: [measured[i] for i in exam.images if i in measured] for exam in checked.exams}
 
 
 def measure_backgrounds(
     located: Sequence[Measurement], feature_set: FeatureSet, *, cache: Cache, jobs: int | None
 ) -> list[Floats | None]:
     """Return the features of each image without its breasts, or None if too little is left."""
-    known = [(replace(each, features=None, augmented=()), Locator()) for each in located]
+    known = [
+        (replace(each, features=None, augmented=(), stands_for_series=False), Locator())
+        for each in located
+    ]
     results = _complete(known, feature_set, [_BACKGROUND], cache, jobs, "Measuring backgrounds")
     return [each.features for each in results]
 
@@ -131,13 +142,45 @@ def _complete(
         batches([each for each in recalled if isinstance(each, _Task)], _BATCH),
         jobs=1 if any(part.needs_one_process for part in parts) else jobs,
         description=description,
-        reads=(lambda batch: {task.known.image.path for task in batch}) if description else None,
+        reads=(lambda batch: {path for task in batch for path in task.paths})
+        if description
+        else None,
     ):
         cache.update(entries)
     return [
         each if isinstance(each, Measurement) else cast(Measurement, task.recall(cache))
         for task, each in zip(tasks, recalled, strict=True)
     ]
+
+
+def by_sequence(visit: Sequence[Measurement], feature_set: FeatureSet | None) -> list[Measurement]:
+    """If a feature set takes sequences, let each one's reference frame stand for all its frames."""
+    if not (feature_set and feature_set.uses_sequences):
+        return list(visit)
+    members = {image for each in visit if each.series for image in each.series.frames}
+    others = [each for each in visit if each.image not in members and not each.refusal]
+    takes_images = not all(part.takes_sequences for part in feature_set.parts)
+    has_static = any(m.image.view is View.FRONTAL and not m.image.is_in_sequence for m in others)
+
+    def treated(each: Measurement) -> Measurement:
+        if each.series:
+            return replace(each, stands_for_series=True)
+        if each.image.is_in_sequence and (has_static or members or not takes_images):
+            return _declined(each, f"a sequence needs {FEWEST_FRAMES} usable frames.")
+        return each if takes_images else _declined(each, "it is in no sequence.")
+
+    kept = (each for each in visit if each.series or each.image not in members)
+    return [each if each.refusal else treated(each) for each in kept]
+
+
+def with_rewarming(patches: Patches, reference: Thermogram, each: Measurement) -> Patches:
+    """Add to the patches of a reference frame how their skin rewarms."""
+    assert each.series
+    frames = (reference if i is each.image else read_image(i) for i in each.series.frames)
+    masks = {side: patch.mask for side, patch in patches.items()}
+    values = (frame.values for frame in frames)
+    fits = fit_rewarming(values, each.series.seconds, reference.values, each.circles, masks)
+    return {side: replace(patch, rewarming=fits[side]) for side, patch in patches.items()}
 
 
 def decline(measurements: Sequence[Measurement], why: Mapping[int, str]) -> list[Measurement]:
@@ -205,7 +248,13 @@ def _unmeasured(image: Image, exam: Exam, checked: Checked) -> Measurement:
     refusal = checked.refused.get(image)
     if len(regions) == len(image.view.sides) and not circles_of(regions):
         refusal = refusal or "it shows only a breast that is declared absent."
-    return Measurement(image=image, regions=regions, warnings=warnings, refusal=refusal)
+    return Measurement(
+        image=image,
+        regions=regions,
+        warnings=warnings,
+        refusal=refusal,
+        series=checked.series.get(image),
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -220,7 +269,7 @@ class _Task:
     def recall(self, cache: Cache) -> "Measurement | _Task":
         """The measurement, if the cache has all of it. Otherwise, the work that is left."""
         each, image = self.known, self.known.image
-        if not (each.is_located or each.refusal):
+        if not each.is_located and each.is_sound:
             needs_pixels = self.locator.needs_pixels(image.view, image.scan.detection)
             if not (located := cache.get(self.circles_key) if needs_pixels else self.locate(None)):
                 return self
@@ -238,6 +287,11 @@ class _Task:
                 by_copy[copy].append(np.frombuffer(value, "<f4"))
         features, *augmented = (join(own, breasts=len(each.circles)) for own in by_copy.values())
         return replace(each, features=features, augmented=augmented)
+
+    @property
+    def paths(self) -> list[Path]:
+        series = self.known.series if self.known.stands_for_series else None
+        return [image.path for image in (series.frames if series else [self.known.image])]
 
     def locate(self, thermogram: Thermogram | None) -> bytes | str:
         image = self.known.image
@@ -263,7 +317,10 @@ class _Task:
         return fingerprint(code_key("pipeline"), image.scan.digest, image.view, self.locator.key)
 
     def features_key(self, each: Measurement, piece: Piece) -> str:
-        return fingerprint(each.image.scan.digest, each.circles, self.names[piece[0]], piece[1])
+        series = each.series if each.stands_for_series else None
+        frames = ([image.scan.digest for image in series.frames], series.seconds) if series else ()
+        inputs = each.image.scan.digest, each.circles, *frames
+        return fingerprint(*inputs, self.names[piece[0]], piece[1])
 
 
 def _compute(batch: Sequence[_Task]) -> Entries:
@@ -293,7 +350,10 @@ def _patches(thermogram: Thermogram, each: Measurement, copy: int) -> Patches | 
         if copy == _BACKGROUND:
             return background_patches(thermogram, each.circles)
         if not copy:
-            return cut_patches(thermogram, each.circles)
+            patches = cut_patches(thermogram, each.circles)
+            return with_rewarming(patches, thermogram, each) if each.stands_for_series else patches
+        if each.stands_for_series:
+            return "a sequence has no perturbed copies."
         rng = np.random.default_rng([int(each.image.scan.digest, 16), copy])
         return perturbed_patches(thermogram, each.circles, rng)
     except RegionError as refusal:

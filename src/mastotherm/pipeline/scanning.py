@@ -123,6 +123,9 @@ def _scan(path: Path, options: ImageOptions, stamp: str) -> list[Scan]:
         file = Scan(stamp=stamp, checksum=_checksum(path, options))
         with open_frames(path, options) as frames:
             scans = [_scan_frame(frame, replace(file, frames=len(frames))) for frame in frames]
+        if len(scans) > 1 and scans[0].time and scans[-1].time:
+            duration = (scans[-1].time - scans[0].time).total_seconds()
+            scans = [replace(scan, duration=duration) for scan in scans]
         if scans[0].format == "text" and scans[0].columns < _NARROWEST:
             raise NotAnImageError(f"it has only {scans[0].columns} columns.")
     except NotAnImageError as error:

@@ -34,6 +34,8 @@ class Kind(StrEnum):
     WRONG_VIEW = "wrong_view"
     INCOMPLETE = "incomplete"
     ABSENT = "absent"
+    SEQUENCE = "sequence"
+    MOTION = "motion"
     COPY = "copy"
     DUPLICATE = "duplicate"
     LOOK_ALIKE = "look_alike"

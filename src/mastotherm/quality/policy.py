@@ -13,8 +13,10 @@ from dataclasses import dataclass, field
 from mastotherm.core.cache import Cache
 from mastotherm.core.exams import Exam, Image, images_of, is_excluded
 from mastotherm.core.fingerprints import code_key, fingerprint
+from mastotherm.core.sequences import Series, series_in
 from mastotherm.quality.checks import CHECKS, Finding, Kind, QualityWarning, check_pose
 from mastotherm.quality.duplicates import similar_pairs
+from mastotherm.quality.sequences import check_series
 
 FINAL = (Kind.UNREADABLE, Kind.MISSING, Kind.NO_TORSO, Kind.NO_DIAGNOSIS, Kind.CONFLICT)
 
@@ -30,6 +32,8 @@ class Checked:
     warnings: dict[Image, list[str]] = field(default_factory=lambda: defaultdict(list))
     #: Why an image is set aside.
     refused: dict[Image, str] = field(default_factory=dict)
+    #: The usable frames of each sequence, by its reference frame.
+    series: dict[Image, Series] = field(default_factory=dict)
     #: Why a patient takes no part in evaluation and training.
     left_out: dict[str, str] = field(default_factory=dict)
     #: Pairs of patients who may be one woman, and so must share a fold.
@@ -76,6 +80,11 @@ def check_exams(exams: Sequence[Exam], *, poses: bool = True) -> Checked:
                     checked._add(exam, image, warning)
     for own in by_patient.values():
         _check_copies(checked, own)
+    for exam in checked.exams:
+        for series in series_in(image for image in exam.images if image not in checked.refused):
+            checked.series[series.reference] = series
+            for warning in check_series(series):
+                checked._add(exam, series.reference, warning)
     return checked
 
 

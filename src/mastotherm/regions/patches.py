@@ -13,6 +13,7 @@ from numpy.random import Generator
 from mastotherm.core.errors import RegionError
 from mastotherm.core.types import MIN_RADIUS, Circle, Circles, Floats, Mask, Side, Thermogram, Unit
 from mastotherm.io.images.common import nearest_fill
+from mastotherm.regions.rewarming import Rewarming
 from mastotherm.regions.skin import hundredths, skin_threshold
 
 RADIUS = 100  # patch pixels
@@ -41,6 +42,8 @@ class Patch:
     values: Floats
     mask: Mask
     unit: Unit = Unit.CELSIUS
+    #: How this skin rewarms, if the image stands for a sequence and a feature set asks for that.
+    rewarming: Rewarming | None = None
 
 
 Patches = Mapping[Side, Patch]

@@ -29,6 +29,9 @@ _FAMILIES = {
     "blob": "Round warm spots",
     "warmer": "Warmth against the other breast",
     "pattern": "Pattern that both breasts share",
+    "rewarming": "Rewarming of both breasts",
+    "faster": "Rewarming against the other breast, by quadrant",
+    "early": "One-sided early rewarming",
     "hog": "Direction of edges",
 }
 _FILTERS = {
@@ -48,6 +51,10 @@ _BIOMARKERS = {
     "pattern_coarse_contrast": "contrast of the coarse pattern in both breasts",
     "pattern_fine_skew": "fine warm lines against cool ones, in both breasts",
     "pattern_coarse_skew": "coarse warm patches against cool ones, in both breasts",
+    "early_rate": "rate of rewarming, against the other breast's",
+    "early_tau": "time to rewarm, against the other breast's",
+    "early_spot_narrow": "narrow spot that rewarms early",
+    "early_spot_wide": "wide spot that rewarms early",
     "breast_median_c": "median skin temperature",
     "breast_spread_c": "spread of skin temperatures",
     "breast_warmest_c": "how far the warmest skin stands out",
@@ -113,6 +120,10 @@ def describe_feature(name: str) -> str:
         what, last = ("Warmth", 4) if cell[3] == "c" else ("Fine detail", 2)
         row, column = (round(4 * int(index) / last) for index in cell.groups()[:2])
         return f"{what} of both breasts: {_ROWS[row]}, {_COLUMNS[column]}"
+    if own := re.fullmatch(r"(rewarming|faster)_(.+)_(rise_c|rate_c|log_tau)", name):
+        what = {"rise_c": "Rise", "rate_c": "Initial rate", "log_tau": "Time constant"}[own[3]]
+        against = ", against the other breast" * (own[1] == "faster")
+        return f"{what} of rewarming: {own[2].replace('_', ' ')}{against}"
     if cool := re.fullmatch(r"pattern_percentile_(\d+)_c", name):
         return f"The coolest {cool[1]} % of the skin of both breasts"
     family, version = family_and_filter(name)

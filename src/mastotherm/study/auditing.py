@@ -145,7 +145,9 @@ def _from_study(folder: Path, scored: Cohort, jobs: int | None) -> Cohort:
             for e in exams
         ]
         method = control_of(make_method())
-        (dataset,) = build_datasets(store, [method], Selection(), jobs, exams=exams, probes=False)
+        ((_, dataset),) = build_datasets(
+            store, [method], Selection(), jobs, exams=exams, probes=False
+        )
     cohort, known = dataset.cohort, {patient.id: patient for patient in dataset.cohort.patients}
     excluded = {exam.patient: cohort.left_out[exam.patient] for exam in exams if is_excluded(exam)}
     if lacking := [name for name in labels if name not in known and name not in excluded]:

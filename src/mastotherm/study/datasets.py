@@ -12,6 +12,7 @@ from mastotherm.evaluation.audit.background import with_background
 from mastotherm.evaluation.dataset import NOT_SELECTED, Dataset, Selection
 from mastotherm.evaluation.probes import with_probes
 from mastotherm.features.base import FeatureSet
+from mastotherm.models.catalogue import for_cohort
 from mastotherm.models.method import Method
 from mastotherm.models.model import Model
 from mastotherm.models.prediction import Prediction
@@ -58,14 +59,15 @@ def build_datasets(
     exams: Sequence[Exam] | None = None,
     probes: bool = True,
     control: bool = True,
-) -> list[Dataset]:
-    """Return the same patients for each method, with that method's features.
+) -> list[tuple[Method, Dataset]]:
+    """Return each method as it suits the cohort, and the same patients with its features.
 
     ``exams`` take the place of the study's own.
     """
     checked = _checked(store, current_exams(store, jobs) if exams is None else exams, selection)
     circles = circles_in_use(checked)
     locator = _locator(store, checked, jobs)
+    methods = [for_cohort(method, checked.exams) for method in methods]
     compares_breasts = any(method.compares_breasts for method in methods)
 
     @cache  # methods with the same features share them
@@ -84,7 +86,7 @@ def build_datasets(
         )
 
     datasets = [(dataset(method.feature_set, method.augment), method) for method in methods]
-    return [with_background(own, m, store, jobs) if control else own for own, m in datasets]
+    return [(m, with_background(own, m, store, jobs) if control else own) for own, m in datasets]
 
 
 def predict_dataset(

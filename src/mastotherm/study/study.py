@@ -272,7 +272,7 @@ class Study:
         method, plan = as_method(method), Plan.of(folds, repeats, seed, split)
         check_prevalence(prevalence)
         with self._open() as store:
-            (dataset,) = build_datasets(
+            ((method, dataset),) = build_datasets(
                 store, [method], Selection(visits, where, protocol), self.jobs
             )
             validator = Validator(plan=plan, jobs=self.jobs, cache=store)
@@ -334,7 +334,7 @@ class Study:
         plan = Plan.of(folds, repeats, seed, split)
         with self._open() as store:
             datasets = build_datasets(store, chosen, Selection(visits, where, protocol), self.jobs)
-            cohorts = [each.cohort for each in datasets]
+            chosen, cohorts = [m for m, _ in datasets], [each.cohort for _, each in datasets]
             result = compare(chosen, cohorts, Validator(plan=plan, jobs=self.jobs, cache=store))
         save_run(self.folder, comparison_files(result), latest=COMPARISON)
         return result
@@ -357,7 +357,7 @@ class Study:
         """
         method, plan = as_method(method), Plan.of(folds, repeats, seed, None)
         with self._open() as store:
-            (dataset,) = build_datasets(
+            ((method, dataset),) = build_datasets(
                 store, [method], Selection(visits, where, protocol), self.jobs
             )
             cohort = dataset.cohort
@@ -382,7 +382,7 @@ class Study:
         """Return the patients as a method receives them. The arguments are those of `evaluate`."""
         with self._open() as store:
             methods, selection = [as_method(method)], Selection(visits)
-            (own,) = build_datasets(
+            ((_, own),) = build_datasets(
                 store, methods, selection, self.jobs, probes=False, control=False
             )
         return own.cohort

@@ -15,6 +15,7 @@ from mastotherm.core.options import ImagingProtocol
 from mastotherm.core.types import Circles, Side, Thermogram, View
 from mastotherm.synthetic.anatomy import random_body
 from mastotherm.synthetic.camera import TWO_SENSORS, Sensor, photograph, random_shot, retake
+from mastotherm.synthetic.rewarming import rewarming_frames
 from mastotherm.synthetic.skin import random_skin, tumour_heat
 
 FIRST_VISIT = datetime.date(2024, 1, 1)
@@ -38,6 +39,7 @@ class Stream(IntEnum):
     FOCUS = auto()
     NOISE = auto()
     PROTOCOL = auto()
+    SEQUENCE = auto()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +49,8 @@ class SyntheticImage:
     view: View
     frame: int  # counted from 0 within the view
     thermogram: Thermogram
-    circles: Circles  # the true ones, for ``view.sides``
+    circles: Circles  # the true ones, for ``view.sides``; in a sequence, those at rest
+    protocol: ImagingProtocol = ImagingProtocol.STATIC
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,7 +114,30 @@ class SyntheticPatient:
                 shot = retake(rng, setup, view, frame)
                 thermogram = photograph(rng, skin, shot, sensor)
                 circles = {side: shot.circle(body.breasts[side]) for side in view.sides}
-                yield SyntheticImage(view=view, frame=frame, thermogram=thermogram, circles=circles)
+                image = SyntheticImage(
+                    view=view,
+                    frame=frame,
+                    thermogram=thermogram,
+                    circles=circles,
+                    protocol=self.protocol,
+                )
+                yield image
+                if view is View.FRONTAL and not frame:
+                    yield from self._sequence(image)
+
+    def _sequence(self, at_rest: SyntheticImage) -> Iterator[SyntheticImage]:
+        cohort = self.cohort
+        frames = rewarming_frames(
+            at_rest.thermogram,
+            at_rest.circles,
+            self._rng(Stream.SEQUENCE),
+            frames=cohort.sequence_frames - cohort.frames_bias * self.sick,
+            lesion=self.tumour_side,
+            speed_up=cohort.rewarming_speed,
+            sway=cohort.sway * (1 + cohort.sway_bias * self.sick),
+        )
+        for number, each in enumerate(frames if cohort.sequence_frames else ()):
+            yield replace(at_rest, frame=number, thermogram=each, protocol=ImagingProtocol.DYNAMIC)
 
     def _sensor(self) -> Sensor:
         """Return her camera's errors on the day of her visit."""
@@ -158,6 +184,12 @@ class SyntheticCohort:
     shape: tuple[int, int] = (240, 320)
     seed: int = 0
     prefix: str = "synthetic"
+    #: Frames of the dynamic protocol, 15 s apart, besides the static images.
+    sequence_frames: int = 0
+    #: How many times as fast the skin over a tumour rewarms.
+    rewarming_speed: float = 2.0
+    #: How far she moves between those frames, as a standard deviation in breast radii.
+    sway: float = 0.03
 
     # Flaws in the study's design, for an audit to find.
     #: The sick come later, so that the date alone has an AUC of Φ(bias / √2).
@@ -176,15 +208,24 @@ class SyntheticCohort:
     noise_bias: float = 0
     #: The same for the dynamic protocol, in which the skin is cooled.
     protocol_bias: float = 0
+    #: How much more the sick sway, where 1 is twice as much; and how many frames fewer they have.
+    sway_bias: float = 0
+    frames_bias: int = 0
 
     def __post_init__(self) -> None:
-        for name, least in {"patients": 1, "frontal_frames": 1, "seed": 0}.items():
+        for name, least in {
+            "patients": 1,
+            "frontal_frames": 1,
+            "seed": 0,
+            "sequence_frames": 0,
+        }.items():
             whole = _is_count(getattr(self, name), least)
             self._require(name, whole, f"a whole number, {least} or more")
         for name in ("sick_share", "camera_bias", "focus_bias", "noise_bias", "protocol_bias"):
             self._require(name, 0 <= getattr(self, name) <= 1, "between 0 and 1")
         for name in ("date_bias", "drift", "age_bias"):
             self._require(name, math.isfinite(getattr(self, name)), "a finite number")
+        self._require("rewarming_speed", 0 < self.rewarming_speed < math.inf, "above 0")
         self._require("noise_drift", -1 <= self.noise_drift < math.inf, "−1 or more")
         self._require("tumour_strength", 0 <= self.tumour_strength < math.inf, "0 °C or more")
         valid = np.shape(self.shape) == (2,) and all(_is_count(n, MIN_PIXELS) for n in self.shape)

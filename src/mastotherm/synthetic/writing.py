@@ -75,7 +75,7 @@ def _patient_files(format: str, patient: SyntheticPatient) -> tuple[dict[str, by
     """Return her images under DMR-IR names, and their true circles."""
     images, rows = {}, []
     for image in patient.images():
-        view = f"{_VIEW_NUMBERS[image.view]}.{patient.protocol[0].upper()}"
+        view = f"{_VIEW_NUMBERS[image.view]}.{image.protocol[0].upper()}"
         name = f"{patient.id}/{patient.id}.1.{view}.{patient.date}.{image.frame:02}.{format}"
         images[f"images/{name}"] = _ENCODERS[format](image.thermogram)
         rows += [(name, str(side), *astuple(circle)) for side, circle in image.circles.items()]

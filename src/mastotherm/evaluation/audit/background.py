@@ -44,7 +44,8 @@ def with_background(dataset: Dataset, method: Method, cache: Cache, jobs: int | 
         for (patient, frame), row in zip(firsts.items(), rows, strict=True)
         if row is not None and np.isfinite(row).all()
     ]
-    if np.bincount(labels_of(patients), minlength=2).min() < FEWEST:
+    is_blind = all(part.takes_sequences for part in method.feature_set.parts)
+    if is_blind or np.bincount(labels_of(patients), minlength=2).min() < FEWEST:
         return dataset
     validator = Validator(plan=Plan(folds=FEWEST, repeats=1), jobs=jobs, cache=cache)
     held_out = validator.cross_validate(control_of(method), patients)

@@ -14,6 +14,7 @@ from mastotherm.core.options import ImagingProtocol, Role
 from mastotherm.core.types import Doubles
 from mastotherm.evaluation.describing import BACKGROUND, FROM_PIXELS, PROTOCOL, TOGETHER
 from mastotherm.io.cohort.covariates import DATE
+from mastotherm.models.patients import SEQUENCE
 from mastotherm.statistics.intervals import Estimate, average
 from mastotherm.statistics.matching import CovariateTest, Matched, Pairs, Verdict
 from mastotherm.statistics.variables import Variable
@@ -112,7 +113,13 @@ class Audit:
         ]
         said = (str(hers).lower() for hers in zip(*columns, strict=True))
         patients = Counter(str(own) for words in said for own in ImagingProtocol if own in words)
-        return dict(sorted(patients.items())) if len(patients) > 1 else {}
+        return dict(sorted(patients.items())) if len(patients) > 1 and not self._apart else {}
+
+    @property
+    def _apart(self) -> bool:
+        """Whether sequences have a classifier of their own."""
+        views = self.variables.get("available views")
+        return bool(views and any(SEQUENCE in str(own) for own in views.values))
 
     @property
     def verdict(self) -> Verdict:

@@ -48,6 +48,11 @@ _AFFECTED = (
     *("affected side", "affectedside", "side affected", "affected breast", "laterality"),
     *("laterality l r", "tumour side", "tumor side", "cancer side", "lesion side"),
 )
+_TIMING = {
+    "protocol": ("protocol",),
+    "frame": ("frame", "frame number"),
+    "seconds": ("seconds", "time s", "t s"),
+}
 NOT_COVARIATES = ("legend", "key")
 
 
@@ -94,6 +99,8 @@ class Entry:
     visit: str
     view: str
     date: str
+    #: Of an image: its ``protocol``, its ``frame`` and its ``seconds``.
+    timing: Mapping[str, str]
     covariates: Mapping[str, str]
     #: The table's covariates, even if empty here, and `DATE` and `AFFECTED` if it has them.
     columns: Sequence[str]
@@ -120,8 +127,18 @@ def read_entries(path: Path, options: TableOptions) -> list[Entry]:
         if options.affected_column and not affected:
             known = name_some(table.titles.values(), most=20)
             raise ReadError(f"it has no column {options.affected_column!r}, only {known}.")
+    timing = {name: table.column(*names) for name, names in _TIMING.items() if image}
     # A diagnosis under another name is no covariate.
-    used = {patient, image, date, visit, view, *diagnoses, *NOT_COVARIATES}
+    used = {
+        *(timing.get(name) for name in ("frame", "seconds")),
+        patient,
+        image,
+        date,
+        visit,
+        view,
+        *diagnoses,
+        *NOT_COVARIATES,
+    }
     covariates = [name for name in table.titles if not (name in used or gives_side(name, options))]
     columns = [table.titles[name] for name in covariates]
     columns += [name for name, found in ((DATE, date), (AFFECTED, affected)) if found]
@@ -137,6 +154,9 @@ def read_entries(path: Path, options: TableOptions) -> list[Entry]:
             visit=row[visit],
             view=row[view],
             date="" if is_unknown(row[date]) else row[date],
+            timing={
+                name: row[column] for name, column in timing.items() if not is_unknown(row[column])
+            },
             covariates={
                 table.titles[name]: row[name] for name in covariates if not is_unknown(row[name])
             },

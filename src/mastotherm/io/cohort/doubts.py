@@ -164,7 +164,7 @@ def doubts_about(
 
 
 def _divides(folder: str) -> bool:
-    known = (words.VIEW, words.VISIT, words.DATE)
+    known = (words.VIEW, words.PROTOCOL, words.VISIT, words.DATE)
     return not (words.is_generic(folder) or any(each.fullmatch(folder) for each in known))
 
 

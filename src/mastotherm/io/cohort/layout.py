@@ -18,7 +18,7 @@ from mastotherm.io.cohort.diagnoses import folder_label
 from mastotherm.io.cohort.doubts import Chosen, Doubt, choose, doubts_about
 from mastotherm.io.cohort.lookup import loose_id
 from mastotherm.io.cohort.names import identity_of, known_name
-from mastotherm.io.cohort.paths import Parsed, Part, parse
+from mastotherm.io.cohort.paths import Parsed, Part, is_kind, parse
 from mastotherm.io.cohort.patterns import compile_pattern, patient_in
 
 _MAX_TOKENS = 12
@@ -108,7 +108,7 @@ def _parse_all(names: Sequence[str], options: TableOptions) -> Iterator[Parsed]:
         for n in (n for n, text in enumerate(own) if n and is_class[text]):
             below[own[:n]].add(folder_label(own[n], options))
     for name, own in zip(names, folders, strict=True):
-        groups = {n for n, text in enumerate(own) if is_class[text] or words.VIEW.fullmatch(text)}
+        groups = {n for n, text in enumerate(own) if is_class[text] or is_kind(text)}
         classes = {
             n
             for n, text in enumerate(own)

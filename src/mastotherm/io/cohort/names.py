@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from mastotherm.core.errors import ReadError
@@ -10,16 +11,18 @@ from mastotherm.core.options import ImagingProtocol, TableOptions
 from mastotherm.core.types import View
 from mastotherm.io.cohort.dates import parse_dates
 from mastotherm.io.cohort.diagnoses import folder_label, label_of
-from mastotherm.io.cohort.words import DATE, VIEW
+from mastotherm.io.cohort.words import DATE, FRAME, PROTOCOL, VIEW
+from mastotherm.io.tables import number
 
 DMR_VIEWS = {1: View.FRONTAL, 2: View.RIGHT45, 3: View.RIGHT90, 4: View.LEFT45, 5: View.LEFT90}
 
+_LAST = re.compile(r"(\d{1,9})\D*$")
 _KNOWN_NAMES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         r"(?P<patient>[^.]+)\.(?P<visit>\d+)\.(?P<view>\d+)\.(?P<protocol>[SD])\."
-        r"(?P<date>\d{4}-\d\d-\d\d)\.\d+",
-        r"(?P<patient>PAC_\d+)_(?P<protocol>D)N\d+",
+        r"(?P<date>\d{4}-\d\d-\d\d)\.(?P<frame>\d+)",
+        r"(?P<patient>PAC_\d+)_(?P<protocol>D)N(?P<frame>\d+)",
         r"(?P<patient>IIR\d+)_(?P<view>anterior|oblleft|oblright)",
     )
 ]
@@ -37,16 +40,38 @@ def identity_of(
         raise ReadError(f"{word!r} is no known diagnosis.\nGive it to --sick or --healthy.")
     in_path = list(VIEW.finditer(str(path)))
     view = fields.get("view") or (in_path[-1][0] if in_path else None)
-    return Identity(
+    named = [match[0] for match in PROTOCOL.finditer(str(path))][-1:]
+    timing = {"protocol": "".join(named), **{n: v for n, v in fields.items() if v}}
+    counted = FRAME.search(path.stem) or (
+        "dynamic" in timing["protocol"].lower() and _LAST.search(path.stem)
+    )
+    identity = Identity(
         patient=(fields["patient"] or path.stem).strip(),
         visit=visit or date or "1",
         view=view_named(view) if view else View.FRONTAL,
         view_given=bool(view),
-        protocol=protocol_named(path.name),
         date=parse_dates([date], options.dates)[date] if date else None,
         label=labels.pop() if len(labels) == 1 else None,
         source=source,
     )
+    return timed(identity, {"frame": counted[0] if counted else "", **timing})
+
+
+def timed(identity: Identity, fields: Mapping[str, str]) -> Identity:
+    """Add the ``protocol``, the ``frame`` and the ``seconds``, where these fields have them."""
+    protocol, frame, seconds = (fields.get(name, "") for name in ("protocol", "frame", "seconds"))
+    if protocol:
+        match = PROTOCOL.fullmatch({"s": "static", "d": "dynamic"}.get(protocol.lower(), protocol))
+        identity = replace(
+            identity, protocol=ImagingProtocol(match.lastgroup or "") if match else None
+        )
+    if counted := _LAST.search(frame.removesuffix(".0")):
+        identity = replace(identity, number=int(counted[1]))
+    if seconds:
+        if (value := number(seconds.removesuffix("s").strip())) is None or not 0 <= value < 1e5:
+            raise ReadError(f"{seconds!r} is not a time in seconds.\nWrite a number, as in 45.")
+        identity = replace(identity, seconds=value)
+    return identity
 
 
 def known_name(file_name: str) -> re.Match[str] | None:

@@ -11,7 +11,7 @@ from mastotherm.core.text import fold
 from mastotherm.io.cohort import words
 from mastotherm.io.cohort.words import GAP, is_generic, is_id
 
-_MARKERS = (words.VIEW, words.DATE, words.FRAME, words.VISIT, words.DAY)
+_MARKERS = (words.VIEW, words.DATE, words.FRAME, words.PROTOCOL, words.VISIT, words.DAY)
 # After a name that ends in a number, as in W1_v2 and W1_left, these are no part of it.
 _AFTER_AN_ID = re.compile(
     rf"(?<=\d)[ _.\0-]*(?:{words.PERHAPS_VISIT.pattern}(?!\d)|{words.GENERIC.pattern})", re.I
@@ -36,7 +36,7 @@ class Parsed:
     components: Sequence[str]
     #: What could name the patient, from the top. It is empty if the path has only known words.
     candidates: Sequence[Part]
-    #: The positions of the folders that are diagnoses or views.
+    #: The positions of the folders that are diagnoses, views or protocols.
     groups: Collection[int]
     #: The position of the deepest diagnosis, or −1.
     diagnosis: int
@@ -72,7 +72,7 @@ class Parsed:
         return tuple(
             text
             for text in above
-            if not (words.VIEW.fullmatch(text) or _is_container(text))
+            if not (is_kind(text) or _is_container(text))
             and (not is_time(text) or (counts and not words.VISIT.fullmatch(text)))
         )
 
@@ -104,6 +104,11 @@ def is_time(text: str) -> bool:
     return any(
         each.fullmatch(text) for each in (words.DATE, words.VISIT, words.DAY)
     ) or perhaps_time(text)
+
+
+def is_kind(text: str) -> bool:
+    """Tell whether a folder's name is a view or a protocol."""
+    return bool(words.VIEW.fullmatch(text) or words.PROTOCOL.fullmatch(text))
 
 
 def perhaps_time(text: str) -> bool:

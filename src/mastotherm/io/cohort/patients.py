@@ -16,7 +16,7 @@ from mastotherm.io.cohort.covariates import DATE
 from mastotherm.io.cohort.dates import parse_dates
 from mastotherm.io.cohort.diagnoses import Entry, check_words, label_of, row_label
 from mastotherm.io.cohort.lookup import match_patients
-from mastotherm.io.cohort.names import view_named
+from mastotherm.io.cohort.names import timed, view_named
 from mastotherm.io.cohort.sides import (
     affected_sides,
     are_breasts,
@@ -106,7 +106,7 @@ def apply_table(
             old = identities[path]
             with concerning(f"line {entry.line}"):
                 identities[path] = replace(
-                    old,
+                    timed(old, entry.timing),
                     patient=spelling[fold(entry.patient)] or old.patient,
                     visit=entry.visit or old.visit,
                     view=view_named(entry.view) if entry.view else old.view,

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from mastotherm.io.cohort.words import tokens
 
-FIELDS = ("patient", "visit", "view", "date", "diagnosis")
+FIELDS = ("patient", "visit", "view", "date", "diagnosis", "protocol", "frame", "seconds")
 
 #: Part of a path: the position of a folder or of the file's name, and some of its text.
 Piece = tuple[int, str]

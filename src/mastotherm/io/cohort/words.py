@@ -28,6 +28,7 @@ _MONTHS = "|".join(filter(None, (*calendar.month_name, *calendar.month_abbr, "se
 VIEW = _whole("|".join(f"(?P<{view}>{words})" for view, words in _VIEW_WORDS.items()))
 DATE = re.compile(r"(?<!\d)(19|20)\d\d[-_.](0[1-9]|1[0-2])[-_.](0[1-9]|[12]\d|3[01])(?!\d)")
 FRAME = _whole(f"frame{_NUMBER}")
+PROTOCOL = _whole("(?P<static>static|est[aá]tic[ao])|(?P<dynamic>dynamic|din[aâá]mic[ao])")
 #: One of a patient's visits.
 VISIT = _whole(
     rf"(?:visita?|follow[ _-]?up|time[ _-]?point){_MARK}?|baseline|(?:pre|post)[ _-]?op"
@@ -56,7 +57,7 @@ GENERIC = _whole(
     r"ir|dn|img|images?|imagem|imagens|flir|dsc|dc|msx|pic|pictures?|photos?|scans?|captures?|shots?"
     r"|snap(?:shot)?s?|therm(?:al|o|ograms?|ography)?|temp(?:eratures?)?|matri(?:x|ces|z|zes)"
     r"|data(?:set)?|raw|exports?|files?|records?|rec|seq|sequence|video|film|frames?|views?|exams?"
-    r"|breasts?|left|right|lateral|oblique|side|static|dynamic|rest|cold|cool(?:ed|ing)?|gr[ae]y"
+    r"|breasts?|left|right|lateral|oblique|side|rest|cold|cool(?:ed|ing)?|gr[ae]y"
     r"|colou?r|copy|extra|again|repeat|retake|csv|txt|tiff?|npy|jpe?g|png|patients|subjects"
 )
 PATIENT = re.compile(

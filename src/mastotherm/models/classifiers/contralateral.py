@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mastotherm.core.types import Doubles, Floats, Mask
+from mastotherm.features.dynamic import ONE_SIDED
 from mastotherm.io.archive import Arrays
 from mastotherm.models.classifiers.base import Classifier, Examples, sigmoid
 from mastotherm.models.classifiers.smooth import Logistic
@@ -20,8 +21,10 @@ from mastotherm.models.classifiers.smooth import Logistic
 PRIOR = {
     **{"blob_narrow_c": 12.0, "blob_medium_c": 8.0, "blob_wide_c": 3.0},
     **{"warmer_median_c": 1.0, "warmer_vessels": 0.5},
+    **dict.fromkeys(ONE_SIDED, 2.0),
 }
 _RISE = 0.3  # how far those weights are expected to rise, for each standard deviation
+_RISE_IN_SEQUENCES = 3.0  # more, because no real sequence has shown what the weights should be
 _SOFTNESS = 4  # 1 would let a busy breast hide a new spot in the quiet one
 _MAX_DEVIATIONS = 4
 _ROWS_A_PATIENT = 4
@@ -54,7 +57,8 @@ class Contralateral(Classifier):
         scaling = {"centre": shared.mean(axis=0), "scale": np.where(spread > 0, spread, 1)}
         standard = _standard({**scaling, "one_sided": one_sided}, breasts)
         least = prior * scaling["scale"]
-        precision = np.where(one_sided, _RISE**-2, np.count_nonzero(~one_sided) / self.spread)
+        rises = np.where(np.isin(names, ONE_SIDED), _RISE_IN_SEQUENCES, _RISE)
+        precision = np.where(one_sided, rises**-2, np.count_nonzero(~one_sided) / self.spread)
         possible = _possible_outcomes(examples, breasts.shape[1])
 
         def loss(fitted: Doubles) -> tuple[float, Doubles]:
