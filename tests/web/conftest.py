@@ -1,5 +1,5 @@
 import shutil
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
@@ -37,10 +37,16 @@ def session(folder):
 
 
 @pytest.fixture
-def server(folder):
+def server(launch):
     """The process, and its address."""
-    with serving(folder, "--rater", "Ana", "--jobs", "1") as running:
-        yield running
+    return launch()
+
+
+@pytest.fixture
+def launch(folder):
+    """Starts the command, the same each time."""
+    with ExitStack() as stack:
+        yield lambda: stack.enter_context(serving(folder, "--rater", "Ana", "--jobs", "1"))
 
 
 @pytest.fixture

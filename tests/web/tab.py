@@ -7,6 +7,14 @@ import pytest
 from mastotherm.study.store.store import Store
 from tests.conftest import drawn_circles
 
+_READ_TILES = """(tiles) => tiles.map((tile) => [
+    tile.dataset.number,
+    [...tile.querySelectorAll(".mark")].map((mark) => [
+        mark.dataset.side,
+        ["cx", "cy", "r"].map((name) => +mark.querySelector(".ring").getAttribute(name)),
+    ]),
+])"""
+
 
 def near(*circle):
     return pytest.approx(circle, abs=0.2)
@@ -74,7 +82,9 @@ class Tab(Stage):
 
     def settle(self):
         """Until all that was asked of the page has ended, well or badly."""
-        self.page.wait_for_selector("#stage[data-number]", state="attached")
+        self.page.wait_for_selector(
+            "#stage[data-number], #asking[open], #problem:not([hidden])", state="attached"
+        )
         self.page.evaluate("import('./work.js').then((work) => work.run(() => {}))")
 
     @property
@@ -84,6 +94,23 @@ class Tab(Stage):
     @property
     def columns(self):
         return self.image.scan.columns
+
+    def click(self, selector):
+        self.page.click(selector)
+        self.settle()
+
+    def become(self, name, *, alone):
+        self.page.fill("#rater", name)
+        self.press("Enter")
+        if self.page.is_checked("#alone") != alone:
+            self.click("#alone")
+
+    def tiles(self, selector=".tile"):
+        """By number and side, the circles on the contact sheet."""
+        return {
+            int(number): {side: tuple(circle) for side, circle in circles}
+            for number, circles in self.page.eval_on_selector_all(selector, _READ_TILES)
+        }
 
     def go_to_frontal(self):
         while self.image.identity.view != "frontal":

@@ -77,7 +77,7 @@ def test_one_stale_image_refuses_the_whole_edit(session, frontal):
     with pytest.raises(StaleEditError):
         session.edit(changes, ANA)
     assert drawn(session, twin) is None
-    assert session.resume(ANA) == (None, [])
+    assert session.resume(ANA) == (None, [], [])
 
 
 def test_swapped_sides_are_refused(session, frontal):
@@ -96,6 +96,21 @@ def test_undo_spares_the_work_of_others(session, frontal):
             session.undo(refused, ANA)
     assert session.undo(second, BO) == [frontal]
     assert (drawn(session, frontal), session.agreement()) == (BOTH, [])
+
+
+def test_redo_is_for_one_s_own_edit_and_spares_later_work(session, frontal):
+    first = edit(session, frontal, view=View.LEFT45)
+    session.undo(first, ANA)
+    assert session.resume(ANA) == (None, [], [first])
+    assert session.describe(first) == f"the view of image {frontal}"
+    with pytest.raises(StaleEditError):
+        session.undo(first, BO, redo=True)
+    later = edit(session, frontal, BO, circles=BOTH)
+    with pytest.raises(StaleEditError):
+        session.undo(first, ANA, redo=True)
+    session.undo(later, BO)
+    assert session.undo(first, ANA, redo=True) == [frontal]
+    assert session.card(frontal, ANA).view is View.LEFT45
 
 
 def test_taking_an_exclusion_back_does_not_overrule_the_checks(session, frontal, folder):

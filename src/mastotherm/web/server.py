@@ -7,6 +7,7 @@ import secrets
 import signal
 import socket
 import threading
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -23,6 +24,7 @@ from mastotherm.web.app import Guard, make_app
 from mastotherm.web.scoring.routes import scoring_routes
 
 log = logging.getLogger(__name__)
+_STUDY_PORTS = range(20_000, 30_000)  # below those that systems give to outgoing connections
 
 
 def serve(
@@ -46,7 +48,7 @@ def serve(
         pattern: How the files to be scored are named.
         options: How those files are read.
         host: Where to listen. The default is private.
-        port: The port; 0 is any free one.
+        port: The port; 0 is a free one, and for a study the same each time if it can be.
         jobs: The number of processes, by default one for each core.
         ready: Is called with the page's address, once the server listens.
     """
@@ -63,7 +65,7 @@ def serve(
         )
     guard = Guard(host=host, token=secrets.token_urlsafe(24))
     app = make_app(guard, marking=marking, scoring=scoring)
-    with _listen(host, port) as listener:
+    with _listen_for(Path(study), host) if study and not port else _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         if not ipaddress.ip_address(address).is_loopback:
             log.warning("Other machines can connect, and the images travel unencrypted.")
@@ -84,6 +86,16 @@ def _stopping_on_hangup(server: uvicorn.Server) -> Iterator[None]:
         if hangup and is_main and signal.getsignal(hangup) is signal.SIG_DFL:
             stack.callback(signal.signal, hangup, signal.signal(hangup, server.handle_exit))
         yield
+
+
+def _listen_for(study: Path, host: str) -> socket.socket:
+    """On the study's own port, where a tab of the last launch can still save its edit."""
+    port = _STUDY_PORTS[zlib.crc32(bytes(study.resolve())) % len(_STUDY_PORTS)]
+    with suppress(MastothermError):
+        return _listen(host, port)
+    listener = _listen(host, 0)
+    log.warning("Port %d is taken, so pages of an earlier launch cannot reach this one.", port)
+    return listener
 
 
 def _listen(host: str, port: int) -> socket.socket:

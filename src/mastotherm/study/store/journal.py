@@ -9,9 +9,9 @@ from mastotherm.core.types import BreastRegion, Circle, Circles, Regions, Side, 
 from mastotherm.study.store.database import among, noticing_damage
 
 _UNDO_DEPTH = 200
-_TOUCHED = """WITH touched AS (SELECT image, edit FROM live_circles
-    UNION ALL SELECT image, edit FROM live_views
-    UNION ALL SELECT image, edit FROM live_decisions)"""
+_ROWS = """WITH rows AS (SELECT image, edit, side || ' circle' AS part FROM drawn_circles
+    UNION ALL SELECT image, edit, 'view' FROM corrected_views
+    UNION ALL SELECT image, edit, iif(excluded, 'exclusion', 'inclusion') FROM decisions)"""
 
 
 @dataclass(frozen=True)
@@ -129,24 +129,41 @@ class Journal:
         query = "SELECT id FROM edits WHERE rater = ? AND NOT undone ORDER BY id DESC LIMIT ?"
         return sorted(edit for (edit,) in self._db.execute(query, (rater, _UNDO_DEPTH)))
 
-    def undo(self, edit: int, rater: str) -> list[int]:
-        """Undo a rater's own edit if it is the last on its images, and return those."""
+    def redoable(self, rater: str) -> list[int]:
+        """Return the undone edits that follow the rater's last one in force, newest first."""
         rows = self._db.execute(
-            f"""{_TOUCHED} SELECT image, max(edit) FROM touched
-            WHERE image IN (SELECT image FROM touched WHERE edit = ?) GROUP BY image""",
+            """SELECT id FROM edits WHERE rater = ?1
+            AND id > (SELECT coalesce(max(id), 0) FROM edits WHERE rater = ?1 AND NOT undone)
+            ORDER BY id DESC""",
+            (rater,),
+        )
+        return [edit for (edit,) in rows]
+
+    def parts(self, edit: int) -> list[tuple[int, str]]:
+        """Return what an edit changes: each image's id, with "left circle", "view" and so on."""
+        query = f"{_ROWS} SELECT image, part FROM rows WHERE edit = ?"
+        return self._db.execute(query, (edit,)).fetchall()
+
+    def set_undone(self, edit: int, rater: str, *, undone: bool) -> bool:
+        """Undo or redo a rater's own edit, unless its images have a later one. Tell if it did."""
+        later = self._db.execute(
+            f"""{_ROWS} SELECT 1 FROM rows JOIN edits ON edit = id WHERE edit > ?1 AND NOT undone
+            AND image IN (SELECT image FROM rows WHERE edit = ?1)""",
             (edit,),
         ).fetchall()
-        if any(last != edit for _, last in rows):
-            return []
-        query = "UPDATE edits SET undone = 1 WHERE id = ? AND rater = ?"
-        is_own = self._db.execute(query, (edit, rater)).rowcount
-        return [image for image, _ in rows if is_own]
+        query = "UPDATE edits SET undone = ?1 WHERE id = ?2 AND rater = ?3 AND undone != ?1"
+        return not later and self._db.execute(query, (undone, edit, rater)).rowcount > 0
 
     def bookmark(self, rater: str) -> int | None:
         """Return the image that a rater had open last."""
         row = self._db.execute("SELECT image FROM bookmarks WHERE rater = ?", (rater,)).fetchone()
         return row[0] if row else None
 
-    def put_bookmark(self, rater: str, image: int) -> None:
-        """Store the image that a rater has open."""
-        self._db.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)", (rater, image))
+    def put_bookmark(self, rater: str, image: int, *, alone: bool) -> None:
+        """Store the image that a rater has open, and whether it is for a second opinion."""
+        self._db.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?, ?)", (rater, image, alone))
+
+    def raters(self) -> dict[str, bool]:
+        """Return whether each rater was last giving a second opinion, the latest rater first."""
+        rows = self._db.execute("SELECT rater, alone FROM bookmarks ORDER BY rowid DESC")
+        return {rater: bool(alone) for rater, alone in rows}

@@ -49,6 +49,7 @@ def _from_format_1(db: sqlite3.Connection) -> None:
 def _from_format_2(db: sqlite3.Connection) -> None:
     db.execute("CREATE TABLE roles (name TEXT PRIMARY KEY, role TEXT NOT NULL)")
     db.execute("ALTER TABLE roots ADD COLUMN prefix TEXT NOT NULL DEFAULT ''")
+    db.execute("ALTER TABLE bookmarks ADD COLUMN alone INTEGER NOT NULL DEFAULT 0")
     db.execute(
         """CREATE TABLE diagnosis_changes (
             id INTEGER PRIMARY KEY, patient TEXT NOT NULL, was TEXT NOT NULL, now TEXT NOT NULL,

@@ -88,10 +88,11 @@ FROM corrected_views AS own JOIN edits ON edit = edits.id WHERE NOT undone;
 CREATE VIEW live_decisions AS SELECT own.*
 FROM decisions AS own LEFT JOIN edits ON edit = edits.id WHERE undone IS NOT 1;
 
--- The image that each rater had open last.
+-- The image that each rater had open last. The latest rater has the highest rowid.
 CREATE TABLE bookmarks (
     rater TEXT PRIMARY KEY,
-    image INTEGER NOT NULL REFERENCES images
+    image INTEGER NOT NULL REFERENCES images,
+    alone INTEGER NOT NULL DEFAULT 0  -- 1 during a second opinion
 );
 
 -- One row. The version rises, and the archive is cleared, whenever it must be fitted again.

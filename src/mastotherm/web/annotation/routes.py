@@ -56,7 +56,12 @@ def annotation_routes(
     session: AnnotationSession, *, first_rater: str, can_score: bool
 ) -> APIRouter:
     """Return the marking page's routes. A new page starts as ``first_rater``."""
-    api, learning = APIRouter(), Learning(session)
+
+    async def same_study(study: str = session.key) -> None:
+        if study != session.key:  # a tab can outlive its server, and the port can serve another
+            raise HTTPException(421, "The server now has other images. Reload the page.")
+
+    api, learning = APIRouter(dependencies=[Depends(same_study)]), Learning(session)
 
     async def who(
         rater: Annotated[str, Query(max_length=LONGEST_NAME)] = "", alone: bool = False
@@ -73,15 +78,18 @@ def annotation_routes(
 
     @api.get("/study")
     def study(rater: Who) -> dict[str, Any]:
-        bookmark, undoable = session.resume(rater)
+        bookmark, undoable, redoable = session.resume(rater)
         return {
-            "rater": rater.name,
+            "key": session.key,
+            "rater": rater,
+            "likelyRater": session.likely_rater(rater),
             "synthetic": session.synthetic,
             "canScore": can_score,
             "leastRadius": MIN_RADIUS,
             "queue": list(session.queue(rater).items()),
             "bookmark": bookmark,
             "undoable": undoable,
+            "redoable": redoable,
         }
 
     @api.get("/images/{number}")
@@ -105,9 +113,12 @@ def annotation_routes(
         edit = session.edit(changes, rater)
         return {"edit": edit, "cards": [session.card(change.number, rater) for change in changes]}
 
-    @api.post("/edits/{edit}/undo")
-    def undo(edit: Annotated[int, Path(gt=0, lt=2**63)], rater: Who) -> list[Card]:
-        return [session.card(number, rater) for number in session.undo(edit, rater)]
+    @api.post("/edits/{edit}/{way}")
+    def undo(
+        edit: Annotated[int, Path(gt=0, lt=2**63)], way: Literal["undo", "redo"], rater: Who
+    ) -> dict[str, Any]:
+        numbers = session.undo(edit, rater, redo=way == "redo")
+        return {"name": session.describe(edit), "cards": [session.card(n, rater) for n in numbers]}
 
     @api.get("/agreement")
     def agreement() -> list[Agreement]:

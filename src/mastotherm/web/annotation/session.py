@@ -52,6 +52,8 @@ class AnnotationSession:
         queue = sorted(markable, key=lambda i: (_confidence(i, i.view), self._numbers[i.id]))
         #: By number, the least confident first.
         self.images = {self._numbers[image.id]: image for image in queue}
+        #: The same in each launch in which the numbers stand for the same images of this study.
+        self.key = fingerprint(str(folder.resolve()), [(i.id, i.scan.digest) for i in shuffled])
         self._visits: dict[tuple[str, str], list[Image]] = defaultdict(list)
         for image in queue:
             self._visits[image.identity.patient, image.identity.visit].append(image)
@@ -98,7 +100,7 @@ class AnnotationSession:
         ]
         return Card(
             number=number,
-            revision=_revision(history, decision),
+            revision=_revision(rater, history, decision),
             status=_status(seen[image.id], decision),
             view=view,
             rows=image.scan.rows,
@@ -117,29 +119,50 @@ class AnnotationSession:
             for change in changes:
                 image = self.images[change.number]
                 history = store.journal.histories([image.id])[image.id]
-                if change.revision != _revision(history, decisions.get(image.id)):
+                if change.revision != _revision(rater, history, decisions.get(image.id)):
                     raise StaleEditError(f"Image {change.number} was changed elsewhere meanwhile.")
                 _check(change, image, history)
                 _apply(change, image, store.journal, edit)
         return edit
 
-    def undo(self, edit: int, rater: Rater) -> list[int]:
-        """Take an edit back, and return the numbers of the images that this changes."""
+    def undo(self, edit: int, rater: Rater, *, redo: bool = False) -> list[int]:
+        """Take an edit back, or redo it. Return the numbers of the images that this changes."""
         with Store.open(self.folder) as store, store.transaction():
-            if not (images := store.journal.undo(edit, rater.name)):
+            if not store.journal.set_undone(edit, rater.name, undone=not redo):
                 raise StaleEditError("Its images were changed elsewhere since.")
+            images = {image for image, _ in store.journal.parts(edit)}
         return sorted(self._numbers[image] for image in images if image in self._numbers)
 
-    def resume(self, rater: Rater) -> tuple[int | None, list[int]]:
-        """Return the image that the rater had open last, and the edits that can be undone."""
+    def describe(self, edit: int) -> str:
+        """Name an edit, as in "the view of image 12"."""
         with Store.open(self.folder) as store:
-            image = store.journal.bookmark(rater.name)
-            return self._numbers.get(image or 0), store.journal.undoable(rater.name)
+            rows = store.journal.parts(edit)
+        images, parts = {image for image, _ in rows}, {part for _, part in rows}
+        if len(images) != 1:
+            return f"the circles of {len(images)} images"
+        what = f"the {parts.pop()}" if len(parts) == 1 else "the circles"
+        number = self._numbers.get(images.pop())
+        return f"{what} of image {number}" if number else f"{what} of an image that has left"
+
+    def resume(self, rater: Rater) -> tuple[int | None, list[int], list[int]]:
+        """Return the image that the rater had open last, and the edits to undo and to redo."""
+        with Store.open(self.folder) as store:
+            journal, name = store.journal, rater.name
+            number = self._numbers.get(journal.bookmark(name) or 0)
+            return number, journal.undoable(name), journal.redoable(name)
 
     def bookmark(self, number: int, rater: Rater) -> None:
-        """Remember which image the rater has open."""
+        """Remember who is marking, and which image is open."""
         with Store.open(self.folder) as store:
-            store.journal.put_bookmark(rater.name, self.images[number].id)
+            store.journal.put_bookmark(rater.name, self.images[number].id, alone=rater.alone)
+
+    def likely_rater(self, default: Rater) -> Rater | None:
+        """Return whom a new page offers when it asks who is marking. None: it need not ask."""
+        with Store.open(self.folder) as store:
+            known = [Rater(name=n, alone=alone) for n, alone in store.journal.raters().items()]
+        if set(known) <= {default}:
+            return None
+        return known[0] if any(each.name == default.name for each in known) else default
 
     def agreement(self) -> list[Agreement]:
         """Return how closely each pair of raters agrees."""
@@ -188,8 +211,10 @@ def _seen_by(
     return {image: History(each.view, each.regions + absent) for image, each in own.items()}
 
 
-def _revision(history: History, decision: Decision | None) -> str:
-    return fingerprint(repr(history), decision and decision.excluded)
+def _revision(rater: Rater, history: History, decision: Decision | None) -> str:
+    """Of what the rater sees, so that hidden circles cannot make a second opinion stale."""
+    seen = history.of(rater.name) if rater.alone else history
+    return fingerprint(repr(seen), decision and decision.excluded)
 
 
 def _status(history: History, decision: Decision | None) -> Status:

@@ -3,6 +3,7 @@
 import * as api from "./api.js";
 import { count } from "./dom.js";
 import { commit, draft, onCommit } from "./drafts.js";
+import { changeOf, proposals } from "./marking.js";
 import { notify } from "./notice.js";
 import { state, update } from "./state.js";
 import * as work from "./work.js";
@@ -15,24 +16,20 @@ const afterDraft = (action) => async () => {
   await action();
 };
 const onThisImage = (action) => work.runHere(afterDraft(action));
-const change = (what) => work.save([work.changeOf(state.card, what)]);
+const change = (what) => work.save([changeOf(state.card, what)]);
 
-export const open = (number) => work.run(afterDraft(() => work.show(number)));
+export const open = (number) =>
+  work.run(afterDraft(() => work.show(number).then(() => update({ sheet: null }))));
 export const step = (by) => work.run(afterDraft(() => work.show(work.neighbour(by))));
 export const skip = () => work.run(afterDraft(showNextOpen));
-export const undo = () => work.run(work.undo);
-export const refresh = () => work.run(afterDraft(work.refresh));
+export const undo = () => work.run(() => work.retrace("undo"));
+export const redo = () => work.run(() => work.retrace("redo"));
+export const refresh = () => work.run(afterDraft(() => state.card && work.refresh()));
 
 async function showNextOpen() {
   const [next] = work.openAfter(state.card.number);
   if (next) await work.show(next);
   else notify("No other image is left to do.");
-}
-
-/** By side, the circles that only the locator stands for. Null where it found none. */
-export function proposals(card) {
-  const undrawn = Object.entries(card.marks).filter(([, mark]) => !mark.drawn);
-  return Object.fromEntries(undrawn.map(([side, mark]) => [side, mark.circle]));
 }
 
 export const accept = () =>
@@ -79,8 +76,8 @@ export const copyToFrames = ({ overwrite }) =>
       return notify(card.frames.length && !overwrite ? marked : "She has no other frame.");
     }
     await work.save([
-      work.changeOf(card, { circles: proposals(card) }),
-      ...frames.map((frame) => work.changeOf(frame, { circles })),
+      changeOf(card, { circles: proposals(card) }),
+      ...frames.map((frame) => changeOf(frame, { circles })),
     ]);
     notify(`Copied to ${count(frames.length, "frame")}.`);
   });
@@ -91,10 +88,10 @@ export const showLayer = (layer) =>
     return work.show(state.card.number);
   });
 
-export const become = (who) =>
-  work.run(
-    afterDraft(() => {
-      api.become(who);
-      return work.refresh();
-    }),
-  );
+export const become = (who) => work.run(afterDraft(() => work.become({ ...state.rater, ...who })));
+
+/** The study is asked again, since a save can have arrived although its answer did not. */
+export function discard() {
+  update({ problem: null, draft: {} });
+  work.run(() => state.card && work.refresh().catch(() => {}));
+}

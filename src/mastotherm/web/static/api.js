@@ -1,20 +1,30 @@
 // Asking the study, in a rater's name.
 
 import { readPixels, recall, request } from "./http.js";
+import { state } from "./state.js";
 
 const PATIENCE = 90_000; // ms; longer than the server waits for a locked study
 
-/** Who is marking. It outlives a reload, and each tab has its own. */
-export const who = JSON.parse(sessionStorage.getItem("who")) ?? { rater: "", alone: false };
+/** The newest launch's page leaves its token for older tabs of this study, at this origin only. */
+export const shareToken = () => localStorage.setItem(state.key, location.hash);
 
-export function become(changes) {
-  sessionStorage.setItem("who", JSON.stringify(Object.assign(who, changes)));
+async function ask(method, path, { rater = state.rater, study = state.key, query, body } = {}) {
+  const who = rater && { rater: rater.name, alone: rater.alone };
+  const send = () =>
+    request(method, path, {
+      query: { ...who, ...(study && { study }), ...query },
+      body,
+      signal: AbortSignal.timeout(PATIENCE),
+    });
+  return send().catch((error) => {
+    const token = error.forbidden && state.key && localStorage.getItem(state.key);
+    if (!token) throw error;
+    history.replaceState(null, "", token);
+    return send();
+  });
 }
 
-const ask = (method, path, options) =>
-  request(method, path, { query: who, signal: AbortSignal.timeout(PATIENCE), ...options });
-
-export const get = async (path) => (await ask("GET", path)).json();
+export const get = async (path, options) => (await ask("GET", path, options)).json();
 export const post = async (path, body) => (await ask("POST", path, { body })).json();
 
 const cards = new Map();

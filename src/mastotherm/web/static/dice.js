@@ -3,6 +3,8 @@
 import { refresh } from "./actions.js";
 import * as api from "./api.js";
 import { $, html } from "./dom.js";
+import { notify } from "./notice.js";
+import { state, update, watch } from "./state.js";
 import * as work from "./work.js";
 
 const POLL = 700; // ms
@@ -27,17 +29,21 @@ function showLearning({ state, before, after }) {
   fillTable($("dice"), groups.map((g) => [GROUP_NAMES[g], dice(before[g]), dice(after[g])]));
   $("learning").textContent = groups.length ? "" : LEARNING[state];
   $("learn").disabled = state === "running";
+  $("sheet-learning").hidden = state !== "running";
 }
 
+watch(() => showLearning(state.learning));
+
 async function follow(progress) {
-  showLearning(progress);
+  update({ learning: progress });
   if (progress.state !== "running") return;
   while (progress.state === "running") {
     await new Promise((resolve) => setTimeout(resolve, POLL));
     progress = await api.get("learning").catch(() => ({ ...progress, state: "failed" }));
   }
   await refresh();
-  showLearning(progress);
+  update({ learning: progress });
+  notify(progress.state === "done" ? "These are the new proposals." : LEARNING.failed);
 }
 
 /** After a reload: the server goes on learning without the page. */

@@ -5,6 +5,7 @@ const KEPT = 80; // of each kind: two contact sheets, and the queue around the i
 class Failure extends Error {
   constructor(message, status) {
     super(message);
+    this.forbidden = status === 403;
     this.gone = status === 404;
     this.stale = status === 409;
     /** Sending it again cannot help. */

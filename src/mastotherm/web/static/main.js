@@ -9,6 +9,7 @@ import * as dice from "./dice.js";
 import * as sheet from "./sheet.js";
 import { state } from "./state.js";
 import { turnedView } from "./views.js";
+import * as work from "./work.js";
 
 function askToExclude() {
   if (state.card.status === "excluded") return actions.takeBack();
@@ -16,11 +17,18 @@ function askToExclude() {
   $("excluding").showModal();
 }
 
-const undo = () => actions.undo().then(sheet.refill);
 const help = () => $("help").showModal();
 const layers = [...$("layers").children].map(({ value }) => () => actions.showLayer(value));
 
-const EVERYWHERE = { g: sheet.toggle, u: undo, "Ctrl+z": undo, t: dice.learn, "?": help };
+const EVERYWHERE = {
+  g: sheet.toggle,
+  u: actions.undo,
+  "Ctrl+z": actions.undo,
+  "Shift+u": actions.redo,
+  "Ctrl+Shift+z": actions.redo,
+  t: dice.learn,
+  "?": help,
+};
 
 const ON_AN_IMAGE = {
   ...EVERYWHERE,
@@ -43,18 +51,18 @@ const ON_THE_SHEET = {
   ...EVERYWHERE,
   Enter: sheet.accept,
   Escape: sheet.toggle,
-  o: () => sheet.openAlone(),
+  o: sheet.openAlone,
   ArrowRight: () => sheet.moveFocus(1),
   ArrowLeft: () => sheet.moveFocus(-1),
-  ArrowDown: () => sheet.moveFocus(sheet.COLUMNS),
-  ArrowUp: () => sheet.moveFocus(-sheet.COLUMNS),
+  ArrowDown: () => sheet.moveFocus(work.SHEET.columns),
+  ArrowUp: () => sheet.moveFocus(-work.SHEET.columns),
 };
 
-onKey((name) => (sheet.isOpen() ? ON_THE_SHEET : ON_AN_IMAGE)[name]);
+onKey((name) => (state.sheet ? ON_THE_SHEET : ON_AN_IMAGE)[name]);
 
 const BUTTONS = {
   accept: "Enter", previous: "ArrowLeft", next: "ArrowRight", skip: "n", absent: "Delete",
-  copy: "c", exclude: "x", undo: "u", learn: "t", zoom: "0", "show-help": "?",
+  copy: "c", exclude: "x", undo: "u", redo: "Shift+u", learn: "t", zoom: "0", "show-help": "?",
 };
 for (const [id, key] of Object.entries(BUTTONS)) {
   $(id).onclick = () => state.card && ON_AN_IMAGE[key]();
@@ -68,5 +76,4 @@ for (const button of document.querySelectorAll(".close")) {
 window.onbeforeunload = (event) => void ((hasDraft() || state.saving) && event.preventDefault());
 window.onfocus = () => hasDraft() || state.problem || actions.refresh();
 
-actions.refresh();
-dice.rejoinLearning();
+work.run(work.start).then(dice.rejoinLearning);

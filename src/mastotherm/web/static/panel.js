@@ -1,7 +1,6 @@
 // All that is said in words: progress, the image's facts, and whether the work is saved.
 
 import * as actions from "./actions.js";
-import { who } from "./api.js";
 import { $, count, figure, html } from "./dom.js";
 import { hasDraft, select } from "./drafts.js";
 import { marks, state, update, watch } from "./state.js";
@@ -24,7 +23,7 @@ function showProgress() {
 }
 
 function outlook({ open }) {
-  if (who.alone) return `${count(open, "image")} left for your second opinion`;
+  if (state.rater.alone) return `${count(open, "image")} left for your second opinion`;
   if (!open) return "Features now come from your circles";
   return `${figure(open)} more until features use your circles`;
 }
@@ -78,15 +77,31 @@ function showSaving() {
 function showRater() {
   $("synthetic").hidden = !state.study.synthetic;
   $("scoring").hidden = !state.study.canScore;
-  if (document.activeElement !== $("rater")) $("rater").value = state.study.rater;
-  $("undo").disabled = !state.study.undoable.length && !hasDraft();
+  $("scoring").hash = location.hash;
+  if (document.activeElement !== $("rater")) $("rater").value = state.rater.name;
+  $("who").textContent = state.rater.name + (state.rater.alone ? ", second opinion" : "");
+  $("alone").checked = state.rater.alone;
+  $("undo").disabled = !state.edits.undo.length && !hasDraft();
+  $("redo").disabled = !state.edits.redo.length;
 }
 
+/** The question stays until it has an answer. */
+function askWho() {
+  if (state.rater) return $("asking").close();
+  if (!state.study || state.problem || $("asking").open) return;
+  const { name, alone } = state.study.likelyRater;
+  [$("asked-name").value, $("asked-alone").checked] = [name, alone];
+  $("asking").returnValue = "";
+  $("asking").showModal();
+}
+
+$("answer").onsubmit = () =>
+  actions.become({ name: $("asked-name").value, alone: $("asked-alone").checked });
+$("asking").onclose = () => $("asking").returnValue || askWho();
 $("view").onchange = () => actions.correctView($("view").value);
-$("rater").onchange = () => actions.become({ rater: $("rater").value });
-$("alone").checked = who.alone;
+$("rater").onchange = () => actions.become({ name: $("rater").value.trim() || state.rater.name });
 $("alone").onchange = () => actions.become({ alone: $("alone").checked });
-$("dismiss").onclick = () => update({ problem: null, draft: {} });
+$("dismiss").onclick = actions.discard;
 $("retry").onclick = () => {
   const { retry } = state.problem;
   update({ problem: null });
@@ -94,10 +109,10 @@ $("retry").onclick = () => {
 };
 for (const button of $("sides").children) button.onclick = () => select(button.value);
 for (const button of $("layers").children) button.onclick = () => actions.showLayer(button.value);
-$("scoring").hash = location.hash;
 
 watch(() => {
   showSaving();
+  askWho();
   if (!state.card) return;
   showProgress();
   showImage();

@@ -1,103 +1,94 @@
 // The contact sheet: many proposals at a glance, accepted together.
 
 import * as actions from "./actions.js";
-import * as api from "./api.js";
 import { thumbnail } from "./circles.js";
 import { palette } from "./display.js";
 import { $, count, html } from "./dom.js";
+import { changeOf, proposals } from "./marking.js";
+import { notify } from "./notice.js";
+import { state, update, watch } from "./state.js";
 import { VIEW_NAMES } from "./views.js";
 import * as work from "./work.js";
 
-export const COLUMNS = 6;
-const ROWS = 4;
+const isWhole = ({ card, pixels }) =>
+  !!pixels && card.status === "open" && Object.values(proposals(card)).every(Boolean);
+const circlesOf = ({ card }) => JSON.stringify(proposals(card));
 
-/** Images that were left unticked. They wait in the queue, and stay off later sheets. */
-const passed = new Set();
-let tiles = [];
+/** A tick overrules the locator's doubts only for the circles that it was given to. */
+function isTicked(tile) {
+  const choice = state.ticks[tile.card.number];
+  if (choice === false || !isWhole(tile)) return false;
+  return choice === circlesOf(tile) || !tile.card.warnings.length;
+}
 
-export const isOpen = () => !$("sheet").hidden;
-const ticked = () => tiles.filter(({ node }) => node.ariaChecked === "true");
-const focused = () => tiles.findIndex(({ node }) => node === document.activeElement);
+function tick(tile) {
+  update({ ticks: { ...state.ticks, [tile.card.number]: !isTicked(tile) && circlesOf(tile) } });
+}
 
 export const toggle = () =>
   work.run(async () => {
     await work.saveDraft();
-    passed.clear();
-    if (!isOpen()) await fill();
-    setOpen(!isOpen());
+    if (state.sheet) update({ sheet: null });
+    else await work.fillSheet();
   });
 
-function setOpen(open) {
-  [$("sheet").hidden, $("single").hidden] = [!open, open];
-  $("show-sheet").ariaPressed = open;
-  if (open) tiles[0]?.node.focus();
+/** Only the sheet that was on the screen at the press, and none that came after it. */
+export function accept() {
+  const { sheet, unseen } = state;
+  if (unseen) return notify("This sheet is new. Look at it before you accept it.");
+  work.run(async () => {
+    if (sheet !== state.sheet) return;
+    const chosen = sheet.tiles.filter(isTicked).map(({ card }) => card);
+    const others = sheet.tiles.filter((tile) => !isTicked(tile)).map(({ card }) => card.number);
+    const changes = chosen.map((card) => changeOf(card, { circles: proposals(card) }));
+    if (changes.length) await work.save(changes);
+    await work.fillSheet([...sheet.passed, ...others]);
+  });
 }
 
-/** The most confident first: those are the ones to accept in bulk. */
-async function fill() {
-  const waiting = work.openAfter(null).filter((number) => !passed.has(number));
-  const size = COLUMNS * ROWS;
-  const [page, next] = [waiting.reverse().slice(0, size), waiting.slice(size, 2 * size)];
-  tiles = await Promise.all(page.map(async (number) => tile(...(await load(number)))));
-  $("tiles").replaceChildren(...tiles.map(({ node }) => node));
-  $("sheet-empty").hidden = tiles.length > 0;
-  tiles[0]?.node.focus();
-  recount();
-  next.reduce((before, n) => before.then(() => load(n)), Promise.resolve()).catch(() => {});
+const nodes = () => [...$("tiles").children];
+const focused = () => nodes().indexOf(document.activeElement);
+
+export function moveFocus(by) {
+  (nodes()[focused() + by] ?? nodes()[Math.max(focused(), 0)])?.focus();
 }
 
-const load = (number) =>
-  Promise.all([api.card(number), api.pixels(number, "original", true).catch(() => null)]);
+export function openAlone() {
+  const tile = state.sheet.tiles[focused()];
+  if (tile) actions.open(tile.card.number);
+}
 
-function tile(card, pixels) {
-  const circles = actions.proposals(card);
-  const isWhole = !!pixels && card.status === "open" && Object.values(circles).every(Boolean);
-  const isSure = isWhole && !card.warnings.length;
+function draw(tile) {
+  const { card, pixels } = tile;
   const node = html(
     "button",
-    { class: "tile", role: "checkbox", "aria-checked": isSure, "data-number": card.number },
+    { class: "tile", role: "checkbox", "data-number": card.number },
     thumbnail(card, pixels, palette()),
     html("span", {}, VIEW_NAMES[card.view], html("small", {}, `${card.number}`)),
   );
-  node.onclick = () => {
-    node.ariaChecked = isWhole && node.ariaChecked !== "true";
-    recount();
-  };
-  node.ondblclick = () => openAlone(card.number);
-  return { card, circles, node };
+  node.onclick = () => tick(tile);
+  node.ondblclick = () => actions.open(card.number);
+  return node;
 }
 
-function recount() {
-  const { length } = ticked();
+let drawn = null;
+
+watch(() => {
+  const { sheet, unseen } = state;
+  [$("sheet").hidden, $("single").hidden, $("show-sheet").ariaPressed] = [!sheet, !!sheet, !!sheet];
+  if (!sheet) return;
+  if (sheet !== drawn) {
+    drawn = sheet;
+    $("tiles").replaceChildren(...sheet.tiles.map(draw));
+    nodes()[0]?.focus();
+  }
+  const ticked = sheet.tiles.map(isTicked);
+  nodes().forEach((node, index) => (node.ariaChecked = ticked[index]));
+  const { length } = ticked.filter(Boolean);
   $("accept-count").textContent = length ? `Accept ${count(length, "image")}` : "Next sheet";
-}
+  $("accept-sheet").disabled = unseen;
+  $("sheet-empty").hidden = sheet.tiles.length > 0;
+});
 
-export function accept() {
-  const [seen, chosen] = [tiles, ticked()];
-  work.run(async () => {
-    if (seen !== tiles) return; // pressed twice, before the next sheet was on the screen
-    try {
-      if (chosen.length) {
-        await work.save(chosen.map(({ card, circles }) => work.changeOf(card, { circles })));
-      }
-    } catch (error) {
-      if (error.stale) work.run(fill);
-      throw error;
-    }
-    for (const each of seen) if (!chosen.includes(each)) passed.add(each.card.number);
-    await fill();
-  });
-}
-
-export const refill = () => work.run(() => isOpen() && fill());
-
-export function moveFocus(by) {
-  (tiles[focused() + by] ?? tiles[Math.max(focused(), 0)])?.node.focus();
-}
-
-export function openAlone(number = tiles[focused()]?.card.number) {
-  if (number) actions.open(number).then(() => setOpen(false));
-}
-
-$("show-sheet").onclick = toggle;
+$("show-sheet").onclick = () => state.card && toggle();
 $("accept-sheet").onclick = accept;

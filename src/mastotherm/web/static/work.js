@@ -1,35 +1,66 @@
 // The rater's work: the queue, the image shown, and edits on their way to the study.
 
 import * as api from "./api.js";
-import { count } from "./dom.js";
 import { hasDraft, sendDraft } from "./drafts.js";
+import { blank, changeOf } from "./marking.js";
 import { notify } from "./notice.js";
 import { present, state, update } from "./state.js";
 
 const AHEAD = 3; // images that are fetched before they are asked for
-
-Object.assign(state, {
-  study: null,
-  /** Each image's status by its number, the least confident first. */
-  queue: new Map(),
-  layer: "original",
-  saving: false,
-  /** What went wrong last: `{ text, unsaved, retry }`. */
-  problem: null,
-});
+export const SHEET = { columns: 6, rows: 4 };
+const LOOK = 1000; // ms for which a sheet that has replaced another cannot be accepted
 
 let last = Promise.resolve();
+let failures = 0;
 
-/** Actions run one after another, so that each edit quotes the revision that the last one made. */
+/**
+ * Actions run one after another, so that each edit quotes the revision that the last one made.
+ * A failure drops those that wait behind it, since they were meant to follow its success.
+ */
 export function run(action) {
-  last = last.then(action).catch(async (error) => {
-    if (error.refused) update({ draft: {} });
-    if (error.stale) await refresh().catch(() => {});
-    const text = error.message + (error.stale ? " This is how it stands now." : "");
-    const retry = error.refused ? null : () => run(action);
-    update({ problem: { text, unsaved: state.saving, retry }, saving: false });
-  });
+  const before = failures;
+  last = last.then(() => before === failures && action()).catch((error) => fail(error, action));
   return last;
+}
+
+async function fail(error, action) {
+  const unsaved = state.saving || hasDraft();
+  if (error.refused) update({ draft: {} });
+  if (error.stale) await refresh().catch(() => {});
+  let text = error.message;
+  if (error.stale) text += " This is how it stands now.";
+  if (error.forbidden) text += " Then try again here.";
+  const retry = error.refused ? null : () => run(() => saveDraft().then(action));
+  failures++;
+  update({ problem: { text, unsaved, retry }, saving: false });
+}
+
+/** Nothing is shown, and so nothing can be edited, until it is settled who is marking. */
+export async function start() {
+  let study = await api.get("study", { study: null });
+  if (study.key !== state.key) {
+    if (state.rater) study = await api.get("study", { study: null, rater: null });
+    const text = "The server now has other images, so the last change was left out.";
+    update({ ...blank(), key: study.key, problem: state.unsaved && { text, unsaved: true } });
+  }
+  api.shareToken();
+  if (!state.rater && study.likelyRater) return update({ study });
+  const { unsaved } = state;
+  await become(study.rater, unsaved?.number);
+  if (!unsaved) return;
+  update({ card: { ...state.card, revision: unsaved.revision }, draft: unsaved.circles });
+  await saveDraft();
+  notify("The change from before the reload is saved.");
+}
+
+/** The name changes only together with what that rater is shown. */
+export async function become(who, number = state.card?.number) {
+  const study = await api.get("study", { rater: who });
+  const { rater, undoable, redoable } = study;
+  if (rater.name !== state.rater?.name) state.ticks = {};
+  Object.assign(state, { rater, edits: { undo: undoable, redo: redoable } });
+  await takeStudy(study, number);
+  await bookmark();
 }
 
 /** A key that is pressed in haste must not act on an image that was not yet on the screen. */
@@ -42,51 +73,72 @@ export function runHere(action) {
 export async function save(changes) {
   update({ saving: true });
   const { edit, cards } = await api.post("edits", changes);
-  state.study.undoable.push(edit);
-  take(cards);
+  state.edits = { undo: [...state.edits.undo, edit], redo: [] };
+  await take(cards);
 }
-
-export const changeOf = ({ number, revision }, change) => ({ number, revision, ...change });
 
 export const saveDraft = () => sendDraft((circles) => save([changeOf(state.card, { circles })]));
 
-function take(cards) {
-  // An absent breast changes her other images too.
+async function take(cards) {
   const lacks = ({ number, status }) => [status, state.queue.get(number)].includes("lacking");
-  if (cards.some(lacks)) api.forgetCards();
+  const changesOthers = cards.some(lacks); // an absent breast is absent on her other images too
   for (const card of cards) {
     api.remember(card);
     state.queue.set(card.number, card.status);
     if (card.number === state.card?.number) present(card);
   }
+  if (changesOthers) await refresh().catch(() => {});
   update({ saving: false, problem: null });
 }
 
-export async function undo() {
-  if (hasDraft() && state.problem) return update({ draft: {}, problem: null });
+/** `way` is "undo" or "redo". */
+export async function retrace(way) {
+  if (way === "undo" && hasDraft() && state.problem) return update({ draft: {}, problem: null });
   await saveDraft();
-  const { undoable } = state.study;
-  if (!undoable.length) return notify("Nothing to undo.");
+  const [from, to] = [state.edits[way], state.edits[way === "undo" ? "redo" : "undo"]];
+  if (!from.length) return notify(`Nothing to ${way}.`);
   update({ saving: true });
-  const cards = await api.post(`edits/${undoable.at(-1)}/undo`).catch((error) => {
-    if (error.refused) undoable.pop();
+  const { name, cards } = await api.post(`edits/${from.at(-1)}/${way}`).catch((error) => {
+    if (error.refused) from.pop();
     throw error;
   });
-  undoable.pop();
-  take(cards);
+  to.push(from.pop());
+  await take(cards);
+  notify(way === "undo" ? `Undone: ${name}. Shift+U redoes it.` : `Redone: ${name}.`);
   if (cards.length === 1) await show(cards[0].number);
-  notify(cards.length === 1 ? "Undone." : `Undone in ${count(cards.length, "image")}.`);
+  if (state.sheet) await fillSheet();
 }
 
 /** Ask again for all that another tab, or a retrained locator, may have changed. */
-export async function refresh() {
-  const study = await api.get("study");
+export const refresh = async () => takeStudy(await api.get("study"), state.card?.number);
+
+async function takeStudy(study, number) {
   api.forgetCards();
-  // Undo is for this tab's edits, and for those from before it was opened.
-  if (study.rater === state.study?.rater) study.undoable = state.study.undoable;
   update({ study, queue: new Map(study.queue), leastRadius: study.leastRadius });
   if (hasDraft()) return; // it must be saved against the revision that it was drawn on
-  await show(state.card?.number ?? study.bookmark ?? openAfter(null)[0] ?? study.queue[0][0]);
+  await show(number ?? study.bookmark ?? openAfter(null)[0] ?? study.queue[0][0]);
+  if (state.sheet) await fillSheet();
+}
+
+let looking;
+
+/** The most confident first: those are the ones to accept in bulk. */
+export async function fillSheet(passed = state.sheet?.passed ?? []) {
+  const waiting = openAfter(null).filter((number) => !passed.includes(number));
+  const size = SHEET.columns * SHEET.rows;
+  const [page, next] = [waiting.reverse().slice(0, size), waiting.slice(size, 2 * size)];
+  const tiles = await Promise.all(page.map(loadTile));
+  const cardsOf = (each) => JSON.stringify(each.map(({ card }) => card));
+  if (state.sheet && cardsOf(state.sheet.tiles) === cardsOf(tiles)) return;
+  update({ sheet: { tiles, passed }, unseen: state.sheet !== null });
+  clearTimeout(looking);
+  looking = setTimeout(() => update({ unseen: false }), LOOK);
+  next.reduce((before, n) => before.then(() => loadTile(n)), Promise.resolve()).catch(() => {});
+}
+
+async function loadTile(number) {
+  const small = api.pixels(number, "original", true).catch(() => null);
+  return { card: await api.card(number), pixels: await small };
 }
 
 export async function show(number) {
@@ -95,14 +147,17 @@ export async function show(number) {
     api.card(number),
     ...["original", state.layer].map((layer) => api.pixels(number, layer).catch(() => null)),
   ]);
-  if (!isNew && hasDraft()) return update({ original, shown });
+  // A drag that began meanwhile keeps its image on the stage.
+  if (hasDraft()) return void (isNew || update({ original, shown }));
   state.queue.set(number, card.status);
   present(card);
   if (isNew && state.problem) state.problem.retry = null; // it was meant for the image before
-  update({ original, shown, draft: {} });
-  if (isNew) api.post(`images/${number}/bookmark`).catch(() => {});
+  update({ original, shown });
+  if (isNew) bookmark();
   prefetch([...openAfter(number).slice(0, AHEAD), neighbour(1), neighbour(-1)]);
 }
+
+const bookmark = () => api.post(`images/${state.card.number}/bookmark`).catch(() => {});
 
 /** One at a time, so that a save never waits behind them all. */
 async function prefetch(numbers) {
