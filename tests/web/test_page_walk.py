@@ -54,7 +54,8 @@ class Walk:
     def key(self):
         key = self.random.choice(KEYS)
         if key in ("ArrowUp", "Shift+ArrowLeft"):
-            return self.edit(lambda: self.tab.press(key))
+            self.edit(lambda: self.tab.press(key))
+            return
         number, marks = self.tab.number, self.on_stage()
         self.tab.press(key)
         if key == "Enter":
