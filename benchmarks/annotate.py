@@ -63,12 +63,14 @@ def large_study(folder: Path, images: int, shape: tuple[int, int] = (480, 640)) 
         folder / "images", labels=folder / "diagnoses.csv", circles=folder / "circles.csv"
     )
     with Store.open(study.folder) as store, store.transaction():
-        few = store.images()
+        few, records = store.images(), store.patients()
         originals = {f"{number}.txt": few[number % len(few)] for number in range(images - len(few))}
         for number, (name, image) in enumerate(originals.items()):
             os.link(image.path, image.root.path / name)
             identity = replace(image.identity, patient=f"{image.identity.patient}-{number // 14}")
             store.put_file(image.root, name, identity, [image.scan])
+            records[identity.patient] = records[image.identity.patient]
+        store.put_patients(records)
         for image in store.images()[: images // 2]:
             if original := originals.get(image.file):
                 for side, region in original.regions.items():
