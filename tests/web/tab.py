@@ -86,6 +86,8 @@ class Tab(Stage):
             "#stage[data-number], #asking[open], #problem:not([hidden])", state="attached"
         )
         self.page.evaluate("import('./work.js').then((work) => work.run(() => {}))")
+        # The stage follows a change of its size in the next frame.
+        self.page.evaluate("new Promise((go) => requestAnimationFrame(() => setTimeout(go)))")
 
     @property
     def image(self):
