@@ -58,7 +58,7 @@ def test_any_names_make_one_visit_and_views_come_from_the_pixels(client, files_o
         client.put(f"IR_{number}.csv", path.read_bytes())
     client.ask("PUT", "/patient", {"patient": " Ana  <b> "})
     summary = client.ask("GET")
-    assert (summary["patient"], summary["rivals"]) == ("Ana <b>", [])
+    assert (summary["patient"], summary["doubts"]) == ("Ana <b>", {})
     assert summary["probability"] == predicted(files[0].parent)[0]
     assert "Ana &lt;b&gt;" in client.ask("GET", "/report")
 
@@ -136,13 +136,30 @@ def test_whose_a_name_clearly_is(names, owners):
 
 def test_two_women_are_not_blended_unasked(client, files_of):
     summary = client.upload([files_of(1)[0], files_of(2)[0]])
-    assert (summary["rivals"], summary["probability"]) == (["synthetic-001", "synthetic-002"], None)
+    assert summary["doubts"]["names"] == ["synthetic-001", "synthetic-002"]
+    assert summary["probability"] is None
     client.ask("GET", "/report", status=422)
     client.ask("POST", "/vouch")
     assert client.result()[0] is not None
-    assert len(client.upload(files_of(3)[:1])["rivals"]) == 3
+    assert len(client.upload(files_of(3)[:1])["doubts"]["names"]) == 3
     client.ask("DELETE", "/images/3")
-    assert client.ask("GET")["rivals"] == []
+    assert client.ask("GET")["doubts"] == {}
+
+
+def test_days_that_disagree_are_asked_about_and_become_visits(client, files_of):
+    days = ["2020-01-02", "2021-03-04"]
+    for day, path in zip(days, files_of(1), strict=False):
+        client.put(f"T1.1.1.S.{day}.00.txt", path.read_bytes())
+    assert client.ask("GET")["doubts"] == {"dates": days}
+    client.ask("POST", "/vouch")
+    assert [card["visit"] for card in client.ask("GET")["cards"]] == days
+
+
+def test_bodies_are_compared_across_visits_that_name_nobody(client, files_of):
+    names = ["IR_2020-01-02.txt", "IR_2021-03-04.txt"]
+    for name, number in zip(names, (1, 2), strict=True):
+        client.put(name, files_of(number)[0].read_bytes())
+    assert client.ask("GET")["doubts"]["bodies"] == names
 
 
 def test_limits_are_refused_without_waiting_for_the_body(client):
@@ -216,4 +233,4 @@ def test_the_page_asks_wherever_predict_would_find_two_women_or_ask(client, file
     for name, number in zip(names, (1, 2), strict=True):
         client.put(name, files_of(number)[0].read_bytes())
     summary = client.ask("GET")
-    assert (len(summary["rivals"]), summary["probability"]) == (2, None)
+    assert (len(summary["doubts"]["names"]), summary["probability"]) == (2, None)

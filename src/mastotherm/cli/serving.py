@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from mastotherm.cli.options import Jobs, ModelFile, Pattern, Reading, StudyFolder, grouped, option
+import typer
+
+from mastotherm.cli.options import Jobs, Pattern, Reading, StudyFolder, grouped, option
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +56,16 @@ def annotate(
 
 
 @grouped
-def score(model: ModelFile, *, serving: Serving, pattern: Pattern = None, reading: Reading) -> None:
-    """Score one patient at a time, in your browser."""
+def score(
+    model: Annotated[
+        Path | None,
+        typer.Argument(metavar="[MODEL]", help="A file from `train`. Without it, only measure."),
+    ] = None,
+    *,
+    serving: Serving,
+    pattern: Pattern = None,
+    reading: Reading,
+) -> None:
+    """Measure and score one patient at a time, in your browser."""
     note = "No file is kept after the server stops."
     serving.serve(note, model=model, pattern=pattern, options=reading.options)

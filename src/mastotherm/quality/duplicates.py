@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 from mastotherm.core.exams import BREAST_SIGNATURE_SHAPE, SIGNATURE_SHAPE, Scan
 from mastotherm.core.types import Floats, Thermogram
 from mastotherm.quality.crops import SAME_BREASTS, aligned_to_nearest, versions_of
-from mastotherm.quality.hashing import differences, hashes_of, patterns_of
+from mastotherm.quality.hashing import differences, hashed, hashes_of, patterns_of
 from mastotherm.regions.skin import skin_threshold
 
 SAME_PICTURE = 0.65  # correlation of two signatures
 _SAME_EXPOSURE = 0.8  # of the breasts; crops lie above it, and a woman's other visits below
+_SAME_BODY = 0.55  # of the breasts; two women lie below it, and one visit's frames above
+_RECENT = 3  # a group's last frames, with which the next is compared, so that this work is linear
 
 _ROWS, _COLUMNS = SIGNATURE_SHAPE
 # At SAME_PICTURE, hashes differ in 141 ± 10 bits. Fewer than one pair in a million exceeds this.
@@ -47,6 +49,25 @@ def is_same_picture(one: Scan, other: Scan) -> bool:
     return bool(np.vdot(*patterns) > SAME_PICTURE)
 
 
+def group_by_body(scans: Sequence[Scan]) -> list[list[int]]:
+    """Group the indices of pictures of one view by the pattern on the breasts.
+
+    One visit's frames form one group, but a woman's other visits may not. A picture that shows too
+    little skin is in no group.
+    """
+    signatures = [scan.breast_signature for scan in scans]
+    patterns = patterns_of(signatures, BREAST_SIGNATURE_SHAPE)
+    groups: list[list[int]] = []
+    for index in (index for index, each in enumerate(signatures) if each):
+        for group in groups:
+            if _is_same_body(patterns[index], patterns[sorted({group[0], *group[-_RECENT:]})]):
+                group.append(index)
+                break
+        else:
+            groups.append([index])
+    return groups
+
+
 def similar_pairs(scans: Sequence[Scan], owners: Sequence[str]) -> list[tuple[int, int, bool]]:
     """Return (earlier, later) for each picture that an earlier owner has too, once an owner.
 
@@ -61,6 +82,13 @@ def similar_pairs(scans: Sequence[Scan], owners: Sequence[str]) -> list[tuple[in
     for earlier, later, is_copy in sorted(found, key=lambda pair: not pair[2]):
         best.setdefault((owner[earlier], later), (earlier, later, is_copy))
     return sorted(best.values())
+
+
+def _is_same_body(pattern: Floats, known: Floats) -> bool:
+    words, (versions,) = np.ascontiguousarray(hashed(known).T), versions_of(pattern[None])
+    allowed = np.ones(len(known), bool)
+    nearest = aligned_to_nearest(pattern, versions, words, allowed, known.__getitem__)
+    return any(np.vdot(aligned, known[index]) > _SAME_BODY for index, aligned in nearest)
 
 
 def _same_pictures(signatures: Sequence[bytes], owner: NDArray[np.intp]) -> Pairs:

@@ -27,9 +27,9 @@ _in_body = partial(Body, embed=True)
 
 
 def scoring_routes(
-    model: Model, options: ImageOptions, pattern: str | None, jobs: int | None
+    model: Model | None, options: ImageOptions, pattern: str | None, jobs: int | None
 ) -> APIRouter:
-    """Return the routes that score with a model, and that read files in this way."""
+    """Return the routes that read files in this way, and that score them if there is a model."""
     # The least recently used first. Only coroutines touch it, so it needs no lock.
     sessions: OrderedDict[str, ScoringSession] = OrderedDict()
 
@@ -53,7 +53,8 @@ def scoring_routes(
     async def facts() -> dict[str, Any]:
         return {
             "disclaimer": DISCLAIMER,
-            "synthetic": SYNTHETIC if model.synthetic else None,
+            "scores": bool(model),
+            "synthetic": SYNTHETIC if model and model.synthetic else None,
             "leastRadius": MIN_RADIUS,
             "largestFile": LARGEST_FILE,
             "mostFiles": MAX_FILES,
@@ -104,10 +105,6 @@ def scoring_routes(
     def rename(session: Session, patient: Annotated[str, _in_body(max_length=_LONGEST_ID)]) -> None:
         session.rename(patient)
 
-    @api.put("/sessions/{key}/absent")
-    def declare_absent(session: Session, side: Annotated[Side | None, _in_body()] = None) -> None:
-        session.declare_absent(side)
-
     @api.post("/sessions/{key}/vouch")
     def vouch(session: Session) -> None:
         session.vouch()
@@ -123,6 +120,12 @@ def scoring_routes(
     @api.put("/sessions/{key}/images/{number}/view")
     def correct_view(session: Session, number: int, view: Annotated[View, _in_body()]) -> None:
         session.correct_view(number, view)
+
+    @api.put("/sessions/{key}/images/{number}/absent")
+    def declare_absent(
+        session: Session, number: int, side: Annotated[Side | None, _in_body()] = None
+    ) -> None:
+        session.declare_absent(number, side)
 
     @api.delete("/sessions/{key}/images/{number}")
     def remove(session: Session, number: int) -> None:

@@ -5,11 +5,11 @@ import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mastotherm.core.errors import MastothermError, ReadError, name_some
-from mastotherm.core.exams import Image, Root
+from mastotherm.core.exams import Exam, Image, Root
 from mastotherm.core.options import ImageOptions
 from mastotherm.core.types import BreastRegion, Circle, Side, Thermogram, View, circles_of
 from mastotherm.io.annotations.fitting import check_circles
@@ -17,12 +17,21 @@ from mastotherm.io.cohort.folder import is_named_as_image
 from mastotherm.io.images.common import LARGEST_FILE, check_size
 from mastotherm.models.model import Model
 from mastotherm.models.prediction import Prediction
-from mastotherm.pipeline.measuring import Measurement
+from mastotherm.pipeline.measuring import Measured, Measurement
 from mastotherm.pipeline.reading import group_exams
 from mastotherm.pipeline.scanning import read_image, scan_files
-from mastotherm.report.pages import prediction_page
+from mastotherm.report.pages import measurement_page, prediction_page
+from mastotherm.thermometry.visits import locate
 from mastotherm.web.annotation.cards import ShownBreast
-from mastotherm.web.scoring.uploads import UNNAMED, identify, owners_of, path_of, title_of
+from mastotherm.web.scoring.uploads import (
+    UNNAMED,
+    identify,
+    owners_of,
+    path_of,
+    title_of,
+    visits_of,
+)
+from mastotherm.web.scoring.visits import Doubts, by_day, doubts_about
 
 MAX_FILES = 200
 _ONE_AT_A_TIME = threading.RLock()  # among all sessions: readers are not made for threads
@@ -45,6 +54,9 @@ class ImageCard:
 
     number: int
     name: str
+    visit: str
+    #: The breast that she lacks at this visit.
+    absent: Side | None
     view: View
     #: 0 where it cannot be read.
     rows: int
@@ -62,18 +74,30 @@ class Summary:
 
     patient: str = UNNAMED
     cards: Sequence[ImageCard] = ()
-    #: The several patients whom the files' names give. While there are any, there is no score.
-    rivals: Sequence[str] = ()
-    absent: Side | None = None
+    #: While there are any, there is no score and no report.
+    doubts: Doubts = field(default_factory=dict)
+    #: Of her latest visit.
     probability: float | None = None
     decision: int | None = None
 
 
+@dataclass(frozen=True)
+class _Findings:
+    """All that follows from the files and from what the user has said about them."""
+
+    measured: Measured
+    prediction: Prediction | None
+    doubts: Doubts
+
+
 class ScoringSession:
-    """One exam, whose files lie in a private temporary folder. Safe to share between threads."""
+    """One patient, whose files lie in a private temporary folder. Safe to share between threads.
+
+    Without a model, her breasts are only measured.
+    """
 
     def __init__(
-        self, model: Model, options: ImageOptions, pattern: str | None, jobs: int | None
+        self, model: Model | None, options: ImageOptions, pattern: str | None, jobs: int | None
     ) -> None:
         self._model, self._jobs = model, jobs
         self._folder = tempfile.TemporaryDirectory(prefix="mastotherm-", ignore_cleanup_errors=True)
@@ -81,10 +105,12 @@ class ScoringSession:
         self._images: dict[int, Image] = {}
         self._paths: dict[str, str] = {}  # as the user has them, by the file's name on disk
         self._file_numbers, self._image_numbers = itertools.count(1), itertools.count(1)
-        self._typed_id, self._vouched_for = "", set[str]()
-        self._absent: Side | None = None
+        self._typed_id = ""
+        # These go by the images' numbers, so that they cannot pass to another woman's files.
+        self._vouched_for: set[int] = set()
+        self._absent: dict[int, Side | None] = {}
         self._cache: dict[str, bytes | str] = {}
-        self._prediction: Prediction | None = None
+        self._findings: _Findings | None = None
 
     def close(self) -> None:
         """Remove her files."""
@@ -124,7 +150,6 @@ class ScoringSession:
             if all(other.file != image.file for other in self._images.values()):
                 image.path.unlink()
                 del self._paths[image.file]
-            self._absent = self._absent if self._images else None  # the next files may be another's
 
     def draw(self, number: int, circles: Mapping[Side, Circle | None]) -> None:
         """Set some circles of an image. None leaves that breast to the locator again."""
@@ -141,10 +166,12 @@ class ScoringSession:
             identity = replace(self._image(number).identity, view=view, view_given=True)
             self._images[number] = replace(self._image(number), identity=identity, regions={})
 
-    def declare_absent(self, side: Side | None) -> None:
-        """Say which breast she lacks, if any."""
+    def declare_absent(self, number: int, side: Side | None) -> None:
+        """Say which breast she lacks at the visit of an image, if any."""
         with self._locked(changing=True):
-            self._absent = side
+            self._image(number)
+            visits = {image.id: image.identity.visit for image in by_day(self._named())}
+            self._absent |= {each: side for each in visits if visits[each] == visits[number]}
 
     def rename(self, patient: str) -> None:
         """Set her ID."""
@@ -152,9 +179,9 @@ class ScoringSession:
             self._typed_id = " ".join(patient.split())
 
     def vouch(self) -> None:
-        """Confirm that the files so far are one woman's, whatever their names say."""
-        with self._locked():
-            self._vouched_for = set(self._owners())
+        """Confirm that the files so far are one woman's, whatever disagrees among them."""
+        with self._locked(changing=True):
+            self._vouched_for = set(self._images)
 
     def thermogram(self, number: int) -> Thermogram:
         """Return the pixels of an image."""
@@ -164,56 +191,73 @@ class ScoringSession:
             return read_image(image)
 
     def summary(self) -> Summary:
-        """Score her, and return what the page shows."""
+        """Return what the page shows."""
         with self._locked():
             if not self._images:
-                return Summary(absent=self._absent)
-            (scored,), rivals = self._predict().exams, self._rivals()
-        score = None if rivals else scored.score
+                return Summary()
+            found = self._found()
+        score = found.prediction.exams[-1].score if found.prediction and not found.doubts else None
         return Summary(
-            patient=scored.exam.patient,
-            cards=list(map(_card, scored.measurements)),
-            rivals=rivals,
-            absent=self._absent,
+            patient=next(iter(found.measured)).patient,
+            cards=[_card(exam, each) for exam, own in found.measured.items() for each in own],
+            doubts=found.doubts,
             probability=score.probability if score else None,
             decision=score.decision if score else None,
         )
 
     def report(self) -> str:
-        """Score her, and return the report that `predict` would write."""
+        """Return her report, as `predict` writes it, or as `measure` does without a model."""
         with self._locked():
             if not self._images:
                 raise ScoringError("there is no image to score.")
-            if rivals := self._rivals():
-                raise ScoringError(f"the files name several patients: {name_some(rivals)}.")
-            return prediction_page(self._predict())
+            found = self._found()
+            for about, rivals in found.doubts.items():
+                raise ScoringError(f"the files' {about} disagree: {name_some(rivals)}.")
+            if found.prediction:
+                return prediction_page(found.prediction)
+            return measurement_page(found.measured)
 
     @contextmanager
     def _locked(self, *, changing: bool = False) -> Iterator[None]:
         with _ONE_AT_A_TIME:
             if not self._root.path.exists():
                 raise GoneError
-            self._prediction = None if changing else self._prediction
+            self._findings = None if changing else self._findings
             yield
 
-    def _predict(self) -> Prediction:
-        """All files are one visit, which is called what their names agree on."""
-        if not self._prediction:
-            named = [image.identity for image in self._images.values()]
-            by_name = _agreed(self._owners()) or _agreed(each.patient for each in named)
+    def _found(self) -> _Findings:
+        if not self._findings:
+            images, owners = self._named(), owners_of(self._paths.values(), self._root.pattern)
+            by_name = _agreed(owners) or _agreed(image.identity.patient for image in images)
             patient = self._typed_id or by_name or UNNAMED
-            visit = _agreed(each.visit for each in named) or "1"
-            absent = {self._absent: BreastRegion(self._absent, None)} if self._absent else {}
-            exams = group_exams(
-                replace(
-                    i,
-                    identity=replace(i.identity, patient=patient, visit=visit),
-                    regions={**i.regions, **absent},
-                )
-                for i in self._images.values()
+            measured, prediction = self._measure(
+                group_exams(self._as_declared(image, patient) for image in by_day(images))
             )
-            self._prediction = self._model.predict(exams, jobs=self._jobs, cache=self._cache)
-        return self._prediction
+            used = {each.image.id for own in measured.values() for each in own if not each.refusal}
+            is_settled = self._images.keys() <= self._vouched_for
+            doubts = {} if is_settled else doubts_about([i for i in images if i.id in used], owners)
+            self._findings = _Findings(measured, prediction, doubts)
+        return self._findings
+
+    def _measure(self, exams: Sequence[Exam]) -> tuple[Measured, Prediction | None]:
+        if not self._model:
+            return locate(exams, cache=self._cache, jobs=self._jobs), None
+        prediction = self._model.predict(exams, jobs=self._jobs, cache=self._cache)
+        return {each.exam: each.measurements for each in prediction.exams}, prediction
+
+    def _named(self) -> list[Image]:
+        """The images, each with the visit that the names give it."""
+        visits = visits_of(self._paths.values(), self._root.pattern)
+        return [
+            replace(image, identity=replace(image.identity, visit=visits[self._paths[image.file]]))
+            for image in self._images.values()
+        ]
+
+    def _as_declared(self, image: Image, patient: str) -> Image:
+        side = self._absent.get(image.id)
+        absent = {side: BreastRegion(side, None)} if side else {}
+        identity = replace(image.identity, patient=patient)
+        return replace(image, identity=identity, regions={**image.regions, **absent})
 
     def _image(self, number: int) -> Image:
         if number not in self._images:
@@ -223,13 +267,6 @@ class ScoringSession:
     def _check_room(self) -> None:
         if len(self._paths) >= MAX_FILES:
             raise ScoringError(f"a patient may have {MAX_FILES} files at most.")
-
-    def _owners(self) -> list[str]:
-        return owners_of(self._paths.values(), self._root.pattern)
-
-    def _rivals(self) -> list[str]:
-        owners = self._owners()
-        return [] if len(owners) < 2 or set(owners) <= self._vouched_for else owners
 
 
 @contextmanager
@@ -245,11 +282,13 @@ def _agreed(words: Iterable[str | None]) -> str | None:
     return distinct.pop() if len(distinct) == 1 else None
 
 
-def _card(each: Measurement) -> ImageCard:
+def _card(exam: Exam, each: Measurement) -> ImageCard:
     image = each.image
     return ImageCard(
         number=image.id,
         name=image.name,
+        visit=exam.visit,
+        absent=next(iter(exam.absent), None),
         view=image.view,
         rows=image.scan.rows,
         columns=image.scan.columns,

@@ -6,7 +6,7 @@ from itertools import count
 
 from mastotherm.core.errors import ReadError
 from mastotherm.core.exams import Identity
-from mastotherm.io.cohort.layout import read_layout
+from mastotherm.io.cohort.layout import Layout, read_layout
 from mastotherm.io.cohort.names import natural_order
 
 UNNAMED = "unnamed"
@@ -35,12 +35,22 @@ def identify(path: str, pattern: str | None) -> Identity:
 
 def owners_of(paths: Collection[str], pattern: str | None) -> list[str]:
     """Return the patients whom these paths name, or may name. A camera's counter names no one."""
-    readable = [path for path in dict.fromkeys(paths) if identify(path, pattern).patient != UNNAMED]
-    nameless = read_layout(readable, pattern=pattern).nameless
-    layout = read_layout([path for path in readable if path not in nameless], pattern=pattern)
+    layout = _named(paths, pattern)
     named = {identity.patient for identity in layout.identities.values()}
     readings = [sorted(named, key=natural_order), *(doubt.patients for doubt in layout.doubts)]
     return max(readings, key=len)
+
+
+def visits_of(paths: Collection[str], pattern: str | None) -> dict[str, str]:
+    """Return the visit of each path, as `predict` reads it from all of them together."""
+    together = _named(paths, pattern).identities
+    return {path: (together.get(path) or identify(path, pattern)).visit for path in paths}
+
+
+def _named(paths: Collection[str], pattern: str | None) -> Layout:
+    readable = [path for path in dict.fromkeys(paths) if identify(path, pattern).patient != UNNAMED]
+    nameless = read_layout(readable, pattern=pattern).nameless
+    return read_layout([path for path in readable if path not in nameless], pattern=pattern)
 
 
 def _printable(name: str) -> str:

@@ -2,6 +2,7 @@
 
 import { $, html } from "../dom.js";
 import { marks, state, watch } from "../state.js";
+import { outcome } from "./patient.js";
 
 const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
@@ -12,12 +13,13 @@ function showFacts({ disclaimer, synthetic, mostFiles, largestFile }) {
   $("limits").textContent = `Up to ${mostFiles} files, of ${largestFile >> 20} MB each.`;
 }
 
-function showImage({ name, view, rows, refusal, warnings }) {
+function showImage({ name, view, absent, rows, refusal, warnings }) {
   $("name").textContent = $("name").title = name;
   Object.assign($("view"), { value: view, disabled: !rows });
+  $("absent").value = absent ?? "";
   $("reset").disabled = !Object.values(marks()).some((mark) => mark.drawn);
   $("warnings").replaceChildren(
-    ...(refusal ? [html("li", { class: "failed" }, `Not scored: ${refusal}`)] : []),
+    ...(refusal ? [html("li", { class: "failed" }, `Not ${outcome()}: ${refusal}`)] : []),
     ...warnings.map((text) => html("li", {}, text)),
   );
 }
@@ -33,7 +35,7 @@ watch(() => {
     ...passed.map(({ name, reason }) => html("li", {}, `Passed over ${name}: ${reason}`)),
   );
   $("patient").placeholder = card ? state.summary.patient : "Her ID, if you like";
-  $("absent").value = state.summary.absent ?? "";
+  if ($("patient").value !== state.typed) $("patient").value = state.typed;
   if (facts) showFacts(facts);
   if (card) showImage(card);
 });

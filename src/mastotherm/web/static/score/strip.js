@@ -4,6 +4,7 @@ import { thumbnail } from "../circles.js";
 import { $, html } from "../dom.js";
 import { state, watch } from "../state.js";
 import { VIEW_NAMES } from "../views.js";
+import { outcome } from "./patient.js";
 import { open, pixels } from "./session.js";
 
 /** By all that a tile shows, so that only the ones that change are made again. */
@@ -14,7 +15,7 @@ function tile(card) {
   const figure = thumbnail(card, null);
   pixels(card, true).then((small) => figure.replaceWith(thumbnail(card, small, "inferno")));
   const [kind, words] = card.refusal
-    ? ["failed", "Not scored"]
+    ? ["failed", `Not ${outcome()}`]
     : [card.warnings.length ? "unsaved" : "", VIEW_NAMES[card.view]];
   const node = html(
     "button",
@@ -26,13 +27,23 @@ function tile(card) {
   return node;
 }
 
+/** With several visits, each has its name before its first tile. */
+function withVisits(nodes) {
+  const visits = state.summary.cards.map((card) => card.visit);
+  if (new Set(visits).size < 2) return nodes;
+  const heading = (visit) => html("small", { class: "visit" }, `Visit ${visit}`);
+  return visits.flatMap((visit, n) =>
+    visit === visits[n - 1] ? nodes[n] : [heading(visit), nodes[n]],
+  );
+}
+
 watch(() => {
   const looks = state.summary.cards.map((card) => [card, state.key + JSON.stringify(card)]);
   if (looks.length !== tiles.size || looks.some(([, look]) => !tiles.has(look))) {
     tiles = new Map(looks.map(([card, look]) => [look, tiles.get(look) ?? tile(card)]));
-    $("strip").replaceChildren(...tiles.values());
+    $("strip").replaceChildren(...withVisits([...tiles.values()]));
   }
-  const node = $("strip").children[state.summary.cards.indexOf(state.card)];
+  const node = [...tiles.values()][state.summary.cards.indexOf(state.card)];
   if (node === current) return;
   current?.removeAttribute("aria-current");
   (current = node)?.setAttribute("aria-current", true);
