@@ -28,6 +28,8 @@ $("zoom").onclick = KEYS[0];
 $("view").onchange = () => session.correctView($("view").value);
 $("absent").onchange = () => session.declareAbsent($("absent").value || null);
 $("patient").oninput = ({ target }) => update({ typed: target.value });
+// Or the Enter that ends the ID would also answer the question about it.
+$("patient").onkeydown = (event) => void (event.key === "Enter" && event.preventDefault());
 $("patient").onblur = session.rename;
 $("clear").onclick = session.clear;
 $("dismiss").onclick = () => update({ problem: "" });
