@@ -162,6 +162,16 @@ def test_bodies_are_compared_across_visits_that_name_nobody(client, files_of):
     assert client.ask("GET")["doubts"]["bodies"] == names
 
 
+def test_bodies_that_the_model_declines_are_compared_too(client, files_of):
+    random = np.random.default_rng(0)
+    for number in (1, 2):
+        values = np.loadtxt(files_of(number)[0])
+        client.put(f"IR_{number}.npy", npy(values + random.normal(0, 0.5, values.shape)))
+    summary = client.ask("GET")
+    assert all("unlike" in card["refusal"] for card in summary["cards"])
+    assert summary["doubts"] == {"bodies": ["IR_1.npy", "IR_2.npy"]}
+
+
 def test_limits_are_refused_without_waiting_for_the_body(client):
     huge = client.put("a.npy", None, status=422, **{"Content-Length": str(2**40)})
     assert "limit is 512 MB" in huge["detail"]

@@ -28,7 +28,7 @@ watch(() => {
   const { card, facts, passed, problem } = state;
   $("welcome").hidden = Boolean(card);
   $("work").hidden = $("add").hidden = $("clear").hidden = !card;
-  $("busy").textContent = state.busy;
+  $("busy").textContent = state.question ? "" : state.busy;
   $("problem").hidden = !problem;
   $("problem-text").textContent = sentence(problem);
   $("passed").replaceChildren(

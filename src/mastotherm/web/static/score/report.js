@@ -25,6 +25,14 @@ function show(key, report) {
   shown = { key, report, loaded };
 }
 
+/** The frame would take a link within the report for a link to this page. */
+function followLink(event) {
+  const link = event.target.closest("a[href^='#']");
+  if (!link) return;
+  event.preventDefault();
+  frame.contentDocument.getElementById(link.hash.slice(1))?.scrollIntoView();
+}
+
 function download() {
   const href = URL.createObjectURL(new Blob([state.report], { type: "text/html" }));
   html("a", { href, download: `report-${state.summary.patient}.html` }).click();
@@ -50,6 +58,8 @@ watch(() => {
   const used = hasDoubts() ? 0 : cards.filter((card) => !card.refusal).length;
   $("tally").textContent = `${used} of ${count(cards.length, "image")} ${outcome()}`;
 });
+
+frame.addEventListener("load", () => frame.contentDocument?.addEventListener("click", followLink));
 
 // The ID's field keeps the focus, or a question about the ID would swallow the click.
 $("print").onmousedown = $("download").onmousedown = (event) => event.preventDefault();
