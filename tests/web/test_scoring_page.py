@@ -159,7 +159,7 @@ def test_each_visit_has_the_score_of_predict(open_scoring, files_of, model_file,
     assert tab.page.locator("#strip .visit").all_inner_texts() == ["Visit 2", "Visit 1"]
     assert tab.downloaded() == (tmp_path / "out/report.html").read_text("utf-8")
     report = tab.page.frame_locator("#report")
-    report.locator("[href='#visit-2']").click()
+    report.locator("[href='#visit-2']").press("Enter")  # Playwright misplaces clicks under zoom
     expect(report.locator("#visit-2")).to_be_in_viewport()
 
     tab.page.select_option("#absent", "left")

@@ -234,7 +234,7 @@ class ScoringSession:
                 group_exams(self._as_declared(image, patient) for image in by_day(images))
             )
             # An image that the model declines still gives its temperatures.
-            used = {each.image.id for own in measured.values() for each in own if each.circles}
+            used = {each.image.id for own in measured.values() for each in own if each.is_sound}
             is_settled = self._images.keys() <= self._vouched_for
             doubts = {} if is_settled else doubts_about([i for i in images if i.id in used], owners)
             self._findings = _Findings(measured, prediction, doubts)
