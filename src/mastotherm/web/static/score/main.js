@@ -6,6 +6,7 @@ import { ON_THE_STAGE, onKey } from "../keys.js";
 import { update } from "../state.js";
 import { turnedView } from "../views.js";
 import "./files.js";
+import { hasUnsavedWork } from "./patient.js";
 import * as session from "./session.js";
 import "./report.js";
 import "./strip.js";
@@ -26,9 +27,13 @@ $("remove").onclick = session.remove;
 $("zoom").onclick = KEYS[0];
 $("view").onchange = () => session.correctView($("view").value);
 $("absent").onchange = () => session.declareAbsent($("absent").value || null);
-$("patient").onchange = session.rename;
+$("patient").oninput = ({ target }) => update({ typed: target.value });
+// Or the Enter that ends the ID would also answer the question about it.
+$("patient").onkeydown = (event) => void (event.key === "Enter" && event.preventDefault());
+$("patient").onblur = session.rename;
 $("clear").onclick = session.clear;
 $("dismiss").onclick = () => update({ problem: "" });
-window.onpagehide = session.forget;
+window.onbeforeunload = (event) => void (hasUnsavedWork() && event.preventDefault());
+window.onpagehide = session.close;
 
 session.start();
