@@ -20,7 +20,7 @@ class Serving:
     host: Annotated[str, option("Where to listen. The default is private.", "ADDRESS")] = (
         "127.0.0.1"
     )
-    port: Annotated[int, option("The port.", min=0, max=65535, show_default="any free one")] = 0
+    port: Annotated[int, option("The port.", min=0, max=65535, show_default="a free one")] = 0
     browser: Annotated[bool, option("Open the page in your browser.")] = True
     jobs: Jobs = None
 

@@ -39,11 +39,11 @@ def serve(
     jobs: int | None = None,
     ready: Callable[[str], object] = print,
 ) -> None:
-    """Serve a study's marking page, a model's scoring page or both, until interrupted.
+    """Serve a study's marking page, the scoring page or both, until interrupted.
 
     Args:
         study: The study to mark.
-        model: The model to score with, or its file.
+        model: The model to score with, or its file. Without a study and a model, the page measures.
         rater: Who is marking, by default the login.
         pattern: How the files to be scored are named.
         options: How those files are read.
@@ -52,11 +52,9 @@ def serve(
         jobs: The number of processes, by default one for each core.
         ready: Is called with the page's address, once the server listens.
     """
-    if not (study or model):
-        raise ValueError("give a study, a model or both.")
     marking = scoring = None
-    if model:
-        model = as_model(model)
+    if model or not study:
+        model = as_model(model) if model else None
         scoring = scoring_routes(model, options or ImageOptions(), pattern, jobs)
     if study:
         rater = ((rater or "").strip() or _user())[:LONGEST_NAME]
