@@ -41,6 +41,7 @@ benchmark: .venv/test
 	$(BIN)/python -m benchmarks.copies
 	$(BIN)/python -m benchmarks.renders
 	$(BIN)/python -m benchmarks.thermometry
+	$(BIN)/python -m benchmarks.sequences
 	$(BIN)/python -m benchmarks.recalibration
 
 .venv/core: pyproject.toml constraints.txt

@@ -42,7 +42,7 @@ def healthy_pictures(dmr, number):
 def registration_errors(picture, circles, rng):
     """The worst error on the rims of the circles, in frames that are cooled, shifted and turned."""
     *frames, last = rewarming_frames(picture, circles, rng, lesion=Side.LEFT, sway=0, breathing=0)
-    registration, turns = Registration(last.values, circles), np.exp(1j * np.arange(8) * np.pi / 4)
+    registration, turns = Registration(last, circles), np.exp(1j * np.arange(8) * np.pi / 4)
     rim = np.concatenate([c.x + 1j * c.y + c.radius * turns for c in circles.values()])
     for frame in frames[::3]:
         warp = pose(frame.values.shape, rng.uniform(-10, 10, 2), rng.uniform(-3, 3))
@@ -87,7 +87,7 @@ def evaluated(folder, method="default", **options):
 def ours(frames, circles):
     patches = mastotherm.cut_patches(frames[-1], circles)
     masks = {side: patch.mask for side, patch in patches.items()}
-    fits = fit_rewarming((f.values for f in frames), TIMES, frames[-1].values, circles, masks)
+    fits = fit_rewarming((f.values for f in frames), TIMES, frames[-1], circles, masks)
     DynamicFeatures().extract({s: replace(p, rewarming=fits[s]) for s, p in patches.items()})
     return fits
 

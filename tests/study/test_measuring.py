@@ -123,3 +123,30 @@ def test_no_id_leads_a_page_elsewhere():
     names = list(map(page_name, ids))
     assert len({name.lower() for name in names}) == len(ids)
     assert all(re.fullmatch(r"patients/[a-z0-9-]{8,49}\.html", name) for name in names)
+
+
+def test_two_bodies_or_two_days_in_one_visit_get_a_warning(cohort_folder, tmp_path):
+    first, second = (
+        np.loadtxt(min(each.iterdir())) for each in sorted(cohort_folder.glob("images/*"))[:2]
+    )
+    saved(tmp_path, "Ana/IR_0412.npy", first), saved(tmp_path, "Ana/IR_0413.npy", second)
+    saved(tmp_path, "T1.1.1.S.2019-04-24.00.npy", first + 1)
+    saved(tmp_path, "T1.1.1.S.2020-02-26.00.npy", first + 2)
+    bodies, days = mastotherm.measure(tmp_path).table["warnings"]
+    assert ("another woman" in bodies, "2019-04-24 and 2020-02-26" in days) == (True, True)
+
+
+def test_no_change_is_given_where_the_order_is_unknown_or_the_nipple_is_another(
+    data, image, tmp_path
+):
+    for number, name in enumerate(("P1/6months", "P1/baseline", "P2/home", "P2/ward", "P3/1")):
+        saved(tmp_path, f"{name}/a.npy", image.thermogram.values + number / 10)
+    table = mastotherm.measure(tmp_path).table
+    assert table.drop_nulls("change_c")["visit"].to_list() == ["6months"]
+    assert mastotherm.measure(data / "dmr-ir/frontal/T0381").table["nipple_change_c"].count() == 0
+
+
+def test_a_study_whose_images_are_offline_keeps_its_earlier_measurements(study, tmp_path):
+    shutil.move(study.folder / "cohort", tmp_path / "away")
+    with pytest.raises(mastotherm.MastothermError, match="temperatures need the images"):
+        mastotherm.measure(study.folder, out=tmp_path / "out")

@@ -240,7 +240,9 @@ def predict(
 @app.command()
 @grouped
 def measure(
-    images: Annotated[Path, typer.Argument(metavar="IMAGES", help="A folder, a file or a study.")],
+    images: Annotated[
+        Path, typer.Argument(metavar="IMAGES", help="A folder, ZIP file, image or study.")
+    ],
     *,
     out: Annotated[Path, option("Gets measurements.csv and report.html.", "DIR")],
     circles: CirclesFile = None,

@@ -233,7 +233,11 @@ def measured(result: Measurements, out: Path) -> Iterator[str]:
     done = sum(bool(visit.temperatures.frames) for visit in visits)
     yield f"Measured {done:,} of {count(len(visits), 'visit')}:"
     rows = [
-        (v.exam.patient, f"visit {v.exam.visit}", wording.temperatures(v))
+        (
+            v.exam.patient,
+            f"visit {v.exam.visit.removeprefix('visit').strip()}",
+            wording.temperatures(v),
+        )
         for v in visits[:_MAX_ROWS]
     ]
     yield from _table(*rows)

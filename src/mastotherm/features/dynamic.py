@@ -1,6 +1,7 @@
 """How the breasts rewarm after cooling. No number depends on the camera's offset."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import ClassVar
 
 import cv2
@@ -10,7 +11,7 @@ from mastotherm.core.types import Floats, Mask, Side, Unit
 from mastotherm.features.base import FeatureSet
 from mastotherm.features.small_patch import DOWN, OUTWARDS, PER_LEVEL, resized
 from mastotherm.regions.patches import Patches
-from mastotherm.regions.rewarming import GRID, Rewarming
+from mastotherm.regions.rewarming import GRID
 
 _DOWN, _OUTWARDS = resized(DOWN, GRID), resized(OUTWARDS, GRID)
 _UPPER, _OUTER = _DOWN < 0, _OUTWARDS > 0
@@ -21,9 +22,9 @@ _PLACES = {
 }
 _MAPS = ("rise_c", "rate_c", "log_tau")
 _SUMMARIES = [f"{place}_{name}" for place in _PLACES for name in _MAPS]
-_SPOTS = {"narrow": 0.1, "wide": 0.22}  # radii
+_SPOTS = {"_narrow_spot": 0.1, "_wide_spot": 0.22}  # radii
 #: Each is large in a breast that rewarms sooner than the other, as a whole or in a spot.
-ONE_SIDED = ["early_rate", "early_tau", *(f"early_spot_{name}" for name in _SPOTS)]
+ONE_SIDED = [f"early_{map}{spot}" for map in ("rate", "share") for spot in ("", *_SPOTS)]
 _NAMES = [
     *(f"{family}_{name}" for family in ("rewarming", "faster") for name in _SUMMARIES),
     *ONE_SIDED,
@@ -53,13 +54,16 @@ class DynamicFeatures(FeatureSet):
         scale = 1 if patches[Side.LEFT].unit is Unit.CELSIUS else PER_LEVEL
         maps = [np.array([scale * f.rise(), scale * f.rate, np.log(f.time_constant)]) for f in fits]
         sums = [_summaries(own, fit.mask) for own, fit in zip(maps, fits, strict=True)]
+        # The rate tells how much warmth comes early, and its share of the rise how early it comes.
         rates = [np.log(own[1].clip(0) + _FLOOR) for own in maps]
-        rows = []
+        shares = [
+            rate - np.log(own[0].clip(0) + 2 * _FLOOR)
+            for rate, own in zip(rates, maps, strict=True)
+        ]
+        rows, shared = [], fits[0].mask & fits[1].mask
         for own, other in ((0, 1), (1, 0)):
-            ratio = np.log((max(sums[own][1], 0) + _FLOOR) / (max(sums[other][1], 0) + _FLOOR))
-            spots = _spots(rates[own], rates[other], fits[own], fits[other])
-            early = ratio, sums[other][2] - sums[own][2], *spots
-            rows += [*sums[own], *(sums[own] - sums[other]), *early]
+            early = (_leads(each[own], each[other], shared) for each in (rates, shares))
+            rows += [*sums[own], *(sums[own] - sums[other]), *chain.from_iterable(early)]
         return np.array(rows, np.float32)
 
 
@@ -69,21 +73,17 @@ def _summaries(maps: Floats, mask: Mask) -> Floats:
     return np.concatenate([np.median(maps[:, skin], axis=1) for skin in skins])
 
 
-def _spots(own: Floats, other: Floats, fit: Rewarming, opposite: Rewarming) -> list[float]:
-    """By how much, as a log ratio, a spot's rate exceeds both its breast's and its mirror's."""
-    shared, peaks = fit.mask & opposite.mask, []
-    if not (shared & _INSIDE).any():
-        return [0] * len(_SPOTS)
+def _leads(own: Floats, other: Floats, shared: Mask) -> list[float]:
+    """How far a breast is ahead of the other: as a whole, and in its best spot of each width.
+
+    A spot must be ahead of both its own breast and its mirrored site.
+    """
+    if not (inside := shared & _INSIDE).any():
+        return [0] * (1 + len(_SPOTS))
+    own_level, other_level = (float(np.median(each[shared])) for each in (own, other))
+    layers = np.dstack([shared, shared * (own - own_level), shared * (other - other_level)])
+    leads = [own_level - other_level]
     for width in _SPOTS.values():
-        weight, *smooth = (
-            cv2.GaussianBlur(np.float32(1) * each * shared, (0, 0), width * GRID / 2)
-            for each in (
-                np.float32(1),
-                own - np.median(own[shared]),
-                other - np.median(other[shared]),
-            )
-        )
-        inside = shared & _INSIDE
-        mine, theirs = (each[inside] / weight[inside] for each in smooth)
-        peaks.append(max(0, float(np.minimum(mine, mine - theirs).max())))
-    return peaks
+        weight, mine, theirs = cv2.GaussianBlur(layers, (0, 0), width * GRID / 2)[inside].T
+        leads.append(max(0, float((np.minimum(mine, mine - theirs) / weight).max())))
+    return leads

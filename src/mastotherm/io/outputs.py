@@ -167,4 +167,6 @@ def _keep(folder: Path, names: Sequence[str], kept: Path) -> None:
         for name in names:
             (place / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).rename(place / name)
-        log.warning("Moved to %s what is not as a run left it: %s", place, name_some(names))
+        log.warning(
+            "Moved to %s what was edited, or is not this command's: %s", place, name_some(names)
+        )

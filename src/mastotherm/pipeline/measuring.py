@@ -179,7 +179,7 @@ def with_rewarming(patches: Patches, reference: Thermogram, each: Measurement) -
     frames = (reference if i is each.image else read_image(i) for i in each.series.frames)
     masks = {side: patch.mask for side, patch in patches.items()}
     values = (frame.values for frame in frames)
-    fits = fit_rewarming(values, each.series.seconds, reference.values, each.circles, masks)
+    fits = fit_rewarming(values, each.series.seconds, reference, each.circles, masks)
     return {side: replace(patch, rewarming=fits[side]) for side, patch in patches.items()}
 
 

@@ -17,6 +17,7 @@ from mastotherm.io.cohort.folder import is_synthetic, list_files
 from mastotherm.io.cohort.layout import Layout, read_layout
 from mastotherm.io.cohort.names import natural_order
 from mastotherm.io.cohort.patients import Record
+from mastotherm.io.cohort.words import FIRST_VISIT
 from mastotherm.io.cohort.zips import unzipped_until_exit
 from mastotherm.io.files import PathLike
 from mastotherm.pipeline.annotations import annotate
@@ -156,5 +157,11 @@ def group_exams(images: Iterable[Image], records: Mapping[str, Record] | None = 
         )
     last = datetime.date.max
     return sorted(
-        exams, key=lambda e: (natural_order(e.patient), e.date or last, natural_order(e.visit))
+        exams,
+        key=lambda e: (
+            natural_order(e.patient),
+            e.date or last,
+            not FIRST_VISIT.match(e.visit),
+            natural_order(e.visit),
+        ),
     )

@@ -34,6 +34,7 @@ class Kind(StrEnum):
     WRONG_VIEW = "wrong_view"
     INCOMPLETE = "incomplete"
     ABSENT = "absent"
+    MIXED = "mixed_visit"
     SEQUENCE = "sequence"
     MOTION = "motion"
     COPY = "copy"

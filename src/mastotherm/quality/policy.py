@@ -11,11 +11,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from mastotherm.core.cache import Cache
-from mastotherm.core.exams import Exam, Image, images_of, is_excluded
+from mastotherm.core.exams import BY_FOLDER, Exam, Image, images_of, is_excluded
 from mastotherm.core.fingerprints import code_key, fingerprint
 from mastotherm.core.sequences import Series, series_in
+from mastotherm.core.types import View
 from mastotherm.quality.checks import CHECKS, Finding, Kind, QualityWarning, check_pose
-from mastotherm.quality.duplicates import similar_pairs
+from mastotherm.quality.duplicates import group_by_body, similar_pairs
 from mastotherm.quality.sequences import check_series
 
 FINAL = (Kind.UNREADABLE, Kind.MISSING, Kind.NO_TORSO, Kind.NO_DIAGNOSIS, Kind.CONFLICT)
@@ -81,6 +82,7 @@ def check_exams(exams: Sequence[Exam], *, poses: bool = True) -> Checked:
     for own in by_patient.values():
         _check_copies(checked, own)
     for exam in checked.exams:
+        _check_one_visit(checked, exam)
         for series in series_in(image for image in exam.images if image not in checked.refused):
             checked.series[series.reference] = series
             for warning in check_series(series):
@@ -116,6 +118,21 @@ def _check_copies(checked: Checked, exams: Sequence[Exam]) -> None:
             if (original := first.setdefault(image.scan.digest, image)) is not image:
                 message = f"it is a copy of {original.name}."
                 checked._add(exam, image, QualityWarning(Kind.COPY, message, True, original.name))
+
+
+def _check_one_visit(checked: Checked, exam: Exam) -> None:
+    """Notice two days or two bodies among images that are averaged as one visit."""
+    usable = [image for image in exam.images if image not in checked.refused]
+    if len(days := {day for i in usable if (day := i.identity.date or i.scan.date)}) > 1:
+        message = f"this visit has images from {min(days)} and {max(days)}. Give each day a folder."
+        checked._add(exam, usable[0], QualityWarning(Kind.MIXED, message))
+    # A name such as DMR-IR's says whose each file is. A folder says it only of all together.
+    frontal = [i for i in usable if i.view is View.FRONTAL and not i.is_in_sequence]
+    unnamed = [image for image in frontal if image.identity.source == BY_FOLDER]
+    if len(unnamed) > 1 and len(bodies := group_by_body([i.scan for i in unnamed])) > 1:
+        first, other = (unnamed[body[0]] for body in bodies[:2])
+        message = f"it seems to show another woman than {first.name}. Check whose it is."
+        checked._add(exam, other, QualityWarning(Kind.MIXED, message, related=first.name))
 
 
 def _check_duplicates(checked: Checked, exams: Sequence[Exam], cache: Cache) -> None:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from mastotherm.core.errors import RegionError
 from mastotherm.core.exams import FEWEST_FRAMES
-from mastotherm.core.types import Circle, Circles, Doubles, Floats, Mask, Side
+from mastotherm.core.types import Circle, Circles, Doubles, Floats, Mask, Side, Thermogram
 from mastotherm.regions.registration import Registration
 
 GRID = 50  # pixels across a breast's circle
@@ -47,7 +47,7 @@ class Rewarming:
 def fit_rewarming(
     frames: Iterable[Floats],
     seconds: Sequence[float],
-    reference: Floats,
+    reference: Thermogram,
     circles: Circles,
     masks: Mapping[Side, Mask],
 ) -> dict[Side, Rewarming]:

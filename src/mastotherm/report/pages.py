@@ -9,7 +9,6 @@ import polars as pl
 
 from mastotherm.core.errors import count, name_some
 from mastotherm.core.exams import images_of
-from mastotherm.core.types import Unit
 from mastotherm.evaluation.assessment import Assessment
 from mastotherm.evaluation.audit import covariates, verdict
 from mastotherm.evaluation.breakdown import SMALLEST_SUBGROUP
@@ -165,7 +164,7 @@ def _prominence(visit: MeasuredVisit, scored: ScoredExam | None) -> float:
     if scored:
         return scored.score.probability if scored.score else -1
     whole = visit.temperatures.differences.get(WHOLE)
-    return abs(whole.value) if whole and visit.temperatures.unit is Unit.CELSIUS else -1
+    return abs(whole.value) if whole and visit.percentile(WHOLE) is not None else -1
 
 
 def as_json(facts: Any) -> str:

@@ -14,10 +14,12 @@ from mastotherm.core.fingerprints import fingerprint
 from mastotherm.core.parallel import map_in_parallel
 from mastotherm.core.text import fold
 from mastotherm.core.types import Unit
+from mastotherm.io.cohort.words import FIRST_VISIT
 from mastotherm.pipeline.measuring import Measured, Measurement
 from mastotherm.pipeline.scanning import read_image
-from mastotherm.report.pictures import THUMBNAIL, Picture, Scale
+from mastotherm.report.pictures import THUMBNAIL, Picture, RateMap, Scale
 from mastotherm.thermometry.reference import Reference
+from mastotherm.thermometry.rewarming import Rewarmed
 from mastotherm.thermometry.table import MeasuredVisit
 from mastotherm.thermometry.visits import Temperatures, frontal_frames, temperatures_of
 
@@ -31,6 +33,8 @@ class Drawn:
     temperatures: Temperatures
     #: The breasts, large.
     main: Picture | None = None
+    rewarmed: Rewarmed | None = None
+    rates: RateMap | None = None
     #: By the position of the image in her visit.
     thumbnails: Mapping[int, Picture]
 
@@ -58,7 +62,7 @@ def charts(
     work, description = partial(_draw, pictures), "" if quiet else "Measuring temperatures"
     results = map_in_parallel(work, tasks, jobs=jobs, description=description)
     for exams, drawn in zip(patients.values(), results, strict=True):
-        chart, previous = [], None
+        chart, previous, last = [], None, exams[0]
         for exam, own in zip(exams, drawn, strict=True):
             found = own.temperatures
             visit = MeasuredVisit(
@@ -66,11 +70,19 @@ def charts(
                 measurements=measured[exam],
                 temperatures=found,
                 reference=reference,
-                previous=previous,
+                previous=previous if _follows(exam, last) else None,
+                rewarmed=own.rewarmed,
             )
             chart.append((visit, own))
-            previous = found if found.differences and found.unit is Unit.CELSIUS else previous
+            if found.differences and found.unit is Unit.CELSIUS:
+                previous, last = found, exam
         yield chart
+
+
+def _follows(exam: Exam, earlier: Exam) -> bool:
+    """Whether the order of two visits is known: by dates, by numbers, or from a baseline."""
+    names = {re.sub(r"\d+", "", each.visit) for each in (exam, earlier)}
+    return bool((exam.date and earlier.date) or len(names) == 1 or FIRST_VISIT.match(earlier.visit))
 
 
 def page_name(patient: str) -> str:
@@ -94,7 +106,13 @@ def _draw(pictures: bool, visits: Sequence[Sequence[Measurement]]) -> list[Drawn
                 for n in readable[:: 1 + len(readable) // (_MOST_THUMBNAILS + 1)]:
                     if len(own) > 1 or own[n].refusal:
                         thumbnails[n] = Picture.draw(own[n], read(own[n].image), width=THUMBNAIL)
-        drawn.append(Drawn(temperatures=temperatures, thumbnails=thumbnails))
+        found = Drawn(temperatures=temperatures, thumbnails=thumbnails)
+        if isinstance(rewarmed := Rewarmed.of(own), str):
+            found = replace(found, temperatures=replace(temperatures, reason=rewarmed))
+        elif rewarmed:
+            rates = RateMap.of(rewarmed.maps) if pictures else None
+            found = replace(found, rewarmed=rewarmed.without_maps(), rates=rates)
+        drawn.append(found)
     # Grey levels mean something else in each picture, so only temperatures share a scale.
     in_degrees = [(t, m.circles) for m, t in mains.values() if t.unit is Unit.CELSIUS]
     for number, (main, thermogram) in mains.items():

@@ -2,9 +2,10 @@
 
 import base64
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple, Self, cast
 
@@ -13,15 +14,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mastotherm.core.errors import ReadError, RegionError
-from mastotherm.core.types import Circles, Floats, Side, Thermogram, Unit, View
+from mastotherm.core.types import Circles, Floats, Mask, Side, Thermogram, Unit, View
 from mastotherm.evaluation.dataset import Dataset
 from mastotherm.evaluation.scores import Scores
 from mastotherm.features.small_patch import PER_LEVEL
 from mastotherm.features.thermal import difference_map
+from mastotherm.io.images.common import nearest_fill
 from mastotherm.models.patients import Frame
 from mastotherm.pipeline.measuring import Measurement
 from mastotherm.pipeline.scanning import read_image
 from mastotherm.regions.patches import cut_patches
+from mastotherm.regions.rewarming import Rewarming
 
 #: The difference map's palette ends at so many °C either way, for every patient alike.
 DIFFERENCE_SPAN = 3
@@ -155,6 +158,27 @@ class Picture:
         return picture
 
 
+class RateMap(NamedTuple):
+    """The initial rate of rewarming in each breast, side by side as in a frontal image."""
+
+    data_uri: str
+    scale: Scale
+
+    @classmethod
+    def of(cls, fits: Mapping[Side, Rewarming]) -> "RateMap":
+        """Draw it on one scale."""
+        turned = [(fits[s], np.s_[:, :: 1 if s is Side.LEFT else -1]) for s in reversed(list(fits))]
+        rates, skin = (
+            np.hstack([f.rate[t] for f, t in turned]),
+            np.hstack([f.mask[t] for f, t in turned]),
+        )
+        low, high = np.percentile(rates[skin], (0.5, 99.5)).tolist()
+        scale = Scale(low, max(high, 1.5 * low, low + 0.1))
+        enlarged = partial(cv2.resize, dsize=None, fx=4, fy=4, interpolation=cv2.INTER_LINEAR)
+        levels = np.interp(enlarged(nearest_fill(rates, skin)), scale, (0, 255)).astype(np.uint8)
+        return cls(_on_grey(_HEAT[levels], enlarged(skin.astype(np.float32)) > 0.5), scale)
+
+
 def data_uri(content: bytes, media_type: str) -> str:
     """Return a ``data:`` URI, with which a page embeds the content."""
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
@@ -163,8 +187,12 @@ def data_uri(content: bytes, media_type: str) -> str:
 def _difference(thermogram: Thermogram, circles: Circles) -> str:
     degrees, skin = difference_map(cut_patches(thermogram, circles))
     levels = np.interp(degrees, (-DIFFERENCE_SPAN, DIFFERENCE_SPAN), (0, 255)).astype(np.uint8)
+    return _on_grey(_DIVERGING[levels], skin)
+
+
+def _on_grey(colours: Colours, skin: Mask) -> str:
     cover = cv2.GaussianBlur(skin.astype(np.float32), (0, 0), 1)[..., None]  # a smooth outline
-    return _jpeg((cover * _DIVERGING[levels] + (1 - cover) * _NO_SKIN).astype(np.uint8))
+    return _jpeg((cover * colours + (1 - cover) * _NO_SKIN).astype(np.uint8))
 
 
 def _jpeg(colours: Colours) -> str:

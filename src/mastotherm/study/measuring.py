@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from mastotherm.core.cache import Cache, resumable
-from mastotherm.core.errors import StorageError
+from mastotherm.core.errors import ReadError, StorageError
 from mastotherm.core.exams import HEALTHY, Exam, images_of
 from mastotherm.core.options import ImageOptions
 from mastotherm.io import files
@@ -17,6 +17,7 @@ from mastotherm.io.tables import starts_with_columns
 from mastotherm.models.prediction import Prediction
 from mastotherm.pipeline.measuring import Measured, has_lone_breast
 from mastotherm.pipeline.reading import read_exams
+from mastotherm.quality.checks import MOVED
 from mastotherm.report.pages import patient_files
 from mastotherm.report.patients import Chart, charts
 from mastotherm.study.datasets import measure_study
@@ -69,6 +70,8 @@ def measure(
         exams,
         cache,
     ):
+        for root in {image.root.path for image in images_of(exams) if not image.root.path.exists()}:
+            raise ReadError(f"{root} is gone, and temperatures need the images.\n{MOVED}")
         if isinstance(cache, Store):
             measured = measure_study(cache, check_images(exams)[1], None, jobs)
         else:

@@ -31,6 +31,12 @@ def site_temperatures(patch: SmallPatch) -> Doubles:
     return np.asarray(above_median + patch.median)
 
 
+def nipple_of(patch: SmallPatch, side: Side) -> tuple[float, float]:
+    """Return the likeliest nipple's place in its circle, in radii: to the right, and down."""
+    outwards, down = find_nipple(patch, frontal=True)
+    return outwards if side is Side.LEFT else -outwards, down
+
+
 class Place(NamedTuple):
     """A pixel of one breast's maps."""
 

@@ -9,9 +9,10 @@ import polars as pl
 
 from mastotherm.core.exams import Exam
 from mastotherm.core.types import Side, Unit
-from mastotherm.pipeline.measuring import Measurement, noticed
+from mastotherm.pipeline.measuring import Measurement, has_lone_breast, noticed
 from mastotherm.thermometry.breasts import SITES, WHOLE
 from mastotherm.thermometry.reference import Reference
+from mastotherm.thermometry.rewarming import Rewarmed
 from mastotherm.thermometry.visits import SPOT, Difference, Temperatures, change
 
 _OF_A_SITE = ("left_c", "right_c", "difference_c", "uncertainty_c", "percentile")
@@ -31,6 +32,9 @@ COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("left_grey", "right_grey", "difference_grey", "uncertainty_grey"), float),
     **{"date": pl.Date, "frames": int},
     **dict.fromkeys(("unit", "reference", "reason", "warnings"), str),
+    **{
+        f"{side}_{name}": float for name in ("rise_c", "rate_c", "time_constant_s") for side in Side
+    },
 }
 
 
@@ -44,20 +48,22 @@ class MeasuredVisit:
     reference: Reference
     #: Of her last earlier visit that has differences in °C.
     previous: Temperatures | None = None
+    rewarmed: Rewarmed | None = None
 
     @cached_property
     def changes(self) -> dict[str, Difference]:
-        """How each difference has changed. Spots are compared only if they are the same one."""
+        """How each difference has changed. A spot or a nipple must be in the same place."""
         now, before = self.temperatures, self.previous
         if not before or now.unit is not Unit.CELSIUS:
             return {}
-        sites = [site for site in now.differences if site in before.differences]
-        is_same_spot = now.spot and before.spot and now.spot.is_near(before.spot)
         return {
-            s: change(before.differences[s], now.differences[s])
-            for s in sites
-            if s != SPOT or is_same_spot
+            s: change(before.differences[s], now.differences[s]) for s in now.comparable(before)
         }
+
+    @cached_property
+    def lone_breast(self) -> bool:
+        """Whether a breast seems absent, so that healthy women with two are no reference."""
+        return has_lone_breast(self.measurements)
 
     @property
     def warmer_side(self) -> Side | None:
@@ -70,7 +76,7 @@ class MeasuredVisit:
 
     def percentile(self, site: str) -> int | None:
         """Return the share of the reference's women, in percent, with a smaller difference."""
-        return self.reference.percentile(self.temperatures, site)
+        return None if self.lone_breast else self.reference.percentile(self.temperatures, site)
 
     def row(self) -> dict[str, Any]:
         """Return the `COLUMNS` that it has. Grey levels are never under a name in °C."""
@@ -86,6 +92,10 @@ class MeasuredVisit:
             row |= zip(
                 (_column(site, name) for name in _CHANGES), (*each, each.exceeds), strict=True
             )
+        for side, curve in self.rewarmed.curves.items() if self.rewarmed else ():
+            row[f"{side}_time_constant_s"] = curve.time_constant
+            if self.rewarmed and self.rewarmed.unit is Unit.CELSIUS:
+                row |= {f"{side}_rise_c": curve.rise, f"{side}_rate_c": curve.rate}
         if spot := own.spot:
             row |= {"spot_side": str(spot.side), "spot_size": spot.size, "spot_clock": spot.clock}
         row |= {

@@ -20,7 +20,7 @@ from mastotherm.quality.policy import check_exams
 from mastotherm.regions.locator import Locator
 from mastotherm.regions.patches import cut_patches
 from mastotherm.statistics.intervals import Z
-from mastotherm.thermometry.breasts import SITES, Excess, site_temperatures
+from mastotherm.thermometry.breasts import SITES, Excess, nipple_of, site_temperatures
 
 SPOT = "spot"
 
@@ -76,8 +76,19 @@ class Temperatures:
     #: By site, left less right. That of `SPOT` is the spot less its mirrored site.
     differences: Mapping[str, Difference] = field(default_factory=dict)
     spot: Spot | None = None
+    #: In the first frame, from each circle's centre in radii: to the right, and down.
+    nipples: Mapping[Side, tuple[float, float]] = field(default_factory=dict)
     #: Why something is missing.
     reason: str | None = None
+
+    def comparable(self, other: "Temperatures") -> list[str]:
+        """Return the sites that two visits both have, and at the same place."""
+        apart = (math.dist(own, other.nipples.get(side, own)) for side, own in self.nipples.items())
+        has_moved = {
+            "nipple": max(apart, default=0) > _SAME_PLACE / 2,
+            SPOT: not (self.spot and other.spot and self.spot.is_near(other.spot)),
+        }
+        return [s for s in self.differences if s in other.differences and not has_moved.get(s)]
 
 
 def locate(exams: Sequence[Exam], *, cache: Cache, jobs: int | None) -> Measured:
@@ -94,6 +105,7 @@ def frontal_frames(measurements: Sequence[Measurement]) -> list[Measurement]:
 
     frontal = [m for m in measurements if m.image.view is View.FRONTAL and m.is_sound and m.circles]
     best = [each for each in frontal if kind(each) == min(map(kind, frontal))]
+    best = [each for each in best if each.series] or best  # of a sequence, its reference
     return best[:: 1 + len(best) // (_MOST_FRAMES + 1)]
 
 
@@ -119,6 +131,7 @@ def temperatures_of(
     found = Temperatures(
         unit=unit,
         frames=len(frames),
+        nipples={side: nipple_of(patch, side) for side, patch in frames[0].items()},
         breasts={side: _by_site(own) for side, own in zip(frames[0], means, strict=True)},
     )
     if len(frames[0]) < len(Side):

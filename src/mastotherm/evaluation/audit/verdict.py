@@ -161,7 +161,7 @@ class Audit:
         if self.unchecked:
             yield f"Not checked, as few patients share a value: {name_some(self.unchecked)}."
         if few := [n for n, own in self.variables.items() if own.known.mean() < 0.5 and n != DATE]:
-            yield f"Known for under half of the patients: {name_some(few, most=3)}."
+            yield f"Most patients have no value for {name_some(few, most=3)}."
         if self.idle:
             yield f"Unknown or the same for everyone: {name_some(self.idle)}."
         if self.protocols:

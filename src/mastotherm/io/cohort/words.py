@@ -34,6 +34,7 @@ VISIT = _whole(
     rf"(?:visita?|follow[ _-]?up|time[ _-]?point){_MARK}?|baseline|(?:pre|post)[ _-]?op"
     r"|(?:first|second|third)[ _-]visit"
 )
+FIRST_VISIT = _whole("baseline|before|pre|first")
 #: A time at which many patients may have come.
 DAY = _whole(
     rf"{_WEEKDAYS}|morning|afternoon|evening|(?:day|week|month|year){_NUMBER}"
@@ -57,7 +58,7 @@ GENERIC = _whole(
     r"ir|dn|img|images?|imagem|imagens|flir|dsc|dc|msx|pic|pictures?|photos?|scans?|captures?|shots?"
     r"|snap(?:shot)?s?|therm(?:al|o|ograms?|ography)?|temp(?:eratures?)?|matri(?:x|ces|z|zes)"
     r"|data(?:set)?|raw|exports?|files?|records?|rec|seq|sequence|video|film|frames?|views?|exams?"
-    r"|breasts?|left|right|lateral|oblique|side|rest|cold|cool(?:ed|ing)?|gr[ae]y"
+    r"|breasts?|left|right|lateral|oblique|side|rest|cold|cool(?:ed|ing)?"
     r"|colou?r|copy|extra|again|repeat|retake|csv|txt|tiff?|npy|jpe?g|png|patients|subjects"
 )
 PATIENT = re.compile(
