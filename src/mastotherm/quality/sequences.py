@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
+from pathlib import PurePosixPath
 from statistics import median
 
 import numpy as np
@@ -27,7 +28,7 @@ def check_series(series: Series) -> Iterator[QualityWarning]:
 
 def _faults(series: Series) -> Iterator[str]:
     frames, times = series.frames, series.seconds
-    if series.assumed and not known_name(frames[0].path.name):
+    if series.assumed and not known_name(PurePosixPath(frames[0].name).name):
         yield f"the frames have no times, so {USUAL_INTERVAL:g} s each is assumed. Give --interval."
     step = median([b - a for a, b in pairwise(times) if b > a] or [1])
     is_numbered = all(image.number is not None for image in frames)

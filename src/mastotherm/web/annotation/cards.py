@@ -62,8 +62,19 @@ class ShownBreast:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ShownSequence:
+    """The frames that a card stands for."""
+
+    seconds: list[float]
+    #: Whether the times rest on the usual interval.
+    assumed: bool
+    #: The position of the frame that has the circles.
+    reference: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Card:
-    """What the page shows of one image."""
+    """What the page shows of one image, or of one sequence."""
 
     number: int
     #: Changes with every edit. An edit must quote the one that it was made on.
@@ -79,6 +90,7 @@ class Card:
     marks: dict[Side, ShownBreast]
     #: The patient's other images of this visit, view and size.
     frames: list[int]
+    sequence: ShownSequence | None
 
 
 @dataclass(frozen=True, kw_only=True)

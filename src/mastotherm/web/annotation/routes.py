@@ -97,10 +97,14 @@ def annotation_routes(
         return session.card(number, rater)
 
     @api.get("/images/{number}/pixels")
-    def pixels(number: Number, layer: str = "original", small: bool = False) -> Response:
+    def pixels(
+        number: Number, layer: str = "original", small: bool = False, frame: int | None = None
+    ) -> Response:
+        if frame is not None and not 0 <= frame < len(session.frames(number)):
+            raise HTTPException(404, "There is no such frame.")
         if layer not in VERSIONS:
             raise HTTPException(404, "There is no such filter.")
-        return as_pixels(VERSIONS[layer](session.thermogram(number).values), small=small)
+        return as_pixels(VERSIONS[layer](session.thermogram(number, frame).values), small=small)
 
     @api.post("/images/{number}/bookmark")
     def bookmark(number: Number, rater: Who) -> None:

@@ -14,10 +14,11 @@ from mastotherm.core.options import ImageOptions
 from mastotherm.core.types import BreastRegion, Circle, Side, Thermogram, View, circles_of
 from mastotherm.io.annotations.fitting import check_circles
 from mastotherm.io.cohort.folder import is_named_as_image
+from mastotherm.io.cohort.names import natural_order
 from mastotherm.io.images.common import LARGEST_FILE, check_size
 from mastotherm.models.model import Model
 from mastotherm.models.prediction import Prediction
-from mastotherm.pipeline.measuring import Measured, Measurement
+from mastotherm.pipeline.measuring import Measured, Measurement, noticed
 from mastotherm.pipeline.reading import group_exams
 from mastotherm.pipeline.scanning import read_image, scan_files
 from mastotherm.report.pages import measurement_page, prediction_page
@@ -32,6 +33,7 @@ from mastotherm.web.scoring.uploads import (
     visits_of,
 )
 from mastotherm.web.scoring.visits import Doubts, by_day, doubts_about
+from mastotherm.web.sequences import shown_together
 
 MAX_FILES = 200
 _ONE_AT_A_TIME = threading.RLock()  # among all sessions: readers are not made for threads
@@ -50,10 +52,12 @@ class GoneError(ScoringError):
 
 @dataclass(frozen=True, kw_only=True)
 class ImageCard:
-    """What the page shows of one image."""
+    """What the page shows of one image, or of one sequence."""
 
     number: int
     name: str
+    #: How many images it stands for.
+    frames: int
     visit: str
     #: The breast that she lacks at this visit.
     absent: Side | None
@@ -144,12 +148,13 @@ class ScoringSession:
             self._paths[path.name] = path_of(name)
 
     def remove(self, number: int) -> None:
-        """Remove an image. A file goes with the last of its frames."""
+        """Remove an image, or all of its sequence. A file goes with the last of its frames."""
         with self._locked(changing=True):
-            image = self._images.pop(self._image(number).id)
-            if all(other.file != image.file for other in self._images.values()):
-                image.path.unlink()
-                del self._paths[image.file]
+            for each in self._with_sequence(number):
+                del self._images[each]
+            for file in self._paths.keys() - {image.file for image in self._images.values()}:
+                (self._root.path / file).unlink()
+                del self._paths[file]
 
     def draw(self, number: int, circles: Mapping[Side, Circle | None]) -> None:
         """Set some circles of an image. None leaves that breast to the locator again."""
@@ -161,10 +166,11 @@ class ScoringSession:
             self._images[number] = replace(image, regions=regions)
 
     def correct_view(self, number: int, view: View) -> None:
-        """Set the view of an image, which resets its circles."""
+        """Set the view of an image, or of all of its sequence. This resets the circles."""
         with self._locked(changing=True):
-            identity = replace(self._image(number).identity, view=view, view_given=True)
-            self._images[number] = replace(self._image(number), identity=identity, regions={})
+            for image in map(self._image, self._with_sequence(number)):
+                identity = replace(image.identity, view=view, view_given=True)
+                self._images[image.id] = replace(image, identity=identity, regions={})
 
     def declare_absent(self, number: int, side: Side | None) -> None:
         """Say which breast she lacks at the visit of an image, if any."""
@@ -195,11 +201,11 @@ class ScoringSession:
         with self._locked():
             if not self._images:
                 return Summary()
-            found = self._found()
+            found, sequences = self._found(), self._sequences()
         score = found.prediction.exams[-1].score if found.prediction and not found.doubts else None
         return Summary(
             patient=next(iter(found.measured)).patient,
-            cards=[_card(exam, each) for exam, own in found.measured.items() for each in own],
+            cards=[c for exam, own in found.measured.items() for c in _cards(exam, own, sequences)],
             doubts=found.doubts,
             probability=score.probability if score else None,
             decision=score.decision if score else None,
@@ -234,7 +240,8 @@ class ScoringSession:
                 group_exams(self._as_declared(image, patient) for image in by_day(images))
             )
             # An image that the model declines still gives its temperatures.
-            used = {each.image.id for own in measured.values() for each in own if each.is_sound}
+            sound = (each for own in measured.values() for each in own if each.is_sound)
+            used = {image.id for each in sound for image in _measured_by(each)}
             is_settled = self._images.keys() <= self._vouched_for
             doubts = {} if is_settled else doubts_about([i for i in images if i.id in used], owners)
             self._findings = _Findings(measured, prediction, doubts)
@@ -247,12 +254,20 @@ class ScoringSession:
         return {each.exam: each.measurements for each in prediction.exams}, prediction
 
     def _named(self) -> list[Image]:
-        """The images, each with the visit that the names give it."""
+        """The images in the order of names, each with the visit that the names give it."""
         visits = visits_of(self._paths.values(), self._root.pattern)
         return [
             replace(image, identity=replace(image.identity, visit=visits[self._paths[image.file]]))
-            for image in self._images.values()
+            for image in sorted(self._images.values(), key=lambda i: natural_order(i.name))
         ]
+
+    def _sequences(self) -> dict[int, list[int]]:
+        """By the number of each frame, those of its sequence. Two women's names give two."""
+        numbers = ([i.id for i in each.frames] for each in shown_together(by_day(self._named())))
+        return {number: own for own in numbers for number in own}
+
+    def _with_sequence(self, number: int) -> list[int]:
+        return self._sequences().get(self._image(number).id, [number])
 
     def _as_declared(self, image: Image, patient: str) -> Image:
         side = self._absent.get(image.id)
@@ -283,11 +298,33 @@ def _agreed(words: Iterable[str | None]) -> str | None:
     return distinct.pop() if len(distinct) == 1 else None
 
 
-def _card(exam: Exam, each: Measurement) -> ImageCard:
-    image = each.image
+def _measured_by(each: Measurement) -> Sequence[Image]:
+    return each.series.frames if each.series and each.stands_for_series else [each.image]
+
+
+def _cards(
+    exam: Exam, measurements: Sequence[Measurement], sequences: Mapping[int, Sequence[int]]
+) -> list[ImageCard]:
+    outcomes = {image.id: each for each in measurements for image in _measured_by(each)}
+    items: dict[int, dict[Image, Measurement]] = {}
+    for image in exam.images:
+        items.setdefault(sequences.get(image.id, [image.id])[0], {})[image] = outcomes[image.id]
+    return [_card(exam, frames) for frames in items.values()]
+
+
+def _card(exam: Exam, frames: Mapping[Image, Measurement]) -> ImageCard:
+    """A sequence is shown as its reference frame, or else as its last usable one."""
+
+    def rank(image: Image) -> tuple[bool, bool]:
+        each = frames[image]
+        return not each.refusal, bool(each.series) and each.image is image
+
+    each = frames[image := max(reversed(list(frames)), key=rank)]
+    others = (other for other in frames.values() if other is not each)
     return ImageCard(
         number=image.id,
         name=image.name,
+        frames=len(frames),
         visit=exam.visit,
         absent=next(iter(exam.absent), None),
         view=image.view,
@@ -296,5 +333,5 @@ def _card(exam: Exam, each: Measurement) -> ImageCard:
         unit=image.scan.unit,
         marks={side: ShownBreast.of(each.regions.get(side)) for side in image.view.sides},
         refusal=each.refusal,
-        warnings=[] if each.refusal else each.warnings,
+        warnings=[] if each.refusal else [*each.warnings, *noticed(others)],
     )

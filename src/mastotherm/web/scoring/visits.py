@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from mastotherm.core.exams import Image
 from mastotherm.quality.duplicates import group_by_body
+from mastotherm.web.sequences import shown_together
 
 #: By what disagrees ("names", "dates" or "bodies"): the patients, the days or an image of each.
 Doubts = dict[str, list[str]]
@@ -28,7 +29,15 @@ def doubts_about(images: Sequence[Image], owners: Sequence[str]) -> Doubts:
     days = {day for own in _days(images).values() if len(own) > 1 for day in own}
     # Her own pattern changes between visits, so there a name is the better evidence.
     comparable = defaultdict(list)
-    for image in images:
+    # Cooling hides the pattern, so a sequence's last frame speaks for it. If two frames have that
+    # number, they may be two women's.
+    repeats = {
+        frame
+        for series in shown_together(images)
+        for frame in series.frames[:-1]
+        if frame.number is None or frame.number != series.frames[-1].number
+    }
+    for image in (image for image in images if image not in repeats):
         comparable[image.view, image.identity.visit if owners else None].append(image)
     bodies = (
         [own[group[0]].name for group in group_by_body([image.scan for image in own])]

@@ -29,12 +29,22 @@ export const post = async (path, body) => (await ask("POST", path, { body })).js
 
 const cards = new Map();
 const layers = new Map();
+const frames = new Map();
 
 export const card = (number) => recall(cards, number, () => get(`images/${number}`));
 export const remember = (card) => cards.set(card.number, Promise.resolve(card));
 export const forgetCards = () => cards.clear();
 
-export const pixels = (number, layer, small = false) =>
-  recall(layers, [number, layer, small].join(), async () =>
-    readPixels(await ask("GET", `images/${number}/pixels`, { query: { layer, small } }), layer),
+const recallPixels = (cache, number, query) =>
+  recall(cache, JSON.stringify([number, query]), async () =>
+    readPixels(await ask("GET", `images/${number}/pixels`, { query }), query.layer),
   );
+
+export const pixels = (number, layer, small = false) =>
+  recallPixels(layers, number, { layer, small });
+
+/** Frames have a cache of their own, so that a long sequence cannot push the queue out. */
+export const frame = ({ number, sequence }, layer, frame) =>
+  !sequence || frame === sequence.reference
+    ? pixels(number, layer)
+    : recallPixels(frames, number, { layer, frame });

@@ -34,7 +34,7 @@ function repaint() {
   $("picture").hidden = !painted;
   $("unreadable").hidden = Boolean(painted);
   if (!painted) return;
-  const range = fixed.get(rangeKey()) ?? autoRange(painted);
+  const range = fixed.get(rangeKey()) ?? state.range ?? autoRange(painted);
   paint($("picture"), painted, palette(), range);
   showScale(range);
 }

@@ -9,7 +9,7 @@ import * as viewport from "./viewport.js";
 const ZOOM_STEP = Math.SQRT2;
 
 /** These act again and again while they are held. Nothing that accepts or removes an image does. */
-const HELD = /Arrow|^[-+=]$/;
+const HELD = /Arrow|^[-+=,.]$/;
 
 export const ON_THE_STAGE = {
   "Shift+ArrowRight": () => nudge({ x: 1 }),
@@ -44,7 +44,7 @@ export function onKey(actionOf) {
       if (key === "Escape" || (key === "Enter" && target.matches("input"))) target.blur();
       return;
     }
-    if (key === "Enter" && target.matches("button:not(.tile)")) return; // it was reached by Tab
+    if (["Enter", " "].includes(key) && target.matches("button:not(.tile)")) return; // after Tab
     const name = nameOf(event);
     const action = actionOf(name);
     if (!action) return;

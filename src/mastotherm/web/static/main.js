@@ -6,6 +6,7 @@ import { hasDraft } from "./drafts.js";
 import { ON_THE_STAGE, onKey } from "./keys.js";
 import "./panel.js";
 import * as dice from "./dice.js";
+import * as player from "./player.js";
 import * as sheet from "./sheet.js";
 import { state } from "./state.js";
 import { turnedView } from "./views.js";
@@ -45,6 +46,9 @@ const ON_AN_IMAGE = {
   c: () => actions.copyToFrames({ overwrite: false }),
   "Shift+c": () => actions.copyToFrames({ overwrite: true }),
   x: askToExclude,
+  " ": player.toggle,
+  ",": () => player.step(-1),
+  ".": () => player.step(1),
 };
 
 const ON_THE_SHEET = {
@@ -63,6 +67,7 @@ onKey((name) => (state.sheet ? ON_THE_SHEET : ON_AN_IMAGE)[name]);
 const BUTTONS = {
   accept: "Enter", previous: "ArrowLeft", next: "ArrowRight", skip: "n", absent: "Delete",
   copy: "c", exclude: "x", undo: "u", redo: "Shift+u", learn: "t", zoom: "0", "show-help": "?",
+  play: " ",
 };
 for (const [id, key] of Object.entries(BUTTONS)) {
   $(id).onclick = () => state.card && ON_AN_IMAGE[key]();

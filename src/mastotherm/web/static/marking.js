@@ -19,6 +19,8 @@ Object.assign(state, blank(), JSON.parse(sessionStorage.getItem("marking")), {
   /** Each image's status by its number, the least confident first. */
   queue: new Map(),
   layer: "original",
+  /** The position of the frame shown, in a sequence. */
+  frame: 0,
   /** Edits by number. The last of each list is the next. */
   edits: { undo: [], redo: [] },
   /** The contact sheet while it is open: `{ tiles, passed }`. Passed images stay off it. */

@@ -31,7 +31,7 @@ function outlook({ open }) {
 function showImage() {
   const { card } = state;
   const place = [...state.queue.keys()].indexOf(card.number) + 1;
-  $("title").textContent = `Image ${card.number}`;
+  $("title").textContent = `${card.sequence ? "Sequence" : "Image"} ${card.number}`;
   Object.assign($("status"), { textContent: STATUS_NAMES[card.status], className: card.status });
   $("place").textContent = `${figure(place)} of ${figure(state.queue.size)}`;
   $("confidence").textContent = `${Math.round(100 * card.confidence)} %`;

@@ -7,7 +7,7 @@ import { $, count, html } from "./dom.js";
 import { changeOf, proposals } from "./marking.js";
 import { notify } from "./notice.js";
 import { state, update, watch } from "./state.js";
-import { VIEW_NAMES } from "./views.js";
+import { caption } from "./views.js";
 import * as work from "./work.js";
 
 const isWhole = ({ card, pixels }) =>
@@ -64,7 +64,7 @@ function draw(tile) {
     "button",
     { class: "tile", role: "checkbox", "data-number": card.number },
     thumbnail(card, pixels, palette()),
-    html("span", {}, VIEW_NAMES[card.view], html("small", {}, `${card.number}`)),
+    html("span", {}, caption(card.view, card.sequence?.seconds.length), html("small", {}, `${card.number}`)),
   );
   node.onclick = () => tick(tile);
   node.ondblclick = () => actions.open(card.number);

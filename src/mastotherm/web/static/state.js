@@ -5,6 +5,8 @@ export const state = {
   /** Null if the file cannot be read. `shown` is the chosen filter's result. */
   original: null,
   shown: null,
+  /** The automatic range of colours, where it must not follow the picture. */
+  range: null,
   side: null,
   leastRadius: 0,
   /** By side: circles that are changed here, but not yet on the server. */

@@ -18,3 +18,7 @@ export function turnedView(by) {
 }
 
 for (const [view, name] of Object.entries(VIEW_NAMES)) $("view").add(new Option(name, view));
+
+/** What a tile says of an image, or of a sequence of so many frames. */
+export const caption = (view, frames = 1) =>
+  VIEW_NAMES[view] + (frames > 1 ? `, ${frames} frames` : "");

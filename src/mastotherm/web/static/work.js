@@ -4,6 +4,7 @@ import * as api from "./api.js";
 import { hasDraft, sendDraft } from "./drafts.js";
 import { blank, changeOf } from "./marking.js";
 import { notify } from "./notice.js";
+import { autoRange } from "./paint.js";
 import { present, state, update } from "./state.js";
 
 const AHEAD = 3; // images that are fetched before they are asked for
@@ -143,18 +144,32 @@ async function loadTile(number) {
 
 export async function show(number) {
   const isNew = number !== state.card?.number;
-  const [card, original, shown] = await Promise.all([
+  const layers = ["original", state.layer];
+  const [card] = await Promise.all([
     api.card(number),
-    ...["original", state.layer].map((layer) => api.pixels(number, layer).catch(() => null)),
+    ...layers.map((layer) => api.pixels(number, layer).catch(() => null)),
   ]);
+  const range = card.sequence && (await rangeOf(card));
+  const frame = isNew ? (card.sequence?.reference ?? 0) : state.frame;
+  const [original, shown] = await Promise.all(
+    layers.map((layer) => api.frame(card, layer, frame).catch(() => null)),
+  );
   // A drag that began meanwhile keeps its image on the stage.
-  if (hasDraft()) return void (isNew || update({ original, shown }));
+  if (hasDraft()) return void (isNew || update({ original, shown, frame, range }));
   state.queue.set(number, card.status);
   present(card);
   if (isNew && state.problem) state.problem.retry = null; // it was meant for the image before
-  update({ original, shown });
+  update({ original, shown, frame, range });
   if (isNew) bookmark();
   prefetch([...openAfter(number).slice(0, AHEAD), neighbour(1), neighbour(-1)]);
+}
+
+/** One range of colours from the first frame to the last, so that the warming shows. */
+async function rangeOf(card) {
+  const ends = [0, card.sequence.seconds.length - 1];
+  const frames = await Promise.all(ends.map((n) => api.frame(card, state.layer, n).catch(() => {})));
+  const limits = frames.filter(Boolean).flatMap(autoRange);
+  return limits.length ? [Math.min(...limits), Math.max(...limits)] : null;
 }
 
 const bookmark = () => api.post(`images/${state.card.number}/bookmark`).catch(() => {});

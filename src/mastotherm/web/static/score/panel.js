@@ -13,8 +13,8 @@ function showFacts({ disclaimer, synthetic, mostFiles, largestFile }) {
   $("limits").textContent = `Up to ${mostFiles} files, of ${largestFile >> 20} MB each.`;
 }
 
-function showImage({ name, view, absent, rows, refusal, warnings }) {
-  $("name").textContent = $("name").title = name;
+function showImage({ name, frames, view, absent, rows, refusal, warnings }) {
+  $("name").textContent = $("name").title = frames > 1 ? `${frames} frames: ${name}` : name;
   Object.assign($("view"), { value: view, disabled: !rows });
   $("absent").value = absent ?? "";
   $("reset").disabled = !Object.values(marks()).some((mark) => mark.drawn);

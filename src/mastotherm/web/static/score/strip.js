@@ -3,7 +3,7 @@
 import { thumbnail } from "../circles.js";
 import { $, html } from "../dom.js";
 import { state, watch } from "../state.js";
-import { VIEW_NAMES } from "../views.js";
+import { caption } from "../views.js";
 import { outcome } from "./patient.js";
 import { open, pixels } from "./session.js";
 
@@ -16,7 +16,7 @@ function tile(card) {
   pixels(card, true).then((small) => figure.replaceWith(thumbnail(card, small, "inferno")));
   const [kind, words] = card.refusal
     ? ["failed", `Not ${outcome()}`]
-    : [card.warnings.length ? "unsaved" : "", VIEW_NAMES[card.view]];
+    : [card.warnings.length ? "unsaved" : "", caption(card.view, card.frames)];
   const node = html(
     "button",
     { class: `tile ${kind}`, title: card.name, "aria-label": `${card.name}: ${words}` },
