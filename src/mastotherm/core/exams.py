@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mastotherm.core.detection import Detection
 from mastotherm.core.options import ImageOptions, ImagingProtocol
-from mastotherm.core.types import Regions, Side, Thermogram, Unit, View
+from mastotherm.core.types import Regions, Side, Thermogram, Unit, View, circles_of
 
 SIGNATURE_SHAPE, BREAST_SIGNATURE_SHAPE = (48, 64), (32, 48)
 #: A file, and the options with which it is read.
@@ -242,7 +242,9 @@ class Exam:
 
     @cached_property
     def _of_sequences(self) -> Mapping[object, Regions]:
-        marked = (image for image in self.images if image.regions and not is_excluded(image))
+        marked = (
+            image for image in self.images if circles_of(image.regions) and not is_excluded(image)
+        )
         return {image.sequence_key: image.regions for image in marked if image.is_in_sequence}
 
     def regions_of(self, image: Image) -> Regions:
@@ -251,7 +253,7 @@ class Exam:
         Circles on one frame of a sequence hold for its other frames.
         """
         shared = self._of_sequences.get(image.sequence_key, {}) if image.is_in_sequence else {}
-        said = {**(image.regions or shared), **self.absent}
+        said = {**shared, **image.regions, **self.absent}
         return {side: said[side] for side in image.view.sides if side in said}
 
     def is_annotated(self, image: Image) -> bool:
