@@ -3,6 +3,7 @@
 FOLDER keeps the cohort, 11 GB of text, for later runs.
 """
 
+import shutil
 import sys
 import tempfile
 import time
@@ -32,23 +33,27 @@ def main(folder: Path) -> None:
     cohort = cohort_in(folder, 400, (480, 640), "txt")
     with tempfile.TemporaryDirectory(dir=folder) as name:
         study = (scratch := Path(name)) / "study"
-        whole = importing(cohort, study)
-        whole += evaluating(study)
-        evaluating(study, "the same again")
-        cost("evaluate", study, "--repeats", 1, label="then the default method, once")
+        imported = importing(cohort, study)
+        untouched = shutil.copytree(study, scratch / "second")  # so that no job helps the other
+        jobs = {
+            "the default": imported + cost("evaluate", study, "--repeats", 1),
+            "paper": imported + evaluating(untouched),
+        }
+        evaluating(untouched, "the same again")
         cost("train", study, "--repeats", 1, "--out", scratch / "model")
         scoring = ("predict", scratch / "model", min((cohort / "images").iterdir()))
         patient = cost(*scoring, "--out", scratch / "scores", label="predict, one patient")
         other_commands(cohort, study, scratch)
 
-        patients = mastotherm.Study(study).cohort("paper").voters
+        patients = mastotherm.Study(untouched).cohort("paper").voters
         forests = compare_forests(patients)
         reading, breast = stack_seconds(sorted(cohort.glob("images/*/*.1.1.S.*")), scratch)
     frames = [frame for each in patients for frame in each.frames]
     breasts = sum(2 if frame.group == "frontal" else 1 for frame in frames)
     stack = (len(frames) * reading + breasts * breast) / CORES + forests
-    print(f"\n{'The whole job':44}{whole}")
-    print(f"The stack, extrapolated: {stack:,.0f} s, or {stack / whole.seconds:.0f} times as long")
+    print(f"\nThe stack, extrapolated: {stack:,.0f} s")
+    for name, job in jobs.items():
+        print(f"{f'The whole job, {name}':44}{job}, {stack / job.seconds:.0f} times as fast")
     print(f"One patient takes as long as pyfeats for {patient.seconds / breast / 2:.2f} images")
 
 

@@ -13,6 +13,7 @@ import mastotherm
 from mastotherm import MastothermError
 from mastotherm.core.cache import FolderCache
 from mastotherm.features import PaperFeatures
+from mastotherm.pipeline import measuring, reading
 from tests.conftest import QUICK
 
 MEAN = "left_original_fos_mean"
@@ -75,3 +76,17 @@ def test_a_folder_cache_forgets_what_a_crash_cut_off(tmp_path):
     cache.update({"b": "a reason"})
     first.write_bytes(first.read_bytes()[:-1])
     assert list(map(FolderCache(tmp_path / "cache").get, "ab")) == [None, "a reason"]
+
+
+def test_the_defaults_features_come_with_the_import_and_are_the_same(cohort_folder, tmp_path):
+    images = shutil.copytree(cohort_folder / "images/synthetic-001", tmp_path / "images")
+    method, study = mastotherm.make_method(), mastotherm.Study(tmp_path / "study", jobs=1)
+    study.import_images(images)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(measuring, "read_image", None)
+        early = study.features(method.feature_set)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(reading, "extracting_ahead", lambda *_: None)
+        (other := mastotherm.Study(tmp_path / "other", jobs=1)).import_images(images)
+    assert len(early) > 1
+    assert early.equals(other.features(method.feature_set))

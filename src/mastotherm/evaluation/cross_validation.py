@@ -3,10 +3,10 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from importlib.metadata import version
-from itertools import compress
-from typing import NamedTuple
+from itertools import accumulate, compress
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from mastotherm.core.cache import Cache
 from mastotherm.core.fingerprints import code_key, fingerprint, is_cacheable
 from mastotherm.core.parallel import map_in_parallel
-from mastotherm.core.types import Mask
+from mastotherm.core.types import Floats, Mask
 from mastotherm.evaluation.probes import score_probes, summarise
 from mastotherm.evaluation.scores import Scores
 from mastotherm.evaluation.splits import TRAINING, Plan, stratified_by
@@ -42,6 +42,32 @@ class _Task(NamedTuple):
     held_out: Mask
     probed: Mapping[str, Probed]
     failed_probes: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class _Packed:
+    """Patients whose features go to workers as one array, which joblib shares and never copies."""
+
+    patients: Sequence[Patient]
+
+    @cached_property
+    def _parts(self) -> tuple[Floats, list[int], list[Patient]]:
+        rows = [frame.features for patient in self.patients for frame in patient.frames]
+        empty = np.empty(0, np.float32)
+        bare = [
+            replace(p, frames=[replace(f, features=empty) for f in p.frames]) for p in self.patients
+        ]
+        return np.concatenate(rows), list(accumulate(map(len, rows))), bare
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpacked, self._parts
+
+
+def _unpacked(table: Floats, ends: Sequence[int], bare: Sequence[Patient]) -> _Packed:
+    rows = iter(np.split(np.asarray(table), ends))
+    return _Packed(
+        [replace(p, frames=[replace(f, features=next(rows)) for f in p.frames]) for p in bare]
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,7 +152,7 @@ class Validator:
         keys = [fingerprint(inputs, *_task_parts(task)) for task in tasks]
         missing = {key: task for key, task in zip(keys, tasks, strict=True) if not cache.get(key)}
         results = map_in_parallel(
-            partial(_fit_and_score, method, patients),
+            partial(_fit_and_score, method, _Packed(patients)),
             list(missing.values()),
             jobs=self.jobs,
             description="Cross-validating",
@@ -158,7 +184,8 @@ def _task_parts(task: _Task) -> Iterator[object]:
             yield from (name, frame and frame.features)
 
 
-def _fit_and_score(method: Method, patients: Sequence[Patient], task: _Task) -> bytes:
+def _fit_and_score(method: Method, packed: _Packed, task: _Task) -> bytes:
+    patients = packed.patients
     started, tested = time.perf_counter(), list(compress(patients, task.held_out))
     model = Model.fit(method, list(compress(patients, ~task.held_out)), seed=task.seed)
     outcomes = replace(model, failed_probes=task.failed_probes).score(tested)

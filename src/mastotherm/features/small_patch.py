@@ -8,6 +8,7 @@ from typing import cast
 import cv2
 import numpy as np
 
+from mastotherm.core.ranks import percentiles
 from mastotherm.core.types import Doubles, Floats, Mask, Side, Unit
 from mastotherm.regions.patches import Patch, Patches
 
@@ -58,12 +59,6 @@ def resized(values: Floats, size: int) -> Floats:
     """Return a square array at ``size`` pixels a side."""
     method = cv2.INTER_AREA if size < len(values) else cv2.INTER_LINEAR
     return cast(Floats, cv2.resize(values, (size, size), interpolation=method))
-
-
-def percentiles(values: Floats, *percents: int) -> list[float]:
-    """Return nearest-rank percentiles. On small arrays, sorting is faster than `np.percentile`."""
-    ordered = np.sort(values)
-    return [float(ordered[round((len(ordered) - 1) * percent / 100)]) for percent in percents]
 
 
 def _shrink(patch: Patch) -> SmallPatch:

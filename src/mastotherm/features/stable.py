@@ -11,10 +11,11 @@ import cv2
 import numpy as np
 
 from mastotherm.core.errors import RegionError
+from mastotherm.core.ranks import percentiles
 from mastotherm.core.types import Doubles, Floats, Mask, Side
 from mastotherm.features import small_patch
 from mastotherm.features.base import FeatureSet
-from mastotherm.features.small_patch import SmallPatch, blur, percentiles, resized, small_patches
+from mastotherm.features.small_patch import SmallPatch, blur, resized, small_patches
 from mastotherm.features.thermal.difference import moved, overlays
 from mastotherm.regions.patches import Patches
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from mastotherm.core.cache import Cache, Entries
 from mastotherm.core.errors import RegionError, name_some
-from mastotherm.core.exams import FEWEST_FRAMES, Exam, Image
+from mastotherm.core.exams import FEWEST_FRAMES, Exam, Image, Scan
 from mastotherm.core.fingerprints import code_key, fingerprint, is_cacheable
 from mastotherm.core.parallel import batches, map_in_parallel
 from mastotherm.core.sequences import Series
@@ -31,7 +31,7 @@ from mastotherm.core.types import (
 )
 from mastotherm.features.base import FeatureSet
 from mastotherm.features.catalogue import join
-from mastotherm.pipeline.scanning import read_image
+from mastotherm.pipeline.scanning import Ahead, read_image
 from mastotherm.quality.checks import LONE_BREAST
 from mastotherm.quality.policy import Checked
 from mastotherm.regions.locator import Locator
@@ -151,6 +151,33 @@ def _complete(
         each if isinstance(each, Measurement) else cast(Measurement, task.recall(cache))
         for task, each in zip(tasks, recalled, strict=True)
     ]
+
+
+def extracting_ahead(feature_set: FeatureSet, cache: Cache) -> Ahead | None:
+    """Return the work of extracting features in the detector's circles, while a file is scanned.
+
+    If other circles are used in the end, these features are simply not found.
+    """
+    is_plain = all(is_cacheable(part) and not part.needs_one_process for part in feature_set.parts)
+    if not is_plain or feature_set.uses_sequences:
+        return None
+    return Ahead(partial(_extract_ahead, {part: _name(part) for part in feature_set.parts}), cache)
+
+
+def _extract_ahead(names: Mapping[FeatureSet, str], thermogram: Thermogram, scan: Scan) -> Entries:
+    if scan.implausible or not (scan.detection and scan.detection.torso):
+        return {}
+    circles = dict(sorted(scan.detection.circles(scan.view).items()))
+    try:
+        patches = cut_patches(thermogram, circles)
+        return {
+            fingerprint(scan.digest, circles, name, 0): part.extract(patches)
+            .astype("<f4")
+            .tobytes()
+            for part, name in names.items()
+        }
+    except RegionError:
+        return {}
 
 
 def by_sequence(visit: Sequence[Measurement], feature_set: FeatureSet | None) -> list[Measurement]:

@@ -11,6 +11,7 @@ from mastotherm.core.cache import Cache
 from mastotherm.core.errors import ReadError, concerning, name_some
 from mastotherm.core.exams import Exam, Image, Root, Scan
 from mastotherm.core.options import ImageOptions, TableOptions
+from mastotherm.features.base import FeatureSet
 from mastotherm.io.annotations import read_annotations
 from mastotherm.io.cohort.diagnoses import folder_label
 from mastotherm.io.cohort.folder import is_synthetic, list_files
@@ -21,6 +22,7 @@ from mastotherm.io.cohort.words import FIRST_VISIT
 from mastotherm.io.cohort.zips import unzipped_until_exit
 from mastotherm.io.files import PathLike
 from mastotherm.pipeline.annotations import annotate
+from mastotherm.pipeline.measuring import extracting_ahead
 from mastotherm.pipeline.scanning import scan_files
 
 log = logging.getLogger(__name__)
@@ -34,6 +36,7 @@ def read_exams(
     options: ImageOptions | None = None,
     jobs: int | None = None,
     cache: Cache | None = None,
+    features: FeatureSet | None = None,
 ) -> list[Exam]:
     """Read a folder, a ZIP file or one file as exams, for `Model.predict`.
 
@@ -44,6 +47,7 @@ def read_exams(
         options: How the files are read, where they do not say it themselves.
         jobs: The number of processes, by default one for each core.
         cache: Where to keep what was read, such as a dict.
+        features: A set to extract into that cache on the way, so that no file is read twice.
 
     Returns:
         An exam for each visit, by patient and then by date. A bad file is among the images.
@@ -52,7 +56,7 @@ def read_exams(
     annotations = read_annotations(circles) if circles else []
     root, names = list_root(images, [circles] if circles else [])
     root = replace(root, options=options or root.options, pattern=pattern)
-    files = scan_root(root, names, {}, {} if cache is None else cache, jobs)
+    files = scan_root(root, names, {}, {} if cache is None else cache, jobs, features)
     if not files:
         raise ReadError(f"{images}: it {'is no image' if images.is_file() else 'holds no images'}.")
     with concerning(images):
@@ -84,10 +88,16 @@ def scan_root(
     earlier: Mapping[Path, Sequence[Image]],
     cache: Cache,
     jobs: int | None,
+    features: FeatureSet | None = None,
+    kept: Cache | None = None,
 ) -> dict[str, list[Scan]]:
-    """Return the scans of those files of a folder that are images, by their names."""
+    """Return the scans of those files of a folder that are images, by their names.
+
+    ``features`` are extracted on the way, into ``kept`` or else into the cache.
+    """
+    ahead = extracting_ahead(features, cache if kept is None else kept) if features else None
     files = {(path := root.path / name, root.options): earlier.get(path, []) for name in names}
-    scans = dict(zip(names, scan_files(files, cache, jobs).values(), strict=True))
+    scans = dict(zip(names, scan_files(files, cache, jobs, ahead).values(), strict=True))
     if strays := [name for name in names if not scans[name]]:
         log.warning("Passed over what is no image: %s", name_some(strays))
     return {name: scans[name] for name in names if scans[name]}

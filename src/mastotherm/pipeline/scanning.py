@@ -3,12 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import xxhash
 
-from mastotherm.core.cache import Cache
+from mastotherm.core.cache import Cache, Entries
 from mastotherm.core.errors import NotAnImageError, ReadError
 from mastotherm.core.exams import Image, Scan, Source
 from mastotherm.core.fingerprints import code_key, fingerprint
@@ -30,6 +32,17 @@ from mastotherm.regions.skin import digest, skin_and_room
 _NARROWEST = 12  # columns; text with fewer is a table of numbers, not a picture
 _BATCH = 16  # files
 _MANY = 500  # files, which are worth workers even if they are small
+
+
+Scanner = Callable[[Thermogram, Scan], Scan]
+Work = Callable[[Thermogram, Scan], Entries]
+
+
+class Ahead(NamedTuple):
+    """Later work that is done while the pixels are at hand, so that no file is read twice."""
+
+    work: Work
+    cache: Cache
 
 
 class ChangedImageError(ReadError):
@@ -55,7 +68,10 @@ def read_image(image: Image) -> Thermogram:
 
 
 def scan_files(
-    files: Mapping[Source, Sequence[Image]], cache: Cache, jobs: int | None
+    files: Mapping[Source, Sequence[Image]],
+    cache: Cache,
+    jobs: int | None,
+    ahead: Ahead | None = None,
 ) -> dict[Source, list[Scan]]:
     """Return a scan of each frame of each file, and none for a file that is no image.
 
@@ -65,8 +81,8 @@ def scan_files(
     stamps = {file: stamp_of(*file) for file in files}
     scans = {file: _known(file, stamps[file], files[file], cache) for file in files}
     unread = [(file, stamps[file]) for file in files if not scans[file]]
-    for batch in map_in_parallel(
-        _scan_batch,
+    for batch, entries in map_in_parallel(
+        partial(_scan_batch, ahead.work if ahead else None),
         batches(unread, _BATCH),
         jobs=jobs,
         description="Reading images",
@@ -74,6 +90,8 @@ def scan_files(
         long=len(unread) >= _MANY,
     ):
         scans |= batch
+        if ahead:
+            ahead.cache.update(entries)
         read = (own for own in batch.values() if own and own[0].stamp)
         cache.update({own[0].stamp: msgspec.json.encode(own, enc_hook=float) for own in read})
     return scans
@@ -114,15 +132,26 @@ def _known(file: Source, stamp: str, earlier: Sequence[Image], cache: Cache) -> 
     return []
 
 
-def _scan_batch(batch: Sequence[tuple[Source, str]]) -> dict[Source, list[Scan]]:
-    return {file: _scan(*file, stamp) for file, stamp in batch}
+def _scan_batch(
+    work: Work | None, batch: Sequence[tuple[Source, str]]
+) -> tuple[dict[Source, list[Scan]], Entries]:
+    entries: dict[str, bytes | str] = {}
+
+    def scanned(thermogram: Thermogram, file: Scan) -> Scan:
+        scan = scan_thermogram(thermogram, file)
+        entries.update(work(thermogram, scan) if work else {})
+        return scan
+
+    return {file: _scan(*file, stamp, scanned) for file, stamp in batch}, entries
 
 
-def _scan(path: Path, options: ImageOptions, stamp: str) -> list[Scan]:
+def _scan(path: Path, options: ImageOptions, stamp: str, scanned: Scanner) -> list[Scan]:
     try:
         file = Scan(stamp=stamp, checksum=_checksum(path, options))
         with open_frames(path, options) as frames:
-            scans = [_scan_frame(frame, replace(file, frames=len(frames))) for frame in frames]
+            scans = [
+                _scan_frame(frame, replace(file, frames=len(frames)), scanned) for frame in frames
+            ]
         if len(scans) > 1 and scans[0].time and scans[-1].time:
             duration = (scans[-1].time - scans[0].time).total_seconds()
             scans = [replace(scan, duration=duration) for scan in scans]
@@ -137,9 +166,9 @@ def _scan(path: Path, options: ImageOptions, stamp: str) -> list[Scan]:
     return scans
 
 
-def _scan_frame(decode: Callable[[], Thermogram], file: Scan) -> Scan:
+def _scan_frame(decode: Callable[[], Thermogram], file: Scan, scanned: Scanner) -> Scan:
     try:
-        return scan_thermogram(repaired(decode()), file)
+        return scanned(repaired(decode()), file)
     except ReadError as error:
         return replace(file, unreadable=str(error))
 

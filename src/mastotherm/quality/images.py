@@ -1,11 +1,13 @@
 """Measures of one picture's quality."""
 
 from itertools import permutations
+from typing import cast
 
 import cv2
 import numpy as np
 
-from mastotherm.core.types import Thermogram, Unit
+from mastotherm.core.ranks import percentiles
+from mastotherm.core.types import Floats, Thermogram, Unit
 from mastotherm.io.images import irb
 from mastotherm.io.images.common import MIN_SIDE
 from mastotherm.io.images.flir import is_radiometric
@@ -31,7 +33,7 @@ def implausibility(thermogram: Thermogram) -> str | None:
             "Export it at the camera's own size, or remove it from the folder."
         )
     sample = thermogram.values[::4, ::4]
-    cold, warm = np.percentile(sample, (5, 95))
+    cold, warm = percentiles(sample, 5, 95)
     if warm == cold:
         advice = _advice(thermogram, warm) if is_radiometric(thermogram) else _REMOVE
         return f"it reads {warm:.4g} nearly everywhere, so it shows no one. {advice}"
@@ -82,8 +84,8 @@ def sharpness(thermogram: Thermogram) -> float:
     shrink = min(1, _SHARPNESS_ROWS / min(values.shape))
     small = cv2.resize(values, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
     slopes = cv2.magnitude(*(cv2.Sobel(small, -1, dx, 1 - dx)[::4] for dx in (1, 0)))
-    cold, warm = np.percentile(small[::4, ::4], (1, 99))
-    return float(np.percentile(slopes, 99.5) / 8 / max(warm - cold, 1e-6))
+    cold, warm = percentiles(cast(Floats, small[::4, ::4]), 1, 99)
+    return percentiles(cast(Floats, slopes), 99.5)[0] / 8 / max(warm - cold, 1e-6)
 
 
 def pixel_noise(thermogram: Thermogram) -> tuple[float, float]:

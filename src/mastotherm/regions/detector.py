@@ -10,7 +10,6 @@ from typing import Any, Self, cast
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from mastotherm.core.detection import Detection
 from mastotherm.core.fingerprints import fingerprint
@@ -93,8 +92,11 @@ def _convolve(maps: Floats, kernel: Floats, stride: int, dilation: int) -> Float
     frames, rows, columns, channels = maps.shape
     padded = np.zeros((frames, rows + 2 * dilation, columns + 2 * dilation, channels), np.float32)
     padded[:, dilation:-dilation, dilation:-dilation] = maps
-    windows = sliding_window_view(padded, (2 * dilation + 1, 2 * dilation + 1, channels), (1, 2, 3))
-    taken = windows[:, ::stride, ::stride, 0, ::dilation, ::dilation]
+    # As `sliding_window_view` gives, whose checks cost as much as a small product does.
+    across_frames, down, across, depth = padded.strides
+    shape = frames, -(-rows // stride), -(-columns // stride), 3, 3, channels
+    steps = across_frames, stride * down, stride * across, dilation * down, dilation * across, depth
+    taken = np.ndarray(shape, np.float32, padded, strides=steps)
     return cast(Floats, (taken.reshape(-1, len(kernel)) @ kernel).reshape(*taken.shape[:3], -1))
 
 

@@ -19,6 +19,7 @@ from mastotherm.io.cohort.diagnoses import AFFECTED, Entry, read_entries
 from mastotherm.io.cohort.lookup import PathIndex
 from mastotherm.io.cohort.patients import Record, apply_table
 from mastotherm.io.cohort.updating import Listing, merge
+from mastotherm.models.catalogue import make_method
 from mastotherm.pipeline.annotations import annotate
 from mastotherm.pipeline.reading import check_fit, identify, list_root, scan_root
 from mastotherm.study.following import carry_exclusions, exclude_copies
@@ -149,7 +150,9 @@ def _discover(
     # A file that came in under another root, above or below this one, stays there.
     elsewhere = {image.path for image in before if image.root.path != root.path}
     own = [name for name in names if root.path / name not in elsewhere]
-    files = scan_root(root, own, known, cache, jobs)
+    # The default's features cost less than reading again. Drawn circles would outdate them.
+    features = None if request.circles else make_method().feature_set
+    files = scan_root(root, own, known, cache, jobs, features, store)
     if len(own) == len(names):
         _check_usable(root, files)
     if request.prefix is None and not root.prefix:  # a folder that has moved keeps its prefix

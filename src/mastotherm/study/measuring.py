@@ -9,6 +9,7 @@ from mastotherm.core.cache import Cache, resumable
 from mastotherm.core.errors import ReadError, StorageError
 from mastotherm.core.exams import HEALTHY, Exam, images_of
 from mastotherm.core.options import ImageOptions
+from mastotherm.features.base import FeatureSet
 from mastotherm.io import files
 from mastotherm.io.cohort.zips import unzipped
 from mastotherm.io.files import PathLike
@@ -87,6 +88,7 @@ def opened(
     options: ImageOptions | None,
     jobs: int | None,
     output: PathLike | None,
+    features: FeatureSet | None = None,
 ) -> Iterator[Opened]:
     """Read a folder, a file or a study. Beside an ``output``, an interrupted run can resume."""
     study, cache = Study(images, jobs=jobs), cast(Cache, {})
@@ -105,7 +107,13 @@ def opened(
         else:
             folder, _, drawn = stack.enter_context(unzipped(images, circles=circles))
             exams = read_exams(
-                folder, circles=drawn, pattern=pattern, options=options, jobs=jobs, cache=cache
+                folder,
+                circles=drawn,
+                pattern=pattern,
+                options=options,
+                jobs=jobs,
+                cache=cache,
+                features=features,
             )
             yield Opened(exams, cache)
 

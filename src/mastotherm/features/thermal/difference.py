@@ -8,9 +8,10 @@ from typing import NamedTuple, cast
 import cv2
 import numpy as np
 
+from mastotherm.core.ranks import percentiles
 from mastotherm.core.types import Doubles, Floats, Mask, Side
 from mastotherm.features import small_patch
-from mastotherm.features.small_patch import SmallPatch, percentiles, resized, small_patches
+from mastotherm.features.small_patch import SmallPatch, resized, small_patches
 from mastotherm.regions.patches import Patches
 
 _COARSE = 25  # pixels across, while fitting

@@ -5,9 +5,10 @@ from typing import NamedTuple, cast
 import cv2
 import numpy as np
 
+from mastotherm.core.ranks import percentiles
 from mastotherm.core.types import Floats
 from mastotherm.features import small_patch
-from mastotherm.features.small_patch import CIRCLE_AREA, SmallPatch, percentiles, resized
+from mastotherm.features.small_patch import CIRCLE_AREA, SmallPatch, resized
 
 _UPPER, _OUTER = small_patch.DOWN < 0, small_patch.OUTWARDS > 0
 QUADRANTS = (_UPPER & _OUTER, _UPPER & ~_OUTER, ~_UPPER & _OUTER, ~_UPPER & ~_OUTER)
