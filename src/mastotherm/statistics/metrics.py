@@ -22,11 +22,14 @@ def auc(
     labels: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None, *, reused: float = 0
 ) -> Estimate:
     """Return the area under the ROC curve. With ``weights``, an entry is that much of a patient."""
-    from sklearn.metrics import roc_auc_score  # slow to import
-
     healthy, sick = np.bincount(np.asarray(labels), weights, minlength=2).tolist()
-    area = float(roc_auc_score(labels, scores, sample_weight=weights))
-    pairs = sick * healthy
+    if not (pairs := sick * healthy) or np.isnan(np.asarray(scores, float)).any():
+        raise ValueError("an AUC needs both classes, and a score for each patient.")
+    # scikit-learn's checks take far longer than this, and an audit needs many AUCs.
+    distinct, ranks = np.unique(np.asarray(scores), return_inverse=True)
+    cells = np.bincount(2 * ranks + np.asarray(labels), weights, minlength=2 * len(distinct))
+    healthy_at, sick_at = cells.reshape(-1, 2).T
+    area = min(1.0, float(sick_at @ (healthy_at.cumsum() - healthy_at / 2) / pairs))
     return newcombe(area, pairs=pairs, overlaps=pairs * (sick + healthy - 2), reused=reused)
 
 

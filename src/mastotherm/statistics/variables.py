@@ -121,20 +121,32 @@ class Variable:
         from scipy import stats  # slow to import
 
         table = stats.contingency.crosstab(labels, self.common_levels()).count
-        p = _table_p(tuple(map(tuple, table.tolist()))) if min(table.shape) > 1 else 1.0
+        p = _table_p(table) if min(table.shape) > 1 else 1.0
         if self.numbers is None or len(set(labels[self.known])) < 2 or self.levels().max() < 2:
             return p
         classes = (self.numbers[self.known & (labels == label)] for label in (0, 1))
         return min(1, 2 * float(np.fmin(p, stats.mannwhitneyu(*classes).pvalue)))
 
 
-@lru_cache(maxsize=256)  # a comparison audits the same patients for each method
-def _table_p(table: tuple[tuple[int, ...], ...]) -> float:
+def _table_p(table: NDArray[np.int_]) -> float:
     from scipy import stats
 
-    shuffles = stats.MonteCarloMethod(n_resamples=_SHUFFLES, rng=np.random.default_rng(0))
-    method = shuffles if np.sum(table) <= _MANY else None
-    return float(stats.chi2_contingency(np.array(table), correction=False, method=method).pvalue)
+    test = stats.chi2_contingency(table, correction=False)
+    if table.sum() > _MANY:
+        return float(test.pvalue)
+    by_chance = _shuffled(tuple(table.sum(axis=1).tolist()), tuple(table.sum(axis=0).tolist()))
+    as_high = np.count_nonzero(by_chance >= test.statistic * (1 - 1e-13))  # ties despite rounding
+    return float((as_high + 1) / (_SHUFFLES + 1))
+
+
+@lru_cache(maxsize=128)  # covariates in bands of equal counts have the same totals
+def _shuffled(rows: tuple[int, ...], columns: tuple[int, ...]) -> Doubles:
+    """Return the chi-squared statistics of random tables with these totals."""
+    from scipy import stats
+
+    tables = stats.random_table(rows, columns, seed=np.random.default_rng(0))
+    expected = tables.mean()
+    return np.asarray(((tables.rvs(_SHUFFLES) - expected) ** 2 / expected).sum(axis=(1, 2)))
 
 
 def holm(p_values: Sequence[float]) -> Doubles:
