@@ -50,5 +50,5 @@ def test_a_training_image_is_known_also_when_altered(cohort_folder, model_file):
 
 def test_predict_says_that_an_image_was_in_the_training_set(cohort_folder, model_file, tmp_path):
     done = run("predict", model_file, cohort_folder / "images/synthetic-001", "--out", tmp_path)
-    for text in (done.stdout, *(path.read_text("utf-8") for path in tmp_path.glob("*.*"))):
+    for text in (done.stdout, *(path.read_text("utf-8") for path in tmp_path.glob("[!.]*.*"))):
         assert "training set" in text

@@ -115,7 +115,8 @@ def test_an_absent_breast_is_never_measured(study, model_file, tmp_path, monkeyp
     assert measured == {Side.RIGHT}
     assert features["right_original_fos_mean"].count() == len(features) == 4
     assert features["left_original_fos_mean"].count() == 0
-    assert set(study.circles().filter(pl.col("image").str.contains(her))["side"]) == {"right"}
+    circles = study.circles().drop_nulls("x")
+    assert set(circles.filter(pl.col("image").str.contains(her))["side"]) == {"right"}
 
     why = "her left breast is declared absent"
     scores = mastotherm.predict(model_file, study.folder, out=tmp_path).patients.filter(patient=her)

@@ -160,10 +160,12 @@ def test_a_corrected_view_can_be_undone_after_a_rescan(study):
     assert study.images()["view"][-6] == "frontal"
 
 
-def test_an_absent_breast_is_not_exported(study):
+def test_an_absent_breast_is_exported_without_a_circle(study):
     edit(study, path := frontal(study, 24), circles={Side.LEFT: None})
     for table in (study.circles(), study.circles(located=True)):
-        assert table.filter(pl.col("image").str.ends_with(path.name))["side"].to_list() == ["right"]
+        hers = table.filter(pl.col("image").str.ends_with(path.name))
+        assert hers.drop_nulls("x")["side"].to_list() == ["right"]
+        assert hers.filter(side="left")["source"].to_list() == ["absent"]
 
 
 def test_the_shipped_locators_circles_need_no_file_again(cohort_folder, tmp_path, monkeypatch):
