@@ -2,9 +2,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Two processes fill the cores, and threads on top of them would only wait for each other.
-# The tests of one file stay together, because they share fixtures.
+# The tests of one file stay together, because they share fixtures. Files run in the order of
+# their names: xdist's own order would leave the few long tests for the end, on one core.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 POLARS_MAX_THREADS=1
-PYTEST := $(ONE_THREAD) $(BIN)/pytest -n 2 --dist loadfile
+PYTEST := $(ONE_THREAD) $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo test test-deep test-slow test-bounds lint benchmark
 

@@ -1,10 +1,9 @@
 import os
 import shutil
 import sqlite3
-import subprocess
-import sys
+import threading
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import joblib
 import pytest
@@ -18,6 +17,8 @@ from mastotherm.features import PaperFeatures
 from mastotherm.pipeline import scanning
 from mastotherm.study import datasets, locator
 from mastotherm.synthetic import SyntheticCohort
+from tests.commands import in_own_process, in_this_process
+from tests.shortcuts import ORIGINALS, shortcuts
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -35,6 +36,29 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"CI may skip nothing: {report.longrepr[-1]}"
     return report
+
+
+@contextmanager
+def _replaced(attributes):
+    with pytest.MonkeyPatch.context() as patch:
+        for (owner, name), value in attributes.items():
+            patch.setattr(owner, name, value)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shortcuts(tmp_path_factory):
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "remembered"
+    folder.mkdir(exist_ok=True)
+    with _replaced(shortcuts(folder)):
+        yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _no_shortcuts_in_their_own_tests(request):
+    with _replaced(ORIGINALS if request.path.parent.name in ("features", "regions") else {}):
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -146,10 +170,15 @@ def work(monkeypatch):
     return since
 
 
-def run(*arguments, status=0, **options):
-    """The command line, in a process of its own."""
-    command = [sys.executable, "-m", "mastotherm", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, **options)
+def run(*arguments, status=0, apart=False, **options):
+    """The command line. Ask for a process ``apart`` where the process is the test's subject."""
+    needs_process = (
+        options.keys() - {"cwd"}
+        or "PYTHONPROFILEIMPORTTIME" in os.environ
+        or threading.current_thread() is not threading.main_thread()
+    )
+    way = in_own_process if apart or needs_process else in_this_process
+    done = way(list(map(str, arguments)), **options)
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done

@@ -54,7 +54,8 @@ def test_a_worker_killed_midway_changes_no_number(
         features = study.features()
         assert len(saved) == 9
         images = cohort_folder / "images/synthetic-001"
-        run("predict", model_file, images, "--out", tmp_path / "out", "--scheduler", scheduler)
+        options = "--out", tmp_path / "out", "--scheduler", scheduler
+        run("predict", model_file, images, *options, apart=True)
     assert work() == {"taught": 1}
     assert features.equals(evaluated_study.features())
     here = mastotherm.predict(model_file, images).patients

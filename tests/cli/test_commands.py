@@ -14,7 +14,7 @@ from tests.conftest import run
 
 
 def test_the_demo_does_the_whole_job_and_says_that_it_is_synthetic(tmp_path):
-    printed = run("demo", cwd=tmp_path).stdout
+    printed = run("demo", cwd=tmp_path, apart=True).stdout
     assert SYNTHETIC in printed
     assert DISCLAIMER in printed
     assert "Scored 6 of 6 visits" in printed
@@ -23,7 +23,7 @@ def test_the_demo_does_the_whole_job_and_says_that_it_is_synthetic(tmp_path):
     for output in (
         *folder.glob("results/[!.]*.*"),
         *folder.glob("results/figures/*"),
-        *folder.glob("predictions/[!.]*"),
+        *folder.glob("predictions/**/[!.]*.*"),
     ):
         assert "synthetic" in output.read_text("utf-8")
 

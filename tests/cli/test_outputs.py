@@ -152,5 +152,5 @@ def test_a_name_that_is_not_utf8(study, model_file, tmp_path, monkeypatch, sourc
 
 def test_an_argument_that_is_not_utf8(study):
     reason = os.fsdecode(b"n\xe3o veio")
-    done = run("exclude", study.folder, "synthetic-001", "--reason", reason, status=1)
+    done = run("exclude", study.folder, "synthetic-001", "--reason", reason, status=1, apart=True)
     assert "not valid UTF-8" in done.stderr

@@ -33,7 +33,7 @@ def shuffled(patients, seed):
 
 
 def patients_of(cohort, folder):
-    mastotherm.write_cohort(cohort, folder, marked=15)
+    mastotherm.write_cohort(cohort, folder, marked=15, format="npy")
     import_cohort(study := mastotherm.Study(folder / "study"), folder)
     return study.cohort(QUICK).patients
 

@@ -27,11 +27,8 @@ MILD = {"date_bias": 1, "drift": 3, "camera_bias": 0.4, "age_bias": 8}
 
 
 def study_of(folder, **settings):
-    mastotherm.write_cohort(
-        replace(CLEAN, **settings),
-        folder,
-        marked=0,
-    )
+    format = "txt" if "camera_bias" in settings else "npy"  # only text names its camera
+    mastotherm.write_cohort(replace(CLEAN, **settings), folder, marked=0, format=format)
     study = mastotherm.Study(folder / "study")
     study.import_images(folder / "images", labels=folder / "diagnoses.csv")
     return study

@@ -29,7 +29,7 @@ def test_a_new_process_gives_the_fitted_forests_probabilities(
 ):
     new = SyntheticCohort(patients=4, seed=5, shape=(120, 160))
     mastotherm.write_cohort(new, tmp_path, marked=0)
-    run("predict", model_file, tmp_path / "images", "--out", tmp_path / "out")
+    run("predict", model_file, tmp_path / "images", "--out", tmp_path / "out", apart=True)
 
     fitted = QUICK.fit(evaluated_study.cohort(QUICK).patients, seed=0)
     expected = []
