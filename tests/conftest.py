@@ -3,7 +3,7 @@ import shutil
 import sqlite3
 import threading
 from collections import Counter
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import joblib
 import pytest
@@ -17,8 +17,8 @@ from mastotherm.features import PaperFeatures
 from mastotherm.pipeline import scanning
 from mastotherm.study import datasets, locator
 from mastotherm.synthetic import SyntheticCohort
+from tests import shortcuts
 from tests.commands import in_own_process, in_this_process
-from tests.shortcuts import ORIGINALS, shortcuts
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -38,26 +38,20 @@ def pytest_runtest_makereport():
     return report
 
 
-@contextmanager
-def _replaced(attributes):
-    with pytest.MonkeyPatch.context() as patch:
-        for (owner, name), value in attributes.items():
-            patch.setattr(owner, name, value)
-        yield
-
-
 @pytest.fixture(scope="session", autouse=True)
 def _shortcuts(tmp_path_factory):
     own = tmp_path_factory.getbasetemp()
     folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "remembered"
     folder.mkdir(exist_ok=True)
-    with _replaced(shortcuts(folder)):
+    with pytest.MonkeyPatch.context() as patch:
+        shortcuts.take(patch, folder)
         yield
 
 
 @pytest.fixture(scope="module", autouse=True)
 def _no_shortcuts_in_their_own_tests(request):
-    with _replaced(ORIGINALS if request.path.parent.name in ("features", "regions") else {}):
+    with pytest.MonkeyPatch.context() as patch:
+        shortcuts.avoid(patch, request.path.parent.name)
         yield
 
 

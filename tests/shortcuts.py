@@ -1,14 +1,13 @@
 """Ways to the same results in less time, for all tests but those of the functions themselves."""
 
-import importlib.util
 import io
+import os
 import pickle
 from contextlib import suppress
 from functools import wraps
-from unittest.mock import patch
+from pathlib import Path
 
 import numba
-import numpy as np
 import xxhash
 
 from mastotherm.features import PaperFeatures
@@ -17,6 +16,7 @@ from mastotherm.features.stable import StableFeatures
 from mastotherm.features.thermal.biomarkers import ThermalFeatures
 from mastotherm.regions import refinement
 from mastotherm.regions.detector import Detector
+from tests.startup import sitecustomize
 
 #: These depend on nothing but their arguments, and many tests give them the same pixels.
 _COSTLY = [
@@ -24,15 +24,23 @@ _COSTLY = [
     (refinement, "fit_cascade"),
     *((each, "extract") for each in (PaperFeatures, StableFeatures, ThermalFeatures)),
 ]
-ORIGINALS = {place: getattr(*place) for place in (*_COSTLY, (lbp, "_ENCODERS"))}
+_ORIGINALS = {place: getattr(*place) for place in (*_COSTLY, (lbp, "_ENCODERS"))}
 
 
-def shortcuts(folder):
-    """Return what takes the place of the `ORIGINALS`."""
-    found = {place: _remembering(ORIGINALS[place], folder) for place in _COSTLY}
+def take(patch, folder):
+    """Put the shortcuts in place. Results are remembered in the folder."""
+    for place in _COSTLY:
+        patch.setattr(*place, _remembering(_ORIGINALS[place], folder))
     if numba.config.BOUNDSCHECK:
-        found[lbp, "_ENCODERS"] = _checked_at_the_ends()
-    return found
+        patch.setattr(lbp, "_ENCODERS", sitecustomize.checked_at_the_ends(lbp))
+        patch.setenv("PYTHONPATH", str(Path(sitecustomize.__file__).parent), prepend=os.pathsep)
+
+
+def avoid(patch, package):
+    """Put a package's own functions back."""
+    for (owner, name), original in _ORIGINALS.items():
+        if getattr(owner, "__module__", owner.__name__).startswith(f"mastotherm.{package}."):
+            patch.setattr(owner, name, original)
 
 
 def _remembering(function, folder):
@@ -55,25 +63,3 @@ def _remembering(function, folder):
         return result
 
     return remembered
-
-
-def _checked_at_the_ends():
-    """Checking each of LBP's reads makes the paper's features five times slower.
-
-    Every pixel reads at the same offsets. So if any read is out of bounds, one of the first or the
-    last pixel's is, and only these two need the check.
-    """
-    with patch.object(numba.config, "BOUNDSCHECK", 0):
-        lbp.__spec__.loader.exec_module(twin := importlib.util.module_from_spec(lbp.__spec__))
-        for each in twin._ENCODERS.values():  # compile them now
-            each(np.empty(0, np.float32), 0, 0, np.empty(0, np.uint32))
-
-    def encoder(checked, unchecked):
-        def encode(canvas, start, width, codes):
-            checked(canvas, start, width, codes[:1])
-            checked(canvas, start + len(codes) - 1, width, codes[-1:])
-            unchecked(canvas, start, width, codes)
-
-        return encode
-
-    return {radius: encoder(own, twin._ENCODERS[radius]) for radius, own in lbp._ENCODERS.items()}

@@ -83,7 +83,10 @@ def stopped(command, mishap, moment):
             *map(str, moment),
             *command.split(),
         ],
-        env={**os.environ, "PYTHONPATH": os.pathsep.join([root, *sys.path])},
+        env={
+            **os.environ,
+            "PYTHONPATH": os.pathsep.join([os.getenv("PYTHONPATH", root), root, *sys.path]),
+        },
         capture_output=True,
         text=True,
         start_new_session=True,
