@@ -173,6 +173,7 @@ def test_gaps_and_conflicts_in_the_diagnoses(study):
         ("no_diagnosis", "stranger", True),
         ("no_images", "synthetic-001", False),
         ("conflicting_diagnosis", "synthetic-002", True),
+        ("changed_diagnosis", "synthetic-002", False),
     }
     assert set(study.cohort(QUICK).left_out) == {"stranger", "synthetic-002"}
 
@@ -196,15 +197,20 @@ def test_healthy_and_sick_folders_need_no_table(cohort_folder, tmp_path):
         shutil.copy(next(sources), path)
     together, apart = Study(tmp_path / "together"), Study(tmp_path / "apart")
     together.import_images(tmp_path / "images")
-    for diagnosis in ("healthy", "sick"):
-        apart.import_images(tmp_path / "images" / diagnosis)
+    apart.import_images(tmp_path / "images/healthy")
+    with pytest.raises(MastothermError, match=r"for Cy\. Are they the same women"):
+        apart.import_images(tmp_path / "images/sick")
+    apart.import_images(tmp_path / "images/sick", same_patients=True)
     for study in (together, apart):
         assert study.patients().select("patient", "label").rows() == [
             ("Ana", 0),
             ("Bea", 1),
             ("Cy", None),
         ]
-        assert summary(study.check()) == {("conflicting_diagnosis", "Cy", True)}
+        assert summary(study.check()) == {
+            ("conflicting_diagnosis", "Cy", True),
+            ("mixed_visit", "sick/Cy/b.txt", False),  # her pictures are of two invented women
+        }
 
 
 def test_each_frame_of_a_sequence_is_an_image(study, tmp_path):

@@ -63,7 +63,7 @@ class Scan:
     checksum: str = ""
     frames: int = 1
     #: The seconds from the file's first frame to its last, by the camera's clock.
-    duration: float = 0
+    duration: float = 0.0
     #: Why it cannot be read. Nothing below is then known.
     unreadable: str | None = None
     digest: str = ""

@@ -1,6 +1,6 @@
 """An image inside a mask, in each form that a family needs."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,7 @@ PERCENTILES = (1, 10, 25, 50, 75, 90, 99)
 _LARGEST_VALUE = 1e15  # squares and their sums must fit in float32
 _SAMPLES_PER_BIN = 16
 _MAX_BINS = 4096
+_FEW = 8000  # samples, which are sorted sooner than binned
 
 
 class Region:
@@ -53,12 +54,15 @@ class Region:
     @cached_property
     def ranked(self) -> dict[int, float]:
         """By rank, the lowest and highest samples and those on either side of `PERCENTILES`."""
-        low, high = float(self.samples.min()), float(self.samples.max())
-        _require_finite(-_LARGEST_VALUE < low <= high < _LARGEST_VALUE)
-        last = len(self.samples) - 1
-        ranks = sorted({rank for percent in PERCENTILES for rank in ranks_around(percent, last)})
-        values = select(self.samples, np.array(ranks), low, high)
-        return {0: low, last: high, **dict(zip(ranks, values, strict=True))}
+        samples, ranks = self.samples, _ranks(len(self.samples) - 1)
+        if len(samples) < _FEW:
+            values = np.sort(samples)[ranks].tolist()
+            _require_finite(-_LARGEST_VALUE < values[0] <= values[-1] < _LARGEST_VALUE)
+        else:
+            low, high = float(samples.min()), float(samples.max())
+            _require_finite(-_LARGEST_VALUE < low <= high < _LARGEST_VALUE)
+            values = select(samples, ranks, low, high)
+        return dict(zip(ranks.tolist(), values, strict=True))
 
     @cached_property
     def canvas(self) -> Floats:
@@ -104,7 +108,8 @@ class Region:
         """Where the first level starts, levels for each unit, and the last level."""
         last = len(self.samples) - 1
         ends = [self.ranked[rank] for rank in (0, last // 100, last - last // 100, last)]
-        lowest, low, high, highest = self._as_float32(np.array(ends)).tolist()
+        exact = ends if self._fits_float32 else self._as_float32(np.array(ends)).tolist()
+        lowest, low, high, highest = exact
         if self._levels is None and _are_levels(self.samples, ends[0], ends[-1]):
             return lowest, 1.0, MAX_LEVELS - 1
         # The outer hundredths do not set the scale, or one cold pixel would.
@@ -127,6 +132,11 @@ def ranks_around(percent: int, last: int) -> tuple[int, int]:
     return percent * last // 100, -(-percent * last // 100)
 
 
+@lru_cache(maxsize=64)
+def _ranks(last: int) -> NDArray[np.intp]:
+    return np.unique([ranks_around(percent, last) for percent in (0, *PERCENTILES, 100)])
+
+
 def _require_finite(finite: bool) -> None:
     if not finite:
         raise RegionError(
@@ -138,7 +148,7 @@ def _require_finite(finite: bool) -> None:
 def _are_levels(samples: Samples, lowest: float, highest: float) -> bool:
     """Tell whether the samples are whole numbers that count grey levels from 0 or from 1."""
     in_range = lowest >= 0 and highest <= MAX_LEVELS - (lowest == 0)
-    return in_range and bool((samples == samples.round()).all())
+    return in_range and lowest.is_integer() and bool((samples == samples.round()).all())
 
 
 @kernel
@@ -170,7 +180,15 @@ def _quantise(values: Floats, low: float, per_unit: float, last: int, grey: Byte
 
 @kernel
 def _count_levels(grey: Bytes, counts: NDArray[np.intp]) -> None:
-    for level in grey:
+    # Neighbours share a level, and each increment of one counter would wait for the last.
+    quarter = len(grey) // 4
+    a, b, c, d = grey, grey[quarter:], grey[2 * quarter :], grey[3 * quarter :]
+    for i in range(quarter):
+        counts[a[i]] += 1
+        counts[b[i]] += 1
+        counts[c[i]] += 1
+        counts[d[i]] += 1
+    for level in d[quarter:]:
         counts[level] += 1
 
 
