@@ -23,7 +23,7 @@ class Detection:
     #: The probability that a breast is absent or covered; 0 unless it sees a frontal view.
     incomplete: float
     #: The networks' own log odds of that, which count for a part of it.
-    network_odds: float = 0
+    network_odds: float = 0.0
     #: For the left and the right breast: x, y and radius.
     breasts: Sequence[Sequence[float]]
     #: For each, the mean Dice between that circle and the single looks that it is the mean of.

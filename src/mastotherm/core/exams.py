@@ -80,14 +80,14 @@ class Scan:
     time: datetime.datetime | None = None
     implausible: str | None = None
     notes: Sequence[str] = ()
-    sharpness: float = 0
-    noise: float = 0
-    grain: float = 0
+    sharpness: float = 0.0
+    noise: float = 0.0
+    grain: float = 0.0
     #: Of the camera alone, as they are measured away from the breasts.
-    camera_noise: float = 0
-    focus: float = 0
+    camera_noise: float = 0.0
+    focus: float = 0.0
     #: The quantisation step on the skin, in the picture's unit. It is 0 for continuous values.
-    step: float = 0
+    step: float = 0.0
     #: Median temperatures. None in a picture of grey levels, or one that shows no room.
     skin: float | None = None
     room: float | None = None
