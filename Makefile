@@ -29,6 +29,11 @@ lint: .venv/lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# The manual, as a site in site/. Any warning fails the build.
+.PHONY: docs
+docs: .venv/docs
+	$(BIN)/mkdocs build
+
 benchmark: .venv/test
 	$(BIN)/python -m benchmarks.features
 	$(BIN)/python -m benchmarks.readers
@@ -49,6 +54,6 @@ benchmark: .venv/test
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
-.venv/test .venv/lint .venv/deep: .venv/core
+.venv/test .venv/lint .venv/deep .venv/docs: .venv/core
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$(@F)]"
 	touch $@

@@ -15,7 +15,8 @@ ROOT = Path(__file__).parents[1]
 
 
 def blocks(page):
-    return tuple(re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+    found = re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    return tuple((language, code) for language, code in found if language != "text")
 
 
 # Each released tutorial too, unless it has the same commands.
@@ -40,6 +41,8 @@ def test_the_tutorial_runs_and_says_what_happens(tmp_path, tutorial):
         in printed["evaluate"]
     )
     assert pl.read_csv(tmp_path / "scores/patients.csv")["probability"].count() == 2
+    if "measure" in printed:  # the first release had no such command
+        assert pl.read_csv(tmp_path / "temperatures/measurements.csv")["left_c"].count() == 2
 
 
 def test_links_between_pages_lead_somewhere():
