@@ -5,7 +5,9 @@ use_directory_urls: false # so that the site also works when it is opened from a
 
 theme:
   name: readthedocs
-  navigation_depth: 2
+  navigation_depth: 3
+
+extra_css: [style.css]
 
 validation:
   omitted_files: warn
@@ -23,6 +25,7 @@ plugins:
             filters: ["!^_"]
             merge_init_into_class: true
             show_bases: false
+            show_object_full_path: true
             show_root_heading: true
             show_source: false
 

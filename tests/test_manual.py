@@ -14,28 +14,39 @@ from tests.conftest import run
 ROOT = Path(__file__).parents[1]
 
 
-def blocks(page):
-    found = re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
-    return tuple((language, code) for language, code in found if language != "text")
+def steps(page):
+    """Return a page's Python blocks and shell commands, in order."""
+    found = []
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+        if language == "python":
+            found.append((language, code))
+        elif language != "text":
+            found += [(language, line) for line in code.splitlines()]
+    return found
 
 
-# Each released tutorial too, unless it has the same commands.
-TUTORIALS = {
-    blocks(page): page.name
-    for page in (*ROOT.glob("tests/formats/tutorial-*"), ROOT / "docs/tutorial.md")
-}
+TUTORIAL = ROOT / "docs/tutorial.md"
 
 
-@pytest.mark.parametrize("tutorial", TUTORIALS, ids=TUTORIALS.get)
-def test_the_tutorial_runs_and_says_what_happens(tmp_path, tutorial):
+def is_covered(page):
+    """Whether today's tutorial takes all the steps of a page, in the same order."""
+    remaining = iter(steps(TUTORIAL))
+    return all(step in remaining for step in steps(page))
+
+
+RELEASED = [page for page in ROOT.glob("tests/formats/tutorial-*") if not is_covered(page)]
+
+
+@pytest.mark.parametrize("page", [TUTORIAL, *RELEASED], ids=lambda page: page.name)
+def test_the_tutorial_runs_and_says_what_happens(tmp_path, page):
     printed = {}
-    for language, code in tutorial:
+    for language, code in steps(page):
         if language == "python":
             subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
             continue
-        for program, *arguments in map(shlex.split, code.splitlines()):
-            assert program == "mastotherm"
-            printed[arguments[0]] = run(*arguments, cwd=tmp_path).stdout
+        program, *arguments = shlex.split(code)
+        assert program == "mastotherm"
+        printed[arguments[0]] = run(*arguments, cwd=tmp_path).stdout
     assert (
         "Confounded, but a signal survives. The diagnosis can be told from age"
         in printed["evaluate"]
