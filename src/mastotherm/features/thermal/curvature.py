@@ -97,7 +97,7 @@ class Areola(NamedTuple):
 
 def find_nipple(patch: SmallPatch, *, frontal: bool) -> tuple[float, float]:
     """Return the nipple's likeliest place, even if none shows, in radii outwards and down."""
-    # A very cold nipple is taken for background, and leaves a hole in the mask. Restore the pit.
+    # A hole in the mask may be a very cold nipple. Restore the pit.
     hull = cv2.convexHull(cv2.findNonZero(patch.mask.view(np.uint8)))
     whole = cv2.fillConvexPoly(np.zeros(patch.mask.shape, np.uint8), hull, (1,))
     depth = cv2.distanceTransform(whole * ~patch.mask, cv2.DIST_L2, 3)
