@@ -3,6 +3,8 @@ from .core.errors import MastothermError
 from .core.exams import Exam
 from .core.options import ImageOptions, TableOptions
 from .core.types import BreastRegion, Circle, Side, Thermogram, View
+from .evaluation.splitter import PatientFolds
+from .features.transformer import FeatureExtractor
 from .io.annotations import write_labelme
 from .io.images import read_thermogram
 from .io.outputs import write_table
@@ -27,10 +29,12 @@ __all__ = [
     "Classifier",
     "Exam",
     "Examples",
+    "FeatureExtractor",
     "ImageOptions",
     "MastothermError",
     "Method",
     "Model",
+    "PatientFolds",
     "Side",
     "Study",
     "TableOptions",

@@ -28,6 +28,7 @@ from mastotherm.cli.options import (
     option,
     table_path,
 )
+from mastotherm.cli.patching import patches
 from mastotherm.cli.recalibrating import recalibrate
 from mastotherm.cli.serving import annotate, score
 from mastotherm.cli.training import compare, evaluate, train
@@ -212,6 +213,7 @@ def features(
     summaries.say(wrote, synthetic=opened.synthetic)
 
 
+app.command()(patches)
 app.command()(evaluate)
 app.command()(audit)
 app.command()(compare)

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from mastotherm.core.detection import Detection
+from mastotherm.core.display import Facts, Summarised
 from mastotherm.core.options import ImageOptions, ImagingProtocol
 from mastotherm.core.types import Regions, Side, Thermogram, Unit, View
 
@@ -212,8 +213,8 @@ class Diagnosis:
         return {HEALTHY: "healthy", SICK: f"sick{sides}", None: "unknown"}[self.label]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Exam:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Exam(Summarised):
     """One visit of one patient. `read_exams` and `Study.exams` make these.
 
     Attributes:
@@ -233,6 +234,15 @@ class Exam:
     covariates: Mapping[str, str] = field(default_factory=dict)
     diagnosis: Diagnosis = Diagnosis()
     decision: Decision | None = None
+
+    def _facts(self) -> Facts:
+        return {
+            "patient": self.patient,
+            "visit": self.visit,
+            "date": self.date,
+            "images": len(self.images),
+            "diagnosis": self.diagnosis,
+        }
 
     @cached_property
     def absent(self) -> Regions:

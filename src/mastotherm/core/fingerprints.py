@@ -35,4 +35,5 @@ def code_key(layer: str) -> str:
 
 def is_cacheable(step: object) -> bool:
     """Tell whether `code_key` covers a step's code. A user's class may depend on anything."""
-    return type(step).__module__.startswith("mastotherm.")
+    is_ours = type(step).__module__.startswith("mastotherm.")
+    return is_ours and not getattr(step, "runs_foreign_code", False)

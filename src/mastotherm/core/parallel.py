@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import joblib
+from joblib.externals.loky import get_reusable_executor
 from rich import progress
 from rich.console import Console
 
@@ -48,6 +49,12 @@ def map_in_parallel(
     else:
         results = _after_trial(function, items, workers)
     return track(results, description, total=len(items))
+
+
+def stop_workers() -> None:
+    """End the idle workers, so that the next ones import a user's modules as they are now."""
+    if multiprocessing.active_children():
+        get_reusable_executor(reuse=True).shutdown()
 
 
 def batches(items: Sequence[Item], size: int) -> list[Sequence[Item]]:

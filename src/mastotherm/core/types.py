@@ -14,6 +14,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from mastotherm.core.display import Facts, Summarised, facts_html, picture_html
+
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -133,8 +135,8 @@ def circles_of(regions: Regions) -> Circles:
     return {side: region.circle for side, region in sorted(regions.items()) if region.circle}
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Thermogram:
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Thermogram(Summarised):
     """One picture: float32 values of shape (rows, columns), and what its file says of it."""
 
     values: Floats
@@ -149,6 +151,19 @@ class Thermogram:
     time: datetime.datetime | None = None
     #: What was repaired in its pixels.
     notes: Sequence[str] = ()
+
+    def _facts(self) -> Facts:
+        low, high = (np.nanmin(self.values), np.nanmax(self.values))
+        return {
+            "size": " × ".join(map(str, self.values.shape[::-1])),
+            "range": f"{low:.1f} to {high:.1f} {self.unit}",
+            "format": self.format,
+            "camera": self.camera,
+            "time": self.time,
+        }
+
+    def _repr_html_(self) -> str:
+        return picture_html(self.values) + facts_html("Thermogram", self._facts())
 
     @property
     def date(self) -> datetime.date | None:

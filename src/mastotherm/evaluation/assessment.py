@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from mastotherm.core.display import RESEARCH, Facts, Summarised
 from mastotherm.core.options import Role
 from mastotherm.evaluation import breakdown
 from mastotherm.evaluation.audit import audit
@@ -27,8 +28,8 @@ PREVALENCE = 0.01  # about that in screening
 _LIBRARIES = ("mastotherm", "numpy", "scipy", "scikit-learn", "numba", "opencv-python-headless")
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Assessment:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Assessment(Summarised):
     """Metrics and the audit. Figures are means over the repeats; curves are the first's."""
 
     cohort: Cohort
@@ -42,6 +43,20 @@ class Assessment:
     #: Patients whom a split keeps for training.
     trained_only: Sequence[str] = ()
     anonymous: bool = False
+
+    def _facts(self) -> Facts:
+        side = self.side and f"{self.side['value']:.0%} of {self.side['patients']:,}"
+        return {
+            "patients": "{healthy:,} healthy, {sick:,} sick".format(**self.classes),
+            "AUC": self.metrics["auc"].text,
+            "sensitivity": self.metrics["sensitivity"].text,
+            "specificity": self.metrics["specificity"].text,
+            "correct side": side,
+            "audit": self.audit.sentence,
+            "probes": self.held_out.probes and self.held_out.probes.sentence,
+            "data": "synthetic" if self.cohort.synthetic else None,
+            "use": RESEARCH,
+        }
 
     @cached_property
     def patients(self) -> pl.DataFrame:

@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from mastotherm.core.display import RESEARCH, Facts, Summarised
 from mastotherm.evaluation.cross_validation import Validator
 from mastotherm.evaluation.dataset import Cohort
 from mastotherm.evaluation.describing import OWN_CHECKS
@@ -15,6 +16,8 @@ from mastotherm.evaluation.result import Evaluation
 from mastotherm.models.method import Method
 from mastotherm.statistics.differences import accuracy_difference, auc_difference
 from mastotherm.statistics.intervals import Estimate, as_columns
+
+_MOST_SHOWN = 10  # methods
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,12 +44,21 @@ class MethodResult:
     failed_probes: str
 
 
-@dataclass(frozen=True, eq=False)
-class Comparison:
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Summarised):
     """The evaluations of several methods on the same folds."""
 
     #: The first is the baseline.
     evaluations: Sequence[Evaluation]
+
+    def _facts(self) -> Facts:
+        results = (f"{r.method}: AUC {r.auc.text}, {r.verdict}" for r in self.results[:_MOST_SHOWN])
+        return {
+            **{str(n): text for n, text in enumerate(results, start=1)},
+            "further methods": len(self.results[_MOST_SHOWN:]) or None,
+            "data": "synthetic" if self.evaluations[0].cohort.synthetic else None,
+            "use": RESEARCH,
+        }
 
     @property
     def matched_on(self) -> str | None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
+from mastotherm.core.display import Facts, Summarised
 from mastotherm.core.exams import Exam
 from mastotherm.core.options import ImagingProtocol, Role, VisitRule
 from mastotherm.core.text import plain
@@ -39,8 +40,8 @@ class Selection:
             ImagingProtocol(self.protocol)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Cohort:
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Cohort(Summarised):
     """The patients who take part in an evaluation, and why the others do not."""
 
     patients: Sequence[Patient]
@@ -55,6 +56,13 @@ class Cohort:
     synthetic: bool = False
     #: By patient, one of her images under each probe.
     probed: Mapping[str, Probed] = field(default_factory=dict)
+
+    def _facts(self) -> Facts:
+        return {
+            "patients": len(self.patients),
+            "left out": len(self.left_out),
+            "circles": self.circles,
+        }
 
     @cached_property
     def groups(self) -> list[str]:

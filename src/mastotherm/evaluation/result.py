@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from mastotherm.core.display import Facts
 from mastotherm.evaluation import breakdown
 from mastotherm.evaluation.assessment import Assessment, as_json
 from mastotherm.evaluation.breakdown import Metrics, Part
@@ -21,7 +22,7 @@ from mastotherm.models.patients import groups_of, is_paired, leaning_side
 from mastotherm.models.responses import Probes
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Evaluation(Assessment):
     """The result of an evaluation: the `Assessment` of its scores, and what the method showed."""
 
@@ -30,6 +31,9 @@ class Evaluation(Assessment):
     groups_apart: Mapping[str, Part | None] = field(default_factory=dict)
     #: The AUCs of a permutation test.
     shuffled: Sequence[float] = ()
+
+    def _facts(self) -> Facts:
+        return {"method": self.method.name, **super()._facts()}
 
     @property
     def folds(self) -> pl.DataFrame:

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from mastotherm.core.display import Facts, Summarised
 from mastotherm.core.types import Doubles, Side
 from mastotherm.evaluation.splits import Folds
 from mastotherm.models.patients import Patient, Score, labels_of
@@ -18,8 +19,8 @@ from mastotherm.statistics.matching import Pairs
 from mastotherm.statistics.metrics import proportion
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Scores:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Scores(Summarised):
     """Held-out scores. Arrays have a row for each repeat, and a column for each patient."""
 
     patients: Sequence[Patient]
@@ -34,6 +35,9 @@ class Scores:
     probes: Probes | None = None
     #: Of fitting and scoring one repeat, on one core.
     seconds: float = 0
+
+    def _facts(self) -> Facts:
+        return {"patients": len(self.patients), "repeats": len(self.scores)}
 
     @cached_property
     def labels(self) -> NDArray[np.int_]:

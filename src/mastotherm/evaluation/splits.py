@@ -3,14 +3,13 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mastotherm.core.errors import CohortError, ReadError, concerning, count, name_some
-from mastotherm.io.tables import number, read_table
+from mastotherm.io.tables import Source, TableLike, as_source, number, read_table
 from mastotherm.models.patients import Patient, labels_of, variable_named, variables_of
 from mastotherm.statistics.folds import FEWEST, check_classes, patient_folds
 from mastotherm.statistics.matching import Pairs
@@ -36,7 +35,7 @@ class Plan:
     repeats: int = 3
     seed: int = 0
     #: In place of random folds: a covariate such as "date" or "site", or a ``folds.csv``.
-    split: str | Path | None = None
+    split: str | Source | None = None
 
     def __post_init__(self) -> None:
         for name, least in {"folds": 2, "repeats": 1, "seed": 0}.items():
@@ -44,11 +43,10 @@ class Plan:
                 raise ValueError(f"{name} must be a whole number from {least}, not {value!r}.")
 
     @classmethod
-    def of(
-        cls, folds: int | None, repeats: int | None, seed: int, split: str | Path | None
-    ) -> Self:
+    def of(cls, folds: int | None, repeats: int | None, seed: int, split: TableLike | None) -> Self:
         """Make a plan from options that may be None, and warn of any that it ignores."""
         given = {n: v for n, v in {"folds": folds, "repeats": repeats}.items() if v is not None}
+        split = split if split is None or isinstance(split, str) else as_source(split, "folds")
         if split and given:
             options = " or ".join(f"--{name}" for name in given)
             log.warning("--split %s decides the folds, so there is no use for %s.", split, options)
@@ -56,7 +54,7 @@ class Plan:
 
     @property
     def is_saved(self) -> bool:
-        return isinstance(self.split, Path) or str(self.split).lower().endswith(".csv")
+        return isinstance(self.split, Source) or str(self.split).lower().endswith(".csv")
 
     def seed_of(self, repeat: int) -> int:
         """Return a repeat's seed, which is unrelated to any other plan's."""
@@ -73,7 +71,11 @@ class Plan:
             return dealt[:, _first_of_look_alikes(patients)]
         check_classes(labels)
         split = str(self.split)
-        dealt = _read(Path(split), patients) if self.is_saved else _by(split, patients)[None]
+        dealt = (
+            _read(as_source(self.split, "folds"), patients)
+            if self.is_saved
+            else _by(split, patients)[None]
+        )
         for folds in dealt:
             _check(folds, labels, split)
         if not (self.is_saved or Pairs.within(labels, dealt[0]).count):
@@ -154,7 +156,7 @@ def _check(folds: Folds, labels: NDArray[np.int_], split: str) -> None:
             )
 
 
-def _read(path: Path, patients: Sequence[Patient]) -> Folds:
+def _read(path: Source, patients: Sequence[Patient]) -> Folds:
     with concerning(path):
         table = read_table(path, {"patient", "fold"}.issubset, "It needs patient and fold.")
         patient, fold, repeat = (table.column(name) for name in ("patient", "fold", "repeat"))

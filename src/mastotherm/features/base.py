@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
 
 from mastotherm.core.types import Floats, Side
 from mastotherm.regions.patches import Patches
@@ -21,6 +21,18 @@ class FeatureSet(ABC):
     name: ClassVar[str]
     #: Whether it gives one row for a whole sequence, from the ``rewarming`` of the patches.
     takes_sequences: ClassVar[bool] = False
+    #: Whether it calls a user's code, which no cache key and no model file can hold.
+    runs_foreign_code: ClassVar[bool] = False
+
+    @property
+    def title(self) -> str:
+        """What messages call it."""
+        return "+".join(part.name if part is self else part.title for part in self.parts)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Its name and its settings, as JSON."""
+        return {"name": self.name, **asdict(self)}
 
     @property
     def key(self) -> str:

@@ -1,17 +1,21 @@
 """Feature sets by name, alone or combined."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
-from typing import Any
+from dataclasses import dataclass, fields
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from mastotherm.core.errors import name_some
+from mastotherm.core.parallel import stop_workers
 from mastotherm.core.types import Floats
 from mastotherm.features.base import FeatureSet
 from mastotherm.features.deep.embeddings import EmbeddingFeatures
 from mastotherm.features.deep.pixels import Pixels
 from mastotherm.features.dynamic import DynamicFeatures
 from mastotherm.features.filters import VERSIONS
+from mastotherm.features.function import FeatureFunction, FunctionFeatures
 from mastotherm.features.hog import HogFeatures
 from mastotherm.features.moments import MomentFeatures
 from mastotherm.features.paper import FAMILIES, PaperFeatures
@@ -24,6 +28,8 @@ _CLASSES = (
     *(DynamicFeatures, EmbeddingFeatures, Pixels),
 )
 SETS: dict[str, type[FeatureSet]] = {each.name: each for each in _CLASSES}
+#: All that a user may give in place of a feature set.
+Features: TypeAlias = "str | FeatureSet | FeatureFunction | Sequence[Features]"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,9 +73,29 @@ def feature_set_named(names: str, *, network: str | None = None) -> FeatureSet:
     return feature_set_from(settings)
 
 
+def as_feature_set(features: Features) -> FeatureSet:
+    """Return a feature set itself, or make one from names, a function or a list of these."""
+    if isinstance(features, FeatureSet):
+        return features
+    if isinstance(features, str):
+        return feature_set_named(StableFeatures.name if features == "default" else features)
+    if callable(features):
+        stop_workers()
+        return FunctionFeatures.of(features)
+    if not (isinstance(features, Sequence) and features):
+        raise TypeError(
+            "feature_set must be a name, a function of pixels and mask, or a list of these, "
+            f"not {features!r:.80}."
+        )
+    whole = Combination(sets=tuple(p for each in features for p in as_feature_set(each).parts))
+    if twice := [name for name, n in Counter(whole.breast_names(paired=True)).items() if n > 1]:
+        raise ValueError(f"two feature sets give {name_some(twice)}. Rename or remove one.")
+    return whole
+
+
 def settings_of(feature_set: FeatureSet) -> list[dict[str, Any]]:
     """Return the name and settings of each part of a feature set."""
-    return [{"name": part.name, **asdict(part)} for part in feature_set.parts]
+    return [part.settings for part in feature_set.parts]
 
 
 def feature_set_from(settings: Sequence[Mapping[str, Any]]) -> FeatureSet:

@@ -14,7 +14,7 @@ import xxhash
 
 from mastotherm.core.errors import StorageError, name_some
 from mastotherm.io import files
-from mastotherm.io.tables import starts_with_columns, table_content
+from mastotherm.io.tables import AnyFrame, as_frame, starts_with_columns, table_content
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ def write_output(path: Path, content: Content, *, kind: str) -> None:
 
 
 def write_table(
-    table: pl.DataFrame, path: files.PathLike, *, replace_only_its_like: bool = False
+    table: AnyFrame, path: files.PathLike, *, replace_only_its_like: bool = False
 ) -> None:
     """Write a table as CSV or Parquet. In CSV, text like a formula gets an apostrophe before it.
 
@@ -62,6 +62,7 @@ def write_table(
     Returns:
         Nothing. The file is either written whole or left as it was.
     """
+    table = as_frame(table)
     kind, first = "table", table.columns[:8]
     if replace_only_its_like:
         kind = ",".join(first)

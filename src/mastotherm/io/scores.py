@@ -5,12 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from pathlib import Path
 from statistics import fmean, mode
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from mastotherm.core.errors import ReadError, concerning, count, name_some
@@ -23,7 +21,15 @@ from mastotherm.io.cohort.diagnoses import check_words, label_of
 from mastotherm.io.cohort.lookup import loose_id
 from mastotherm.io.cohort.names import natural_order
 from mastotherm.io.score_columns import EXPECTED, ScoreColumns, is_header, score_columns
-from mastotherm.io.tables import Row, Table, number, read_table, sides_named
+from mastotherm.io.tables import (
+    Row,
+    Table,
+    TableLike,
+    as_source,
+    number,
+    read_table,
+    sides_named,
+)
 
 log = logging.getLogger(__name__)
 
@@ -56,14 +62,12 @@ class ScoreTable:
     left_out: dict[str, str]
 
 
-def read_scores(
-    source: Path | pl.DataFrame, options: TableOptions, others: Iterable[str] = ()
-) -> ScoreTable:
+def read_scores(source: TableLike, options: TableOptions, others: Iterable[str] = ()) -> ScoreTable:
     """Read scores from CSV, a workbook, Parquet or a frame. A patient's rows are averaged.
 
     ``others`` are covariates from elsewhere, to which the options may give a role too.
     """
-    with concerning("the table of scores" if isinstance(source, pl.DataFrame) else source):
+    with concerning(source := as_source(source, "scores")):
         table = read_table(source, partial(is_header, options=options), EXPECTED)
         columns = score_columns(table, options)
         label = cache(partial(label_of, options=options))

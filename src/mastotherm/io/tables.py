@@ -1,16 +1,20 @@
 """Tables as people save them, and as spreadsheets can safely open them."""
 
 import csv
+import datetime
 import io
 import logging
+import os
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any, Protocol
 
 import fastexcel
 import polars as pl
@@ -35,6 +39,7 @@ _SIDE_WORDS = {
 }
 _HEADER_WITHIN = 50  # rows
 _PARQUET = b"PAR1\x15"
+_PLAIN = (str, int, float, datetime.date)
 _SEPARATORS = (",", ";", "\t", "|")
 _FORMULA = r"'*[=+\-@\t\r]"  # what a spreadsheet would run
 
@@ -68,6 +73,29 @@ class Table:
         return found
 
 
+class PandasFrame(Protocol):
+    """A table of pandas, which is known by its methods so that it need not be installed."""
+
+    def reset_index(self) -> Any: ...
+
+
+@dataclass(frozen=True, eq=False)
+class InMemory:
+    """A table that is in no file. It stands in for a path, and messages show its name."""
+
+    name: str
+    frame: pl.DataFrame
+
+    def __str__(self) -> str:
+        return self.name
+
+
+AnyFrame = pl.DataFrame | PandasFrame
+#: All that a user may give as a table.
+TableLike = files.PathLike | AnyFrame | InMemory
+Source = Path | InMemory
+
+
 @dataclass(frozen=True)
 class _Grid:
     """One place where a file may hold the table: a sheet, or its text split by one separator."""
@@ -77,6 +105,46 @@ class _Grid:
     body: Callable[[Rows, int], Rows] = lambda rows, _: rows
     sheet: str = ""
     hidden: bool = False
+
+
+def as_source(table: TableLike, of: str) -> Source:
+    """Return a table's path, or the table itself with a name that says what it is ``of``."""
+    if isinstance(table, str | os.PathLike):
+        return Path(table)
+    return table if isinstance(table, InMemory) else InMemory(f"the table of {of}", as_frame(table))
+
+
+def source_if_any(table: TableLike | None, of: str) -> Source | None:
+    """Do as `as_source` does, but return None for None and for an empty name."""
+    return None if table is None or (isinstance(table, str) and not table) else as_source(table, of)
+
+
+def as_frame(table: AnyFrame) -> pl.DataFrame:
+    """Return a Polars table. A named index of a pandas table becomes its first columns."""
+    if isinstance(table, pl.DataFrame):
+        return table
+    if not (hasattr(table, "reset_index") and hasattr(table, "columns")):
+        raise TypeError(
+            f"expected a file, or a pandas or Polars table, not {type(table).__name__}."
+        )
+    frame: Any = table
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(levels) if levels else frame
+    for name in (name for name, times in Counter(map(str, frame.columns)).items() if times > 1):
+        raise ReadError(f"two columns are named {name!r}. Rename or remove one.")
+    return pl.DataFrame([_series(str(name), column) for name, column in frame.items()])
+
+
+def _series(name: str, column: Any) -> pl.Series:
+    """Go through Python's values, since Polars' own conversion needs PyArrow."""
+    cells = [None if gap else v for v, gap in zip(column.tolist(), column.isna(), strict=True)]
+    kinds = {type(cell) for cell in cells if cell is not None}
+    if kinds == {float} and None in cells and all(c is None or c.is_integer() for c in cells):
+        # pandas turns whole numbers into floats where one is missing, and patient 7 is not 7.0.
+        cells = [cell if cell is None else int(cell) for cell in cells]
+    elif len(kinds) > 1 or not all(issubclass(kind, _PLAIN) for kind in kinds):
+        cells = [cell if cell is None else str(cell) for cell in cells]
+    return pl.Series(name, cells)
 
 
 def sides_named(text: str) -> list[Side]:
@@ -93,11 +161,9 @@ def number(text: str) -> float | None:
     return float(text.replace(",", ".")) if is_number else None
 
 
-def read_table(
-    source: Path | pl.DataFrame, is_header: Callable[[set[str]], bool], expected: str
-) -> Table:
+def read_table(source: Source, is_header: Callable[[set[str]], bool], expected: str) -> Table:
     """Read CSV, a workbook, Parquet or a frame, below the first row that `is_header` accepts."""
-    content = source if isinstance(source, pl.DataFrame) else _content(source)
+    content = source.frame if isinstance(source, InMemory) else _content(source)
     with decoding("table"):
         grids = _grids(content) if isinstance(content, bytes) else [_Grid(_cells(content))]
         heads = [list(islice(grid.rows, _HEADER_WITHIN)) for grid in grids]

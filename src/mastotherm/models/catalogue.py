@@ -2,15 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from statistics import fmean
-from typing import Any
 
 from mastotherm.core.exams import Exam, images_of
 from mastotherm.core.sequences import series_in
 from mastotherm.core.types import View
 from mastotherm.features.catalogue import feature_set_named
-from mastotherm.models.classifiers import CLASSIFIERS
+from mastotherm.models.classifiers import classifier_named
 from mastotherm.models.method import Method
 
 DEFAULT, PAPER = "default", "paper"
@@ -46,19 +45,13 @@ def make_method(
         The method, for `Study.evaluate`, `Study.compare` and `Study.train`.
     """
     kind, _, features = _PRESETS.get(name, name).partition(":")
-    given: dict[str, Any] = {"trees": trees, "network": network}
-    if not (maker := CLASSIFIERS.get(kind)):
-        raise ValueError(
-            f"{kind!r} is not default, paper or a classifier: {', '.join(CLASSIFIERS)}."
-        )
-    own = (each.name for each in fields(maker))
-    classifier = maker(**{key: given[key] for key in own if given.get(key) is not None})
-    features = features or _USUAL_FEATURES.get(kind, "paper+thermal")
+    classifier = classifier_named(kind, trees=trees, network=network)
+    features = features or _USUAL_FEATURES.get(classifier.name, "paper+thermal")
     return Method(
         name=name,
         feature_set=feature_set_named(features, network=network),
         classifier=classifier,
-        symmetric=not (name == PAPER or classifier.takes_pixels or classifier.takes_sides),
+        symmetric=False if name == PAPER else None,
         calibrated=name != PAPER,
         sensitivity=sensitivity,
         balance_on=balance_on,

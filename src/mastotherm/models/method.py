@@ -1,41 +1,80 @@
 """A method: features, a classifier for each view group, and the way to a patient's score."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, field, replace
 from itertools import compress
 from statistics import median_low
-from typing import Any, Self
+from typing import Any, Generic, Self, TypeVar, cast
 
 import numpy as np
 
+from mastotherm.core.display import Facts, Summarised
 from mastotherm.core.types import Doubles, Floats, Side
 from mastotherm.features import FeatureSet
-from mastotherm.features.catalogue import feature_set_from, settings_of
+from mastotherm.features.catalogue import Features, as_feature_set, feature_set_from, settings_of
 from mastotherm.features.stable import StableFeatures
 from mastotherm.io.archive import Arrays, nested, under
 from mastotherm.models.balancing import balancing_weights
 from mastotherm.models.calibration import Calibration
-from mastotherm.models.classifiers import CLASSIFIERS
+from mastotherm.models.classifiers import CLASSIFIERS, as_classifier
 from mastotherm.models.classifiers.base import Classifier, Examples
 from mastotherm.models.classifiers.contralateral import Contralateral
-from mastotherm.models.pairing import NEAR, symmetric, symmetric_names
+from mastotherm.models.classifiers.scikit import Estimator
+from mastotherm.models.pairing import NEAR, both_ways, symmetric, symmetric_names
 from mastotherm.models.patients import Frame, Patient, Score, groups_of, is_paired, labels_of, vote
-from mastotherm.statistics.folds import patient_folds
+from mastotherm.statistics.folds import FEWEST, patient_folds
 
 INNER_FOLDS = 5
 MAX_COPIES = 50
 _SELECTED = "selected"
 
+Given = TypeVar("Given")
+Kept = TypeVar("Kept")
 
-@dataclass(frozen=True, kw_only=True)
-class Method:
-    """Settings, and after `fit` also what was learnt. `make_method` makes one by name."""
 
-    name: str = "custom"
-    feature_set: FeatureSet
-    classifier: Classifier
+class _Converted(Generic[Given, Kept]):
+    """A required field of a dataclass, which takes several types and holds one."""
+
+    def __init__(self, convert: Callable[[Given], Kept]) -> None:
+        self._convert = convert
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: object, owner: type) -> Kept:
+        if instance is None:  # so that the dataclass finds no default
+            raise AttributeError(self._name)
+        return cast(Kept, vars(instance)[self._name])
+
+    def __set__(self, instance: object, value: Given) -> None:
+        vars(instance)[self._name] = self._convert(value)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Method(Summarised):
+    """Settings, and after `fit` also what was learnt. `make_method` makes one by name.
+
+    Attributes:
+        name: What reports call it. By default it is made from the classifier and the features.
+        feature_set: Names as in ``"paper+thermal"``, a `FeatureSet`, a function from one breast's
+            ``(pixels, mask)`` to a dict of numbers, or a list of these.
+        classifier: A name such as ``"logistic"``, a `Classifier`, or any scikit-learn classifier
+            or pipeline.
+
+    Example:
+        >>> from sklearn.naive_bayes import GaussianNB
+        >>> def warmth(pixels, mask):
+        ...     return {"mean": pixels[mask].mean()}
+        >>> Method(classifier=GaussianNB(), feature_set=warmth).name
+        'GaussianNB:warmth'
+    """
+
+    name: str = ""
+    feature_set: _Converted[Features, FeatureSet] = _Converted(as_feature_set)
+    classifier: _Converted[str | Classifier | Estimator, Classifier] = _Converted(as_classifier)
     #: Whether the classifier sees the breasts' mean and difference, and not left and right.
-    symmetric: bool = True
+    #: None means yes, if the classifier can.
+    symmetric: bool | None = None
     #: If not, a patient's images simply vote.
     calibrated: bool = True
     #: The threshold's target. None balances sensitivity and specificity.
@@ -48,11 +87,16 @@ class Method:
     select: int | None = None
     learnt: Mapping[str, Arrays] = field(default_factory=dict, repr=False, compare=False)
     selected: Arrays = field(default_factory=dict, repr=False, compare=False)
+    #: By group, what a classifier that `learns_sides` learnt in its second fit.
+    learnt_sides: Mapping[str, Arrays] = field(default_factory=dict, repr=False, compare=False)
     calibration: Calibration | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        if isinstance(self.feature_set, str) or isinstance(self.classifier, str):
-            raise ValueError("a Method takes objects. For names, use make_method.")
+        if not self.name:
+            object.__setattr__(self, "name", f"{self.classifier.title}:{self.feature_set.title}")
+        if self.symmetric is None:
+            takes_both = self.classifier.takes_pixels or self.classifier.takes_sides
+            object.__setattr__(self, "symmetric", not takes_both)
         if self.sensitivity is not None and not 0 < self.sensitivity < 1:
             raise ValueError(f"sensitivity must be between 0 and 1, not {self.sensitivity!r}.")
         if self.sensitivity and not self.calibrated:
@@ -77,10 +121,19 @@ class Method:
         ):
             raise ValueError(f"{self.classifier.name} needs the feature set {StableFeatures.name}.")
 
+    def _facts(self) -> Facts:
+        return {
+            "name": self.name,
+            "features": self.feature_set.title,
+            "classifier": self.classifier.describe(),
+            "fitted for": ", ".join(self.learnt) or None,
+        }
+
     @property
     def compares_breasts(self) -> bool:
         """Whether its score rests on the difference between left and right."""
-        return self.symmetric or self.classifier.takes_sides or self.classifier.takes_pixels
+        own = self.classifier
+        return self.symmetric or own.takes_sides or own.takes_pixels or own.learns_sides
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -88,7 +141,7 @@ class Method:
         return {
             "method": self.name,
             "features": settings_of(self.feature_set),
-            "classifier": {"name": self.classifier.name, **asdict(self.classifier)},
+            "classifier": self.classifier.settings,
             "symmetric": self.symmetric,
             "calibrated": self.calibrated,
             "sensitivity": self.sensitivity,
@@ -151,6 +204,10 @@ class Method:
             if self.classifier.takes_sides and is_paired(group):
                 excess = self.classifier.left_less_right(self.learnt[group], rows)
                 leaning.update(zip(frames, excess.tolist(), strict=True))
+            elif learnt := self.learnt_sides.get(group):
+                rows = both_ways(np.array([frame.features for frame in frames]))
+                left, right = np.split(self.classifier.probabilities(learnt, rows), 2)
+                leaning.update(zip(frames, (left - right).tolist(), strict=True))
         votes = [vote(p, [probability[frame] for frame in p.frames], leaning) for p in patients]
         return list(map(self.calibration.apply, votes)) if self.calibration else votes
 
@@ -211,14 +268,31 @@ class Method:
         )
 
     def _fit(self, patients: Sequence[Patient], weights: Doubles, seed: int) -> Self:
-        learnt, selected = {}, {}
+        learnt, selected, sides = {}, {}, {}
         for group in groups_of(patients):
             examples = self.examples(patients, weights, group)
             if self.select:
                 selected[group] = examples.most_different(self.select)
                 examples = examples.columns(selected[group])
             learnt[group] = self.classifier.fit(examples, seed=seed)
-        return replace(self, learnt=learnt, selected=selected, calibration=None)
+            if self.classifier.learns_sides and (sided := self._sided(patients, group)):
+                sides[group] = self.classifier.fit(sided, seed=seed)
+        return replace(self, learnt=learnt, selected=selected, learnt_sides=sides, calibration=None)
+
+    def _sided(self, patients: Sequence[Patient], group: str) -> Examples | None:
+        """Images of one-sided cancers, and their mirrors. The label is 1 if the left is sick."""
+        known = [p.only([group]) for p in patients if p.sick_side and group in p.groups]
+        if not is_paired(group) or len(known) < FEWEST:
+            return None
+        sizes = [len(patient.frames) for patient in known]
+        is_left = np.repeat([patient.sick_side is Side.LEFT for patient in known], sizes)
+        return Examples(
+            features=both_ways(np.array([f.features for p in known for f in p.frames])),
+            names=symmetric_names(self.feature_set.breast_names(paired=True)),
+            labels=np.r_[is_left, ~is_left].astype(int),
+            weights=np.tile(1 / np.repeat(sizes, sizes), 2),
+            usual_rows=median_low(sizes),
+        )
 
     def _by_group(self, patients: Sequence[Patient]) -> Iterator[tuple[str, list[Frame], Floats]]:
         for group in self.learnt:

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from mastotherm.core.cache import Cache
+from mastotherm.core.display import RESEARCH, Facts, Summarised
 from mastotherm.core.errors import StorageError, concerning
 from mastotherm.core.exams import Exam, images_of
 from mastotherm.io.archive import UNSOUND, Arrays, nested, pack, under, unpack
@@ -22,6 +23,7 @@ from mastotherm.models.prediction import Prediction, ScoredExam
 from mastotherm.pipeline.measuring import Measurement, decline, measure, without_lone_breasts
 from mastotherm.quality.policy import check_exams
 from mastotherm.regions.locator import Locator
+from mastotherm.statistics.intervals import Estimate
 
 FORMAT = "mastotherm model"
 FORMAT_VERSION = 2
@@ -30,8 +32,8 @@ MEASURING_VERSION = 2
 _OUTDATED = "The model is from an earlier mastotherm, which measured differently. Retrain it."
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Model:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Model(Summarised):
     """A locator, feature sets and fitted steps: all that scoring needs. `Study.train` makes one.
 
     Attributes:
@@ -51,6 +53,18 @@ class Model:
     measuring_version: int = MEASURING_VERSION
     #: The probes that its method failed in that validation.
     failed_probes: Sequence[str] = ()
+
+    def _facts(self) -> Facts:
+        own = self.validation
+        return {
+            "method": self.method.name,
+            "views": ", ".join(self.method.learnt),
+            "validated AUC": Estimate(**own["auc"]).text if own else None,
+            "audit": own["audit"]["sentence"] if own else None,
+            "failed probes": ", ".join(self.failed_probes) or None,
+            "data": "synthetic" if own and self.synthetic else None,
+            "use": RESEARCH,
+        }
 
     @classmethod
     def fit(cls, method: Method, patients: Sequence[Patient], *, seed: int) -> Self:

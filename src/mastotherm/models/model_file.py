@@ -83,11 +83,12 @@ def checksum(facts: Mapping[str, Any], arrays: Arrays) -> str:
 
 
 def check_loadable(method: Method) -> None:
-    """Refuse to save a user's own class. Its name would load as nothing, or as its parent."""
+    """Refuse to save a user's own code. Its name would load as nothing, or as its parent."""
     for step in filterfalse(is_cacheable, (method.classifier, *method.feature_set.parts)):
+        name = step.title if step.runs_foreign_code else type(step).__name__
         raise StorageError(
-            f"{type(step).__name__} is not a part of mastotherm, and a model file holds no code.\n"
-            "Score with the model in this process, or add the class to the package."
+            f"{name} is not a part of mastotherm, and a model file holds no code, so that it is "
+            "safe to open.\nScore with the model in this process, or train it again by script."
         )
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mastotherm.core.display import Facts, Summarised
 from mastotherm.core.errors import CohortError, name_some
 from mastotherm.core.exams import Exam
 from mastotherm.core.text import plain
@@ -60,8 +61,8 @@ class Frame:
         return self.features.reshape(len(self.sides), -1)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Patient:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Patient(Summarised):
     """A patient as a method sees her: the features of one visit, or of several."""
 
     id: str
@@ -77,6 +78,9 @@ class Patient:
     background: float | None = None
     #: The IDs of patients who may be the same woman, and so share her fold.
     look_alikes: Sequence[str] = ()
+
+    def _facts(self) -> Facts:
+        return {"id": self.id, "label": self.label, "frames": len(self.frames)}
 
     @property
     def date(self) -> datetime.date | None:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from mastotherm.core.display import RESEARCH, Facts, Summarised
 from mastotherm.core.errors import count, name_some
 from mastotherm.core.exams import Exam, Image
 from mastotherm.models.method import Method
@@ -20,8 +21,8 @@ COLUMNS = {
 }
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class ScoredExam:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ScoredExam(Summarised):
     """One exam, with its score or the reason why it has none."""
 
     exam: Exam
@@ -34,6 +35,17 @@ class ScoredExam:
     #: Whether these gave the model only its scale and threshold.
     recalibration_only: bool = False
     model_warnings: Sequence[str] = ()
+
+    def _facts(self) -> Facts:
+        return {
+            "patient": self.exam.patient,
+            "visit": self.exam.visit,
+            "probability": self.score and f"{self.score.probability:.2f}",
+            "side": self.score and self.score.side,
+            "reason": self.reason,
+            "warnings": " ".join(self.warnings) or None,
+            "use": RESEARCH,
+        }
 
     @cached_property
     def patient(self) -> Patient:
@@ -82,14 +94,25 @@ class ScoredExam:
         return [*noticed(self.measurements), *self.model_warnings] if self.score else []
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Prediction:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Prediction(Summarised):
     """The scores of some exams, with the method and the validation of the model that gave them."""
 
     exams: Sequence[ScoredExam]
     method: Method
     validation: Mapping[str, Any]
     synthetic: bool
+
+    def _facts(self) -> Facts:
+        scores = [each.score for each in self.exams if each.score]
+        return {
+            "method": self.method.name,
+            "scored": f"{len(scores):,} of {count(len(self.exams), 'visit')}",
+            "suspicious": sum(score.decision for score in scores),
+            "with warnings": sum(bool(each.warnings) for each in self.exams),
+            "data": "synthetic" if self.synthetic else None,
+            "use": RESEARCH,
+        }
 
     @property
     def measured(self) -> Measured:

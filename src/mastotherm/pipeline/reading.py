@@ -20,6 +20,7 @@ from mastotherm.io.cohort.patients import Record
 from mastotherm.io.cohort.words import FIRST_VISIT
 from mastotherm.io.cohort.zips import unzipped_until_exit
 from mastotherm.io.files import PathLike
+from mastotherm.io.tables import Source, TableLike
 from mastotherm.pipeline.annotations import annotate
 from mastotherm.pipeline.scanning import scan_files
 
@@ -29,7 +30,7 @@ log = logging.getLogger(__name__)
 def read_exams(
     images: PathLike,
     *,
-    circles: PathLike | None = None,
+    circles: TableLike | None = None,
     pattern: str | None = None,
     options: ImageOptions | None = None,
     jobs: int | None = None,
@@ -39,7 +40,7 @@ def read_exams(
 
     Args:
         images: A folder of thermograms, a ZIP file of them, or one file.
-        circles: A file or a folder of drawn circles.
+        circles: A file, a folder or a table of drawn circles.
         pattern: How the paths are named, as in ``"{patient}_{view}_*"``.
         options: How the files are read, where they do not say it themselves.
         jobs: The number of processes, by default one for each core.
@@ -69,11 +70,12 @@ def read_exams(
     return group_exams([annotated.get(image, image) for image in found])
 
 
-def list_root(images: Path, others: Iterable[Path]) -> tuple[Root, list[str]]:
+def list_root(images: Path, others: Iterable[Source]) -> tuple[Root, list[str]]:
     """Return a folder and the names of its files, without ``others`` such as a folder of masks."""
     folder, names = list_files(images)
     path = folder.resolve()
-    inside = [each for each in map(Path.resolve, others) if not path.is_relative_to(each)]
+    places = (each.resolve() for each in others if isinstance(each, Path))
+    inside = [each for each in places if not path.is_relative_to(each)]
     own = [name for name in names if not any(map((path / name).is_relative_to, inside))]
     return Root(path=path, synthetic=is_synthetic(path)), own
 

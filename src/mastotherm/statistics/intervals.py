@@ -27,6 +27,10 @@ class Estimate:
     low: float
     high: float
 
+    @property
+    def text(self) -> str:
+        return f"{self.value:.2f} ({self.low:.2f} to {self.high:.2f})"
+
 
 def as_columns(name: str, estimate: Estimate | None) -> dict[str, float | None]:
     """Return an estimate as the columns ``name``, ``name_low`` and ``name_high``."""

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from mastotherm.core.errors import CohortError, StorageError, count, name_some
 from mastotherm.core.exams import Diagnosis, is_excluded
@@ -20,6 +19,7 @@ from mastotherm.io.cohort.folder import STUDY_FILE
 from mastotherm.io.files import PathLike
 from mastotherm.io.outputs import write_outputs
 from mastotherm.io.scores import ScoreTable, read_scores
+from mastotherm.io.tables import TableLike
 from mastotherm.models.catalogue import make_method
 from mastotherm.models.patients import Patient, Score, labels_of
 from mastotherm.report.pages import assessment_files
@@ -39,7 +39,7 @@ _A_STUDYS = (RESULTS, COMPARISON, RUNS)
 
 
 def audit(
-    scores: PathLike | pl.DataFrame,
+    scores: TableLike,
     *,
     out: PathLike | None = None,
     study: Study | PathLike | None = None,
@@ -67,7 +67,6 @@ def audit(
     check_prevalence(prevalence)
     if threshold is not None and not 0 < threshold < 1:
         raise ValueError(f"threshold must be between 0 and 1, not {threshold!r}.")
-    source = scores if isinstance(scores, pl.DataFrame) else Path(scores)
     folder = study.folder if isinstance(study, Study) else Path(study) if study else None
     if (
         out
@@ -76,7 +75,7 @@ def audit(
     ):
         raise StorageError(f"{out} is where a study keeps its own results. Choose another folder.")
     given = read_scores(
-        source, table or TableOptions(), Study(folder).patients().columns[3:] if folder else ()
+        scores, table or TableOptions(), Study(folder).patients().columns[3:] if folder else ()
     )
     labels = dict(zip(given.patients, given.labels.tolist(), strict=True))
     cohort = Cohort(patients=[Patient(id=name, frames=(), label=labels[name]) for name in labels])

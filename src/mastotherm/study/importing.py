@@ -19,6 +19,7 @@ from mastotherm.io.cohort.diagnoses import AFFECTED, Entry, read_entries
 from mastotherm.io.cohort.lookup import PathIndex
 from mastotherm.io.cohort.patients import Record, apply_table
 from mastotherm.io.cohort.updating import Listing, merge
+from mastotherm.io.tables import Source
 from mastotherm.pipeline.annotations import annotate
 from mastotherm.pipeline.reading import check_fit, identify, list_root, scan_root
 from mastotherm.study.following import carry_exclusions, exclude_copies
@@ -32,8 +33,8 @@ class Request(NamedTuple):
     """One import. Options, a pattern or a prefix that is None stays as at the last one."""
 
     images: Path
-    labels: Path | None
-    circles: Path | None
+    labels: Source | None
+    circles: Source | None
     pattern: str | None
     options: ImageOptions | None
     table: TableOptions
@@ -75,7 +76,7 @@ def import_into(store: Store, request: Request, cache: Cache, jobs: int | None) 
     if request.labels and own:
         with concerning(request.labels):
             _check_overlap(listed, [identities[path].patient for path in own])
-    source = store.stored_path(request.labels.resolve()) if request.labels else ""
+    source = store.stored_path(request.labels.resolve()) if isinstance(request.labels, Path) else ""
     table = Listing(source, entries[0].columns if entries else (), listed)
     records = merge(stored, table, identities.values(), request.table)
     roles = _roles(store.roles(), records, table, request.table)

@@ -13,7 +13,7 @@ from mastotherm.io import files
 from mastotherm.io.cohort.zips import unzipped
 from mastotherm.io.files import PathLike
 from mastotherm.io.outputs import Content, check_no_slip, write_outputs
-from mastotherm.io.tables import starts_with_columns
+from mastotherm.io.tables import TableLike, source_if_any, starts_with_columns
 from mastotherm.models.prediction import Prediction
 from mastotherm.pipeline.measuring import Measured, has_lone_breast
 from mastotherm.pipeline.reading import read_exams
@@ -44,7 +44,7 @@ def measure(
     images: PathLike,
     *,
     out: PathLike | None = None,
-    circles: PathLike | None = None,
+    circles: TableLike | None = None,
     pattern: str | None = None,
     options: ImageOptions | None = None,
     jobs: int | None = None,
@@ -82,7 +82,7 @@ def measure(
 @contextmanager
 def opened(
     images: PathLike,
-    circles: PathLike | None,
+    circles: TableLike | None,
     pattern: str | None,
     options: ImageOptions | None,
     jobs: int | None,
@@ -90,7 +90,7 @@ def opened(
 ) -> Iterator[Opened]:
     """Read a folder, a file or a study. Beside an ``output``, an interrupted run can resume."""
     study, cache = Study(images, jobs=jobs), cast(Cache, {})
-    if study.exists and (circles or pattern or options):
+    if study.exists and (source_if_any(circles, "circles") or pattern or options):
         raise StorageError(
             f"{images} is a study, which keeps its own circles and reading options.\n"
             "Give them to `mastotherm import`, and leave them out here."

@@ -7,7 +7,7 @@ from mastotherm.core.cluster import on_cluster
 from mastotherm.core.options import ImageOptions
 from mastotherm.io.files import PathLike
 from mastotherm.io.outputs import check_no_slip
-from mastotherm.io.tables import starts_with_columns
+from mastotherm.io.tables import TableLike, starts_with_columns
 from mastotherm.models.model import Model, as_model
 from mastotherm.models.prediction import COLUMNS, Prediction
 from mastotherm.study.measuring import opened, report_on
@@ -20,7 +20,7 @@ def predict(
     images: PathLike,
     *,
     out: PathLike | None = None,
-    circles: PathLike | None = None,
+    circles: TableLike | None = None,
     pattern: str | None = None,
     options: ImageOptions | None = None,
     jobs: int | None = None,

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from mastotherm.core.cluster import on_cluster
+from mastotherm.core.display import Facts, Summarised, facts_html
 from mastotherm.core.errors import StorageError
 from mastotherm.core.exams import Decision, Exam, images_of
 from mastotherm.core.options import ImageOptions, TableOptions
@@ -21,12 +23,12 @@ from mastotherm.evaluation.dataset import Cohort, Dataset, Selection
 from mastotherm.evaluation.evaluating import evaluate, validate_externally
 from mastotherm.evaluation.result import Evaluation
 from mastotherm.evaluation.splits import Plan
-from mastotherm.features.base import FeatureSet
-from mastotherm.features.catalogue import feature_set_named
+from mastotherm.features.catalogue import Features, as_feature_set
 from mastotherm.io import files
 from mastotherm.io.cohort.folder import STUDY_FILE
 from mastotherm.io.cohort.zips import unzipped
 from mastotherm.io.files import PathLike
+from mastotherm.io.tables import TableLike
 from mastotherm.models.catalogue import COMPARED, DEFAULT, as_method
 from mastotherm.models.distribution import TrainingHashes, failed_in
 from mastotherm.models.method import Method
@@ -43,6 +45,7 @@ from mastotherm.study.exclusions import decide
 from mastotherm.study.importing import Request, import_into
 from mastotherm.study.loading import check_images, check_study, current_exams, scan_cache
 from mastotherm.study.locator import study_locator
+from mastotherm.study.patching import write_patches
 from mastotherm.study.relinking import relink
 from mastotherm.study.runs import COMPARISON, RESULTS, RUNS, has_run, save_run
 from mastotherm.study.store.store import Store
@@ -50,8 +53,8 @@ from mastotherm.study.store.store import Store
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Imported:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Imported(Summarised):
     """What the study holds after an import."""
 
     images: pl.DataFrame
@@ -62,6 +65,20 @@ class Imported:
     sick_sides: Sequence[Side]
     findings: Sequence[Finding]
     synthetic: bool
+
+    def _facts(self) -> Facts:
+        return {
+            "images": f"{len(self.images):,} ({self.new_images:,} new)",
+            "patients": _classes(self.patients),
+            "images with circles": self.marked_images,
+            "findings": len(self.findings),
+            "data": "synthetic" if self.synthetic else None,
+        }
+
+
+def _classes(patients: pl.DataFrame) -> str:
+    labels = Counter(patients["label"])
+    return f"{labels[0]:,} healthy, {labels[1]:,} sick, {labels[None]:,} without a diagnosis"
 
 
 class Study:
@@ -83,6 +100,10 @@ class Study:
     def __repr__(self) -> str:
         return f"Study({str(self.folder)!r})"
 
+    def _repr_html_(self) -> str:
+        patients = _classes(self.patients()) if self.exists else "none yet"
+        return facts_html("Study", {"folder": self.folder, "patients": patients})
+
     @property
     def exists(self) -> bool:
         """Whether the folder holds a study yet."""
@@ -98,8 +119,8 @@ class Study:
         self,
         images: PathLike,
         *,
-        labels: PathLike | None = None,
-        circles: PathLike | None = None,
+        labels: TableLike | None = None,
+        circles: TableLike | None = None,
         pattern: str | None = None,
         options: ImageOptions | None = None,
         table: TableOptions | None = None,
@@ -110,8 +131,8 @@ class Study:
 
         Args:
             images: A folder of thermograms, or a ZIP file of them.
-            labels: A table of diagnoses, as CSV or a workbook.
-            circles: A file or a folder of drawn circles.
+            labels: A table of diagnoses, as CSV, a workbook, or from pandas or Polars.
+            circles: A file, a folder or a table of drawn circles.
             pattern: How the paths are named, as in ``"{patient}_{view}_*"``.
             options: How the files are read, where they do not say it themselves.
             table: How the table is read.
@@ -214,17 +235,16 @@ class Study:
         warn_of_refusals(measured)
         return exports.circle_table(measured)
 
-    def features(self, feature_set: str | FeatureSet = "paper") -> pl.DataFrame:
+    def features(self, feature_set: Features = "paper") -> pl.DataFrame:
         """Return the features of each usable image.
 
         Args:
-            feature_set: A set, or names as in ``"paper+thermal"``.
+            feature_set: Names as in ``"paper+thermal"``, or any other ``feature_set`` of `Method`.
 
         Returns:
             ``image``, ``patient`` and the features. Those of a breast that is not shown are empty.
         """
-        if isinstance(feature_set, str):
-            feature_set = feature_set_named(feature_set)
+        feature_set = as_feature_set(feature_set)
         with self._open() as store:
             _, checked = check_images(current_exams(store, self.jobs))
             circles_in_use(checked)
@@ -236,6 +256,37 @@ class Study:
             )
         return FeatureTable.of(measured, feature_set).by_image()
 
+    def patches(
+        self,
+        out: PathLike,
+        *,
+        folds: int = Plan.folds,
+        seed: int = Plan.seed,
+        visits: str = "earliest",
+        where: str | None = None,
+        protocol: str | None = None,
+    ) -> pl.DataFrame:
+        """Export the patches, masks, labels and folds of the images that an evaluation uses.
+
+        Args:
+            out: The folder that gets ``patches.csv``, and an ``.npz`` file for each image with its
+                ``pixels`` and its ``mask``. The other arguments are those of `evaluate`.
+
+        Returns:
+            The table of ``patches.csv``: ``file, patient, label, fold`` and more, for each image.
+        """
+        plan, selection = (
+            Plan(folds=folds, repeats=1, seed=seed),
+            Selection(visits, where, protocol),
+        )
+        # The default's features are often cached. Under another name, it keeps a sequence's frames.
+        method = as_method("contralateral")
+        with self._open() as store:
+            ((_, dataset),) = build_datasets(
+                store, [method], selection, self.jobs, probes=False, control=False
+            )
+        return write_patches(dataset, plan, Path(out), self.jobs)
+
     def evaluate(
         self,
         method: str | Method = DEFAULT,
@@ -243,7 +294,7 @@ class Study:
         folds: int | None = None,
         repeats: int | None = None,
         seed: int = Plan.seed,
-        split: str | Path | None = None,
+        split: TableLike | None = None,
         visits: str = "earliest",
         where: str | None = None,
         protocol: str | None = None,
@@ -254,11 +305,11 @@ class Study:
         """Cross-validate by patient, audit the result, and write ``results/``.
 
         Args:
-            method: A name, or a method from `make_method`.
+            method: A name, a method from `make_method`, or a `Method` of your own parts.
             folds: The number of folds; 10 by default.
             repeats: How many cross-validations to average, each with other folds; 3 by default.
             seed: Seeds the folds and the classifier.
-            split: In place of random folds: ``"date"``, a covariate, or a ``folds.csv``.
+            split: In place of random folds: ``"date"``, a covariate, or a table of folds.
             visits: Which usable visits count: ``"earliest"``, ``"latest"`` or ``"all"``.
             where: Selects patients by their covariates, as in ``"age >= 50 and site = 'A'"``.
             protocol: Uses only the ``"static"`` or only the ``"dynamic"`` images.
@@ -315,7 +366,7 @@ class Study:
         folds: int | None = None,
         repeats: int | None = None,
         seed: int = Plan.seed,
-        split: str | Path | None = None,
+        split: TableLike | None = None,
         visits: str = "earliest",
         where: str | None = None,
         protocol: str | None = None,

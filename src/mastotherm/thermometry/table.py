@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from mastotherm.core.display import Facts, Summarised
 from mastotherm.core.exams import Exam
 from mastotherm.core.types import Side, Unit
 from mastotherm.pipeline.measuring import Measurement, has_lone_breast, noticed
@@ -38,8 +39,8 @@ COLUMNS: dict[str, Any] = {
 }
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class MeasuredVisit:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class MeasuredVisit(Summarised):
     """One visit's temperatures, beside those of her visit before."""
 
     exam: Exam
@@ -49,6 +50,13 @@ class MeasuredVisit:
     #: Of her last earlier visit that has differences in °C.
     previous: Temperatures | None = None
     rewarmed: Rewarmed | None = None
+
+    def _facts(self) -> Facts:
+        row = self.row()
+        return {
+            name: row[name]
+            for name in ("patient", "visit", "left_c", "right_c", "difference_c", "reason")
+        }
 
     @cached_property
     def changes(self) -> dict[str, Difference]:
@@ -115,17 +123,21 @@ class MeasuredVisit:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Measurements:
+class Measurements(Summarised):
     """What `measure` returns."""
 
     visits: Sequence[MeasuredVisit]
     reference: Reference
     synthetic: bool
 
+    def _facts(self) -> Facts:
+        return {
+            "visits": f"{len(self.visits):,}",
+            "reference": self.reference,
+            "data": "synthetic" if self.synthetic else None,
+        }
+
     @cached_property
     def table(self) -> pl.DataFrame:
         """A row for each visit, as in ``measurements.csv``."""
         return pl.DataFrame([visit.row() for visit in self.visits], schema=COLUMNS)
-
-    def __repr__(self) -> str:
-        return f"<Measurements of {len(self.visits):,} visits, beside {self.reference}>"

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mastotherm.core.display import Facts, Summarised
 from mastotherm.core.errors import name_some
 from mastotherm.core.options import ImagingProtocol, Role
 from mastotherm.core.types import Doubles
@@ -44,8 +45,8 @@ def judge(pairs: Pairs, probabilities: Doubles, headline: Estimate, *, reused: f
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Audit:
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Audit(Summarised):
     """Which covariates predict the diagnosis, and what is left of the score beside them."""
 
     #: Those that predict first, then the suspects, the strongest of each first.
@@ -63,6 +64,9 @@ class Audit:
     headline: Estimate
     variables: Mapping[str, Variable] = field(repr=False, compare=False)
     labels: NDArray[np.int_] = field(repr=False, compare=False)
+
+    def _facts(self) -> Facts:
+        return {"verdict": self.verdict, "finding": self.sentence}
 
     @property
     def confounders(self) -> list[str]:

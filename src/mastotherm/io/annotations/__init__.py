@@ -11,6 +11,7 @@ from mastotherm.io.annotations.annotation import Annotation
 from mastotherm.io.annotations.labelme_export import write_labelme
 from mastotherm.io.cohort.folder import list_files
 from mastotherm.io.outputs import KEPT, LEDGER
+from mastotherm.io.tables import Source
 
 __all__ = ["Annotation", "read_annotations", "write_labelme"]
 
@@ -19,13 +20,13 @@ log = logging.getLogger(__name__)
 Reader = Callable[[Path], list[Annotation]]
 
 
-def read_annotations(path: Path) -> list[Annotation]:
+def read_annotations(path: Source) -> list[Annotation]:
     """Read the annotations in one file, or in a folder of annotation files or of masks."""
-    if path.is_dir():
+    if isinstance(path, Path) and path.is_dir():
         annotations = _read_folder(path)
     else:
         with concerning(path):
-            annotations = _reader(path)(path)
+            annotations = _reader(path)(path) if isinstance(path, Path) else table.read(path)
     if not annotations:
         raise ReadError(
             f"{path}: it holds no circles.\nGive a table of image, side, x, y and radius; "

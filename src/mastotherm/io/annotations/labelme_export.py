@@ -10,7 +10,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-import polars as pl
 
 from mastotherm.core.errors import StorageError
 from mastotherm.core.options import ImageOptions, StoredUnit
@@ -20,6 +19,7 @@ from mastotherm.io.annotations.annotation import ABSENT, CORNER
 from mastotherm.io.annotations.tools import ACCEPTED, MISSING, NOTE
 from mastotherm.io.images import read_thermogram
 from mastotherm.io.outputs import Content, write_outputs
+from mastotherm.io.tables import AnyFrame, as_frame
 
 _LABELME_VERSION = "5.5.0"  # whose layout this is
 
@@ -48,7 +48,7 @@ class _Export:
 
 
 def write_labelme(
-    circles: pl.DataFrame, images: pl.DataFrame, folder: files.PathLike, *, jobs: int | None = None
+    circles: AnyFrame, images: AnyFrame, folder: files.PathLike, *, jobs: int | None = None
 ) -> list[Path]:
     """Write a grey picture and a labelme file of circles for each image.
 
@@ -63,6 +63,7 @@ def write_labelme(
     Returns:
         The JSON files, one for each readable image that is not excluded.
     """
+    circles, images = as_frame(circles), as_frame(images)
     folder, roots = Path(folder), sorted(set(images["root"]))
     if any(folder.resolve().is_relative_to(root) for root in roots):
         raise StorageError(

@@ -1,19 +1,17 @@
 """Our own table: ``image, side, x, y, radius``, and on export ``root, source``."""
 
-from pathlib import Path
-
 from mastotherm.core.errors import ReadError, concerning
 from mastotherm.core.text import plain
 from mastotherm.core.types import Circle
 from mastotherm.io.annotations.annotation import ABSENT, Annotation
-from mastotherm.io.tables import Row, number, read_table
+from mastotherm.io.tables import Row, Source, number, read_table
 
 COLUMNS = ("image", "side", "x", "y", "radius", "root", "source")
 
 _NEEDED = (("image", "file", "filename", "path"), ("x", "cx"), ("y", "cy"), ("radius", "r"))
 
 
-def read(path: Path) -> list[Annotation]:
+def read(path: Source) -> list[Annotation]:
     """Read an annotation from each row of a table of circles."""
     table = read_table(
         path,

@@ -14,7 +14,7 @@ from mastotherm.core.text import fold, plain
 from mastotherm.core.types import Side
 from mastotherm.io.cohort.covariates import BLANKS, DATE, is_unknown
 from mastotherm.io.files import check_names
-from mastotherm.io.tables import Row, Table, number, read_table
+from mastotherm.io.tables import Row, Source, Table, number, read_table
 
 log = logging.getLogger(__name__)
 
@@ -106,9 +106,10 @@ class Entry:
     columns: Sequence[str]
 
 
-def read_entries(path: Path, options: TableOptions) -> list[Entry]:
+def read_entries(path: Source, options: TableOptions) -> list[Entry]:
     """Read the rows of a table of diagnoses that name a patient or an image."""
-    check_names([path.resolve()])  # a study stores it
+    if isinstance(path, Path):
+        check_names([path.resolve()])  # a study stores it
     patient_names = (plain(options.patient_column),) if options.patient_column else _PATIENT
 
     def is_header(names: set[str]) -> bool:

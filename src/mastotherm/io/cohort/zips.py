@@ -16,6 +16,7 @@ from mastotherm.io import files
 from mastotherm.io.cohort.folder import is_visible
 from mastotherm.io.images.common import LARGEST_FILE
 from mastotherm.io.outputs import KEPT, discard, marks_in, write_outputs
+from mastotherm.io.tables import Source, TableLike, source_if_any
 
 UNPACKED = "unpacked"
 MOST_FILES = 200_000
@@ -33,15 +34,15 @@ class Inputs(NamedTuple):
     """The paths that may lead into a ZIP file."""
 
     images: Path
-    labels: Path | None
-    circles: Path | None
+    labels: Source | None
+    circles: Source | None
 
 
 @contextmanager
 def unzipped(
     images: files.PathLike,
-    labels: files.PathLike | None = None,
-    circles: files.PathLike | None = None,
+    labels: TableLike | None = None,
+    circles: TableLike | None = None,
     *,
     study: Path | None = None,
 ) -> Iterator[Inputs]:
@@ -50,13 +51,15 @@ def unzipped(
     A ``study`` keeps the copy unless an error occurs; hold its lock. Any other copy is temporary.
     """
     copies: dict[Path, Path] = {}
+    listed = source_if_any(labels, "diagnoses")
+    drawn = source_if_any(circles, "circles")
 
     def follow(path: Path, *, itself: bool = False) -> Path:
         if not (file := _zip_among([path] * itself + [*path.parents])):
             return path
         if file.resolve() not in copies:
             home = study / UNPACKED if study else Path(stack.enter_context(_temporary()))
-            allowed = Path(circles).name if circles else None
+            allowed = drawn.name if drawn else None
             copies[file.resolve()] = stack.enter_context(_unpacked(file, home, allowed))
         return _within(copies[file.resolve()], file, path)
 
@@ -64,12 +67,12 @@ def unzipped(
         # A CVAT download is a ZIP file with its own reader, so only the images may be one itself.
         yield Inputs(
             follow(Path(images), itself=True),
-            follow(Path(labels)) if labels else None,
-            follow(Path(circles)) if circles else None,
+            follow(listed) if isinstance(listed, Path) else listed,
+            follow(drawn) if isinstance(drawn, Path) else drawn,
         )
 
 
-def unzipped_until_exit(images: files.PathLike, circles: files.PathLike | None) -> Inputs:
+def unzipped_until_exit(images: files.PathLike, circles: TableLike | None) -> Inputs:
     """Do as `unzipped` does, for a caller whose result goes on reading the files."""
     atexit.register((stack := ExitStack()).close)
     return stack.enter_context(unzipped(images, circles=circles))

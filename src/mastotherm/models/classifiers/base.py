@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -51,13 +51,17 @@ class Examples:
         drawn = np.searchsorted(ends, np.sort(ends[-1] * rng.random(draws)))
         return np.bincount(drawn, minlength=len(ends))
 
+    def evenly_drawn(self, rows: int) -> NDArray[np.intp]:
+        """Return the positions of so many rows, at even steps of weight. Some may repeat."""
+        step = self.weights.sum() / rows
+        return np.searchsorted(self.weights.cumsum(), (np.arange(rows) + 0.5) * step)
+
     def thinned(self, rows: int) -> Self:
         """Return at most so many rows, drawn at even steps of weight."""
         if len(self.labels) <= rows:
             return self
         step = self.weights.sum() / rows
-        drawn = np.searchsorted(self.weights.cumsum(), (np.arange(rows) + 0.5) * step)
-        kept, times = np.unique(drawn, return_counts=True)
+        kept, times = np.unique(self.evenly_drawn(rows), return_counts=True)
         labels, sides = self.labels[kept], None if self.sides is None else self.sides[kept]
         return replace(
             self, features=self.features[kept], weights=times * step, labels=labels, sides=sides
@@ -76,6 +80,23 @@ class Classifier(ABC):
     takes_pixels: ClassVar[bool] = False
     #: Whether it takes the left and the right breast as they are, and scores each of them.
     takes_sides: ClassVar[bool] = False
+    #: Whether it calls a user's code, which no cache key and no model file can hold.
+    runs_foreign_code: ClassVar[bool] = False
+
+    @property
+    def learns_sides(self) -> bool:
+        """Whether a second fit of it, to patients whose sick side is known, names the side."""
+        return False
+
+    @property
+    def title(self) -> str:
+        """What messages call it."""
+        return self.name
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Its name and its settings, as JSON."""
+        return {"name": self.name, **asdict(self)}
 
     @abstractmethod
     def fit(self, examples: Examples, *, seed: int) -> Arrays:

@@ -1,0 +1,54 @@
+import pandas as pd
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import mastotherm
+from mastotherm.io.tables import as_frame
+from tests.conftest import QUICK, import_cohort
+
+
+def test_pandas_types_and_gaps_survive():
+    table = pd.DataFrame(
+        {
+            "label": [1, None],
+            "date": pd.to_datetime(["2020-03-04", None]),
+            "site": pd.Categorical(["A", None]),
+            "mixed": [1, "x"],
+            5: pd.array([True, None]),
+        },
+        index=pd.Index(["007", "8"], name="patient"),
+    )
+    assert as_frame(table).cast(pl.String).rows() == [
+        ("007", "1", "2020-03-04 00:00:00.000000", "A", "1", "true"),
+        ("8", None, None, None, "x", None),
+    ]
+    with pytest.raises(mastotherm.MastothermError, match="two columns are named 'a'"):
+        as_frame(pd.DataFrame([[1, 2]], columns=["a", "a"]))
+    with pytest.raises(TypeError, match="pandas or Polars table, not Series"):
+        as_frame(table["label"])
+
+
+def test_labels_and_circles_are_imported_as_their_files_are(study, cohort_folder):
+    folder = study.folder / "cohort"
+    labels = pd.read_csv(folder / "diagnoses.csv", index_col=0, parse_dates=["date"])
+    circles = pd.read_csv(folder / "circles.csv")
+    other = mastotherm.Study(study.folder.parent / "other")
+    with pytest.raises(mastotherm.MastothermError, match=r"^the table of circles: no row names"):
+        other.import_images(folder / "images", labels=labels, circles=labels)
+    imported = other.import_images(folder / "images", labels=labels, circles=circles)
+    expected = import_cohort(study, folder)
+    assert_frame_equal(imported.patients, expected.patients)
+    assert imported.marked_images == expected.marked_images > 0
+    own = circles[circles["image"] == circles["image"][0]]
+    (exam,) = mastotherm.read_exams(folder / "images" / own["image"][0], circles=own)
+    assert exam.images[0].regions["left"].circle.x in own["x"].tolist()
+
+
+def test_folds_and_scores(study, tmp_path):
+    scores = pd.read_csv(study.folder / "results/patients.csv")
+    result = study.evaluate(QUICK, split=scores.set_index("patient")[["fold"]])
+    assert result.patients["fold"].to_list() == scores["fold"].tolist()
+    assert mastotherm.audit(scores).metrics["auc"].value == result.metrics["auc"].value
+    mastotherm.write_table(scores, tmp_path / "scores.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "scores.csv"), scores)
