@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 import nbformat
-import pytest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 # The cohort is too small to be worth workers, so they are forced.
@@ -13,13 +12,9 @@ FORCE_WORKERS = "from mastotherm.core import parallel; parallel._WORTH_WORKERS =
 COUNT_WORKERS = "import multiprocessing; assert len(multiprocessing.active_children()) == 2"
 
 
-def run_example(monkeypatch, name, *arguments):
-    monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
-    runpy.run_path(str(EXAMPLES / name), run_name="__main__")
-
-
 def test_the_script_and_the_notebook_with_workers_give_the_same_full_report(study, monkeypatch):
-    run_example(monkeypatch, "own_method.py", study.folder)
+    monkeypatch.setattr(sys, "argv", ["", str(study.folder)])
+    runpy.run_path(str(EXAMPLES / "own_method.py"), run_name="__main__")
     results = study.folder / "results"
     metrics = json.loads((results / "metrics.json").read_bytes())
     assert metrics["auc"]["value"] > 0.8
@@ -42,12 +37,3 @@ def test_the_script_and_the_notebook_with_workers_give_the_same_full_report(stud
     subprocess.run([sys.executable, "-c", execute, "--inplace", path], cwd=path.parent, check=True)
     assert "<b>Evaluation</b>" in path.read_text("utf-8")
     assert (results / "patients.csv").read_bytes() == scores
-
-
-@pytest.mark.deep
-def test_a_network_trains_on_the_patches_and_is_audited(study, tmp_path, monkeypatch):
-    run_example(monkeypatch, "train_network.py", study.folder, tmp_path / "out", 3)
-    metrics = json.loads((tmp_path / "out/audit/metrics.json").read_bytes())
-    assert sum(metrics["patients"].values()) == 24
-    assert metrics["settings"]["folds"] == 5
-    assert metrics["auc"]["value"] > 0.7

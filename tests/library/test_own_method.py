@@ -111,7 +111,7 @@ def test_a_changed_function_is_not_served_from_the_cache_and_is_not_saved(study,
     before = study.features(level)["left_custom_mean"].drop_nulls()
     model = study.train(Method(classifier=GaussianNB(), feature_set=level), folds=2, repeats=1)
     assert model.predict(study.exams()[:1]).patients["probability"].count() == 1
-    with pytest.raises(MastothermError, match="GaussianNB is not a part .* holds no code"):
+    with pytest.raises(MastothermError, match=r"GaussianNB is not a part .* holds no code"):
         model.save(tmp_path / "model")
     with pytest.raises(MastothermError, match="level is not a part"):
         replace(model, method=Method(classifier="svm", feature_set=level)).save(tmp_path / "model")

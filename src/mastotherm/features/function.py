@@ -54,8 +54,8 @@ class FunctionFeatures(FeatureSet):
 
     def extract(self, patches: Patches) -> Floats:
         rows = [self._in_order(_call(self.function, patch)) for patch in patches.values()]
-        usable = (np.abs(rows) <= np.finfo(np.float32).max).all(axis=0)
-        if bad := [name for name, own in zip(self.trial, usable, strict=True) if not own]:
+        usable = np.abs(rows).T <= np.finfo(np.float32).max
+        if bad := [name for name, own in zip(self.trial, usable, strict=True) if not own.all()]:
             raise ValueError(
                 f"{self.title} gave no finite number for {name_some(bad)}.\n"
                 "Return one for every patch, also for an even one."

@@ -54,7 +54,7 @@ class Examples:
     def evenly_drawn(self, rows: int) -> NDArray[np.intp]:
         """Return the positions of so many rows, at even steps of weight. Some may repeat."""
         step = self.weights.sum() / rows
-        return np.searchsorted(self.weights.cumsum(), (np.arange(rows) + 0.5) * step)
+        return np.asarray(np.searchsorted(self.weights.cumsum(), (np.arange(rows) + 0.5) * step))
 
     def thinned(self, rows: int) -> Self:
         """Return at most so many rows, drawn at even steps of weight."""
