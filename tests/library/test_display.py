@@ -20,8 +20,9 @@ def test_every_result_has_a_short_repr_and_a_rich_one(study, model_file):
         *(mastotherm.audit(evaluation.patients), mastotherm.read_thermogram(file)),
         *(evaluation.audit, evaluation.cohort, evaluation.held_out, evaluation.cohort.patients[0]),
     ]
+    demo = Demo(imported=imported, evaluation=evaluation, prediction=prediction, truth={})
     plain = [
-        *(Demo(imported, evaluation, prediction, {}), mastotherm.inspect(file), exams[0].images[0]),
+        *(demo, mastotherm.inspect(file), exams[0].images[0]),
         *(model.locator, model.distribution, model.training_hashes, evaluation.probes),
         *(evaluation.advice, evaluation.metrics, prediction.exams[0].measurements[0]),
     ]

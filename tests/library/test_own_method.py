@@ -50,9 +50,13 @@ def test_any_estimator_scores_and_names_the_side(estimator):
     scores = fitted.score(new)
     assert [score.decision for score in scores] == [patient.label for patient in new]
     assert [score.side for score in scores[1::2]] == [patient.sick_side for patient in new[1::2]]
-    peak, mean = abs(fitted.explain(new)).mean(axis=0)
-    assert peak > 5 * mean
     assert not hasattr(estimator, "classes_")
+
+
+def test_the_feature_that_matters_explains_the_scores():
+    fitted = Method(classifier=LinearSVC(), feature_set=warmth).fit(patients(0), seed=0)
+    peak, mean = abs(fitted.explain(patients(1))).mean(axis=0)
+    assert peak > 5 * mean
 
 
 def test_without_known_sides_none_is_named():

@@ -29,9 +29,11 @@ def test_pandas_types_and_gaps_survive():
         as_frame(table["label"])
 
 
-def test_labels_and_circles_are_imported_as_their_files_are(study, cohort_folder):
+def test_labels_and_circles_are_imported_as_their_files_are(study):
     folder = study.folder / "cohort"
-    labels = pd.read_csv(folder / "diagnoses.csv", index_col=0, parse_dates=["date"])
+    labels = pd.read_csv(folder / "diagnoses.csv", index_col=0)
+    labels["date"] = pd.date_range("2020-01-30", periods=len(labels))
+    labels.to_csv(folder / "diagnoses.csv")
     circles = pd.read_csv(folder / "circles.csv")
     other = mastotherm.Study(study.folder.parent / "other")
     with pytest.raises(mastotherm.MastothermError, match=r"^the table of circles: no row names"):

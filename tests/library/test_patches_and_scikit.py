@@ -64,8 +64,11 @@ def test_both_work_in_scikit_learns_own_loop(exported):
             params={"groups": table["patient"]},
             cv=PatientFolds(2, repeats=2),
         )["test_score"]
-    assert len(scores) == 4
-    assert scores.mean() > 0.7
+    rows, labels = extractor.transform(table["file"]), table["label"].to_numpy()
+    assert scores.tolist() == [
+        GaussianNB().fit(rows[train], labels[train]).score(rows[test], labels[test])
+        for train, test in PatientFolds(2, repeats=2).split(rows, labels, table["patient"])
+    ]
 
 
 # The other checks pass tables of numbers, which are no images.

@@ -56,5 +56,7 @@ class FeatureTable:
             values = np.full((len(table), len(self.names)), np.nan, np.float32, order="F")
             values[self.rows["number"].to_numpy()[own]] = self.values[own]
             names = [f"{side}_{name}" for name in self.names]
-            table = table.hstack(pl.DataFrame(values.T, names, orient="col", nan_to_null=True))
+            table = table.hstack(
+                pl.DataFrame(list(values.T), names, orient="col", nan_to_null=True)
+            )
         return table
