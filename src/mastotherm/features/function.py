@@ -54,7 +54,7 @@ class FunctionFeatures(FeatureSet):
 
     def extract(self, patches: Patches) -> Floats:
         rows = [self._in_order(_call(self.function, patch)) for patch in patches.values()]
-        usable = np.abs(rows).T <= np.finfo(np.float32).max
+        usable = np.finfo(np.float32).max >= np.abs(rows).T
         if bad := [name for name, own in zip(self.trial, usable, strict=True) if not own.all()]:
             raise ValueError(
                 f"{self.title} gave no finite number for {name_some(bad)}.\n"

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from mastotherm.core.display import Facts, Summarised
 from mastotherm.core.exams import BREAST_SIGNATURE_SHAPE, SIGNATURE_SHAPE, Scan
 from mastotherm.core.types import Side
 from mastotherm.features.base import FeatureSet
@@ -43,14 +44,17 @@ _ANY = 1e20
 _MAX_DIFFERENT = BITS * math.acos(0.8) / math.pi
 
 
-@dataclass(frozen=True, eq=False)
-class DistributionCheck:
+@dataclass(frozen=True, eq=False, repr=False)
+class DistributionCheck(Summarised):
     """The ranges of the training images, by view group: the lowest row, then the highest."""
 
     #: Of each of a breast's features.
     features: Arrays
     #: Of `Frame.camera`. Models of format 1 have none.
     cameras: Arrays
+
+    def _facts(self) -> Facts:
+        return {"views": ", ".join(self.features)}
 
     @classmethod
     def of(cls, patients: Sequence[Patient], feature_set: FeatureSet) -> Self:
@@ -155,14 +159,17 @@ def unsuited(
     return why
 
 
-@dataclass(frozen=True, eq=False)
-class TrainingHashes:
+@dataclass(frozen=True, eq=False, repr=False)
+class TrainingHashes(Summarised):
     """For each training image, on which side of 512 fixed planes each of its signatures lies."""
 
     #: Of the whole pictures.
     hashes: Hashes
     #: Of the breasts. Earlier models have none, and so recognise no crop.
     breasts: Hashes = field(default_factory=lambda: np.empty((0, WORDS), np.uint64))
+
+    def _facts(self) -> Facts:
+        return {"hashes": len(self.hashes)}
 
     def __post_init__(self) -> None:
         if any(own.dtype != np.uint64 or own.shape[1:] != (WORDS,) for own in vars(self).values()):

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from mastotherm.core.cache import Cache, Entries
+from mastotherm.core.display import Facts, Summarised
 from mastotherm.core.errors import RegionError, name_some
 from mastotherm.core.exams import FEWEST_FRAMES, Exam, Image
 from mastotherm.core.fingerprints import code_key, fingerprint, is_cacheable
@@ -46,8 +47,8 @@ _BACKGROUND = -1  # in place of a copy's number: the image without its breasts
 _BATCH = 16  # images; they go to a worker, through a network and into the cache together
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Measurement:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Measurement(Summarised):
     """What became of one image."""
 
     image: Image
@@ -65,6 +66,9 @@ class Measurement:
     series: Series | None = None
     #: Whether its features are of that whole sequence, whose other frames then have none.
     stands_for_series: bool = False
+
+    def _facts(self) -> Facts:
+        return {"image": self.image.name, "refusal": self.refusal}
 
     @property
     def is_sound(self) -> bool:

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from mastotherm.core.detection import NO_TORSO_MESSAGE, Detection
+from mastotherm.core.display import Facts, Summarised
 from mastotherm.core.errors import RegionError
 from mastotherm.core.fingerprints import fingerprint
 from mastotherm.core.types import Circle, Circles, Doubles, Thermogram, View
@@ -16,8 +17,8 @@ from mastotherm.regions.cascade import CASCADE_SHAPE, Thumbnail, descend
 from mastotherm.regions.detector import Detector, shipped
 
 
-@dataclass(frozen=True, eq=False)
-class Locator:
+@dataclass(frozen=True, eq=False, repr=False)
+class Locator(Summarised):
     """Finds a circle for each breast. Without arguments, it is the shipped locator."""
 
     #: By view group, a cascade from a study's circles, and its share in the result.
@@ -26,6 +27,9 @@ class Locator:
     #: Whether the networks failed on that study, so that they may not refuse a picture.
     foreign: bool = False
     detector: Detector = field(default_factory=shipped)
+
+    def _facts(self) -> Facts:
+        return {"key": self.key}
 
     def __post_init__(self) -> None:
         for group, share in self.shares.items():
