@@ -46,7 +46,7 @@ def predict(
     if table:  # it is also what people call their diagnoses, and what `evaluate` writes
         check_no_slip(Path(table), _KIND, lambda file: starts_with_columns(file, list(COLUMNS)[:5]))
     # A locator that has learnt from drawn circles moves them, which outdates such features.
-    ahead = None if circles or model.locator.shares else model.method.feature_set
+    ahead = None if circles is not None or model.locator.shares else model.method.feature_set
     with ExitStack() as stack:
         with on_cluster(scheduler):
             exams, cache = stack.enter_context(
