@@ -1,3 +1,4 @@
+import re
 import shutil
 from contextlib import ExitStack, contextmanager
 
@@ -5,6 +6,7 @@ import pytest
 
 import mastotherm
 from benchmarks.annotate import serving
+from mastotherm.report.commands import UPLOADED
 from mastotherm.synthetic import SyntheticCohort
 from mastotherm.web.annotation.session import AnnotationSession
 from tests.web.tab import Tab
@@ -95,6 +97,12 @@ def files_of(cohort_folder):
     return lambda number: sorted((cohort_folder / f"images/synthetic-{number:03}").iterdir())
 
 
+def as_uploaded(report):
+    """A report's text, with the scoring page's note in place of the command line."""
+    command = r'<pre id="command">.*?</pre>(\s*<p class="note">).*?(</p>)'
+    return re.sub(command, rf"\1{UPLOADED.note}\2", report.read_text("utf-8"))
+
+
 @pytest.fixture
 def predicted(model_file, tmp_path):
     """What `predict` says of a folder: the probability and the report."""
@@ -106,6 +114,6 @@ def predicted(model_file, tmp_path):
         )
         out, given = tmp_path / "out", table if circles else None
         (visit,) = mastotherm.predict(model_file, folder, out=out, circles=given, jobs=1).exams
-        return visit.score.probability, (out / "report.html").read_text("utf-8")
+        return visit.score.probability, as_uploaded(out / "report.html")
 
     return predicted

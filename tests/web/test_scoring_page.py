@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 import mastotherm
 from benchmarks.annotate import serving
 from mastotherm.report.wording import DISCLAIMER, SYNTHETIC
-from tests.web.conftest import scoring
+from tests.web.conftest import as_uploaded, scoring
 from tests.web.tab import ScoringTab, near
 
 LEFT_OF_THE_PAGE, OVER_THE_REPORT = (300, 400), (1100, 400)
@@ -157,7 +157,7 @@ def test_each_visit_has_the_score_of_predict(open_scoring, files_of, model_file,
     tab = open_scoring()
     tab.choose(files)
     assert tab.page.locator("#strip .visit").all_inner_texts() == ["Visit 2", "Visit 1"]
-    assert tab.downloaded() == (tmp_path / "out/report.html").read_text("utf-8")
+    assert tab.downloaded() == as_uploaded(tmp_path / "out/report.html")
     report = tab.page.frame_locator("#report")
     report.locator("[href='#visit-2']").press("Enter")  # Playwright misplaces clicks under zoom
     expect(report.locator("#visit-2")).to_be_in_viewport()

@@ -11,11 +11,14 @@ if TYPE_CHECKING:
 INK, MUTED, FAINT = "#1d1b22", "#63616d", "#e2e0e7"
 ACCENT, SICK, HEALTHY = "#7a1f6b", "#c8501c", "#2a6f97"
 
+#: The widths of a journal's column and page, in inches: 89 and 183 mm.
+COLUMN, PAGE = 3.5, 7.2
+
 _LONGEST_LABEL = 26
 
 
 def svg(
-    draw: "Callable[[Axes], None]", *, synthetic: bool, size: tuple[float, float] = (4.6, 3.6)
+    draw: "Callable[[Axes], None]", *, synthetic: bool, size: tuple[float, float] = (COLUMN, 2.8)
 ) -> str:
     """Return what ``draw`` plots as the text of an SVG file. ``size`` is in inches."""
     from matplotlib import style  # slow to import, and scoring does not need it
@@ -26,8 +29,9 @@ def svg(
         "axes.spines.right": False,
         "axes.spines.top": False,
         "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
+        "font.size": 8,
         "legend.frameon": False,
-        "legend.fontsize": 9,
+        "legend.fontsize": 7,
         "svg.fonttype": "none",
         "svg.hashsalt": "mastotherm",
         "text.parse_math": False,
@@ -41,7 +45,7 @@ def svg(
         figure = Figure(figsize=size, layout="constrained")
         draw(axes := figure.add_subplot())
         if synthetic:
-            axes.set_title("synthetic data", loc="right", color=MUTED, fontsize=9)
+            axes.set_title("synthetic data", loc="right", color=MUTED, fontsize=7)
         no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(text, format="svg", metadata=no_metadata)
     return text.getvalue()

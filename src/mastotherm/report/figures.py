@@ -18,7 +18,18 @@ from mastotherm.evaluation.result import Evaluation
 from mastotherm.models.classifiers.trees import Branch
 from mastotherm.models.patients import Patient
 from mastotherm.report import wording
-from mastotherm.report.drawing import ACCENT, FAINT, HEALTHY, INK, MUTED, SICK, label, svg
+from mastotherm.report.drawing import (
+    ACCENT,
+    COLUMN,
+    FAINT,
+    HEALTHY,
+    INK,
+    MUTED,
+    PAGE,
+    SICK,
+    label,
+    svg,
+)
 from mastotherm.report.glossary import describe_column
 from mastotherm.report.tables import Tables
 
@@ -52,7 +63,7 @@ def tree_figures(evaluation: Evaluation) -> dict[str, str]:
     """Draw each view group's decision tree, if the method is one."""
     render = partial(svg, synthetic=evaluation.cohort.synthetic)
     return {
-        tree_name(group): render(partial(_tree, tree), size=(9.6, 0.9 + 0.62 * _leaves(tree)))
+        tree_name(group): render(partial(_tree, tree), size=(PAGE, 0.7 + 0.5 * _leaves(tree)))
         for group, tree in evaluation.trees.items()
     }
 
@@ -66,7 +77,7 @@ def comparison_figures(comparison: Comparison) -> dict[str, str]:
     """Draw a comparison's plots, and return their SVG text by name."""
     table = comparison.table
     synthetic = comparison.evaluations[0].cohort.synthetic
-    render = partial(svg, synthetic=synthetic, size=(4.6, 1.3 + 0.36 * len(table)))
+    render = partial(svg, synthetic=synthetic, size=(COLUMN, 1 + 0.28 * len(table)))
     return {
         "auc": render(partial(_aucs, table, comparison.matched_on)),
         "gain": render(partial(_gains, table)),
@@ -80,7 +91,7 @@ def _roc(curve: pl.DataFrame, result: Assessment, axes: Axes) -> None:
     axes.plot(false_positives, true_positives, color=ACCENT, linewidth=2, label="the model")
     if not result.held_out.within:  # no one threshold would then lie on the curve
         rates = [result.patients.filter(label=n)["decision"].to_numpy().mean() for n in _CLASSES]
-        axes.plot(*rates, "o", color=SICK, markeredgecolor="white", ms=9, label="its decisions")
+        axes.plot(*rates, "o", color=SICK, markeredgecolor="white", ms=7, label="its decisions")
     _unit_square(axes, "1 − specificity", "Sensitivity", diagonal="chance")
     axes.legend(loc="lower right")
 
@@ -174,7 +185,7 @@ def _gains(table: pl.DataFrame, axes: Axes) -> None:
 
 def _durations(table: pl.DataFrame, axes: Axes) -> None:
     bars = axes.barh(range(len(table)), table["seconds"], 0.55, color=ACCENT)
-    axes.bar_label(bars, fmt="%.1f s", padding=3, fontsize=9)
+    axes.bar_label(bars, fmt="%.1f s", padding=3, fontsize=7)
     axes.margins(x=0.18)
     axes.set_xlabel("Seconds for one repeat, on one core")
     _name_rows(axes, table["method"])
@@ -189,7 +200,7 @@ def _intervals(
         known, (legend, colour) = table.with_row_index().drop_nulls(column), series[column]
         rows = known["index"].to_numpy() + 0.32 * (number - (len(shown) - 1) / 2)
         axes.hlines(rows, known[f"{column}_low"], known[f"{column}_high"], colour, linewidth=1.5)
-        axes.plot(known[column], rows, "so"[number], color=colour, markersize=4.5, label=legend)
+        axes.plot(known[column], rows, "so"[number], color=colour, markersize=3.5, label=legend)
     for row in range(0, len(table), 2):
         axes.axhspan(row - 0.5, row + 0.5, color=FAINT, alpha=0.35, linewidth=0, zorder=0)
     axes.axvline(reference, color=MUTED, linestyle=":", linewidth=1)
@@ -197,7 +208,7 @@ def _intervals(
 
 
 def _name_rows(axes: Axes, names: pl.Series) -> None:
-    axes.set_yticks(range(len(names)), list(map(label, names)), color=INK, fontsize=9)
+    axes.set_yticks(range(len(names)), list(map(label, names)), color=INK, fontsize=7)
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
@@ -213,14 +224,14 @@ def _tree(root: Branch, axes: Axes) -> None:
             row, fork = sum(ends.values()) / 2, depth + 0.48
             for answer, end in ends.items():
                 axes.plot((depth, fork, fork, depth + 1), (row, row, end, end), MUTED, lw=1)
-                axes.text(fork + 0.01, end - 0.05, answer, color=MUTED, fontsize=8, va="bottom")
-            question = textwrap.fill(describe_column(node.feature), 28)
+                axes.text(fork + 0.01, end - 0.05, answer, color=MUTED, fontsize=7, va="bottom")
+            question = textwrap.fill(describe_column(node.feature), 25)
             text, ink, fill = f"{question}\nabove {node.threshold:.3g}?", INK, "#f6f4f8"
         else:
             row, text = next(rows), f"{100 * node.sick_share:.0f} % sick"
             ink, fill = "white", _CLASSES[node.sick_share > 0.5]
         box = {"boxstyle": "round,pad=0.5", "facecolor": fill, "edgecolor": FAINT}
-        axes.text(depth, row, text, color=ink, fontsize=8.5, ha="center", va="center", bbox=box)
+        axes.text(depth, row, text, color=ink, fontsize=7, ha="center", va="center", bbox=box)
         return row
 
     place(root, 0)

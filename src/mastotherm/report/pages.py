@@ -20,6 +20,8 @@ from mastotherm.models.prediction import Prediction, ScoredExam
 from mastotherm.pipeline.measuring import Measured
 from mastotherm.regions.patches import RADIUS
 from mastotherm.report import pictures, wording
+from mastotherm.report.checklist import checklist
+from mastotherm.report.commands import UNKNOWN, UPLOADED, Command
 from mastotherm.report.figures import (
     assessment_figures,
     comparison_figures,
@@ -36,6 +38,11 @@ from mastotherm.thermometry.table import MeasuredVisit
 
 METRICS = "metrics.json"
 
+_METHODS_PARTS = (
+    *("patients", "regions", "features", "classifier", "output", "validation", "statistics"),
+    *("clusters", "permutation", "software"),
+)
+
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__),
     autoescape=jinja2.select_autoescape(["html", "css"]),
@@ -46,17 +53,20 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.globals.update(wording=wording, count=count, name_some=name_some, palette=pictures)
 
 
-def assessment_files(result: Assessment) -> dict[str, str | pl.DataFrame]:
+def assessment_files(
+    result: Assessment, command: Command = UNKNOWN
+) -> dict[str, str | pl.DataFrame]:
     """Return the report, figures and tables of another program's scores, by relative path."""
     tables = assessment_tables(result)
-    return _files("audit.html", result, tables, assessment_figures(result, tables))
+    return _files("audit.html", result, tables, assessment_figures(result, tables), command=command)
 
 
 def evaluation_files(
-    evaluation: Evaluation, gallery: Sequence[pictures.Picture]
+    evaluation: Evaluation, gallery: Sequence[pictures.Picture], command: Command = UNKNOWN
 ) -> dict[str, str | pl.DataFrame]:
-    """Return an evaluation's report, figures and tables, by relative path."""
-    tables = evaluation_tables(evaluation)
+    """Return an evaluation's report, checklist, figures and tables, by relative path."""
+    tables, methods = evaluation_tables(evaluation), _methods_parts(evaluation)
+    tables["tripod"] = items = checklist(evaluation, tables, methods, command)
     report = _files(
         "study.html",
         evaluation,
@@ -65,7 +75,11 @@ def evaluation_files(
         trees={group: tree_name(group) for group in evaluation.trees},
         patients={row["patient"]: row for row in evaluation.patients.to_dicts()},
         gallery=gallery,
-        methods=_methods_paragraph(evaluation),
+        methods=" ".join(filter(None, methods.values())),
+        command=command,
+    )
+    report["tripod.html"] = _render(
+        "tripod.html", {}, synthetic=evaluation.cohort.synthetic, items=items.to_dicts()
     )
     return {"patients.csv": evaluation.patients, "folds.csv": evaluation.folds, **report}
 
@@ -93,7 +107,9 @@ def _files(
     }
 
 
-def comparison_files(comparison: Comparison) -> dict[str, str | pl.DataFrame]:
+def comparison_files(
+    comparison: Comparison, command: Command = UNKNOWN
+) -> dict[str, str | pl.DataFrame]:
     """Return a comparison's report, figures and tables, by relative path."""
     facts, figures = comparison.to_json(), comparison_figures(comparison)
     page = _render(
@@ -103,6 +119,7 @@ def comparison_files(comparison: Comparison) -> dict[str, str | pl.DataFrame]:
         facts=facts,
         methods=comparison.table.to_dicts(),
         audit=comparison.evaluations[0].audit.to_json(),
+        command=command,
     )
     return {
         "methods.csv": comparison.table,
@@ -113,12 +130,12 @@ def comparison_files(comparison: Comparison) -> dict[str, str | pl.DataFrame]:
 
 
 def patient_files(
-    each_chart: Iterable[Chart], measured: Measured, prediction: Prediction | None
+    each_chart: Iterable[Chart], measured: Measured, prediction: Prediction | None, command: Command
 ) -> Iterator[tuple[str, str]]:
     """Yield the report of one patient, or each one's page and then their index."""
     scored = {each.exam: each for each in prediction.exams} if prediction else {}
     is_one = len({exam.patient for exam in measured}) == 1
-    visits, common = [], _of_patients(measured, prediction)
+    visits, common = [], {**_of_patients(measured, prediction), "command": command}
     for chart in each_chart:
         visits += [(visit, scored.get(visit.exam)) for visit, _ in chart]
         sheets = [
@@ -147,7 +164,7 @@ def measurement_page(measured: Measured) -> str:
 
 def _one_page(measured: Measured, prediction: Prediction | None) -> str:
     found = charts(measured, shipped_reference(), pictures=True, jobs=1, quiet=True)
-    return dict(patient_files(found, measured, prediction))["report.html"]
+    return dict(patient_files(found, measured, prediction, UPLOADED))["report.html"]
 
 
 def _of_patients(measured: Measured, prediction: Prediction | None) -> dict[str, Any]:
@@ -172,15 +189,17 @@ def as_json(facts: Any) -> str:
     return json.dumps(facts, indent=2, allow_nan=False) + "\n"
 
 
-def _methods_paragraph(evaluation: Evaluation) -> str:
-    text = _TEMPLATES.get_template("study/methods.txt").render(
-        facts=evaluation.summary(),
-        method=evaluation.method,
-        paired=any(map(is_paired, evaluation.groups)),
-        patch_size=2 * RADIUS,
-        inner_folds=INNER_FOLDS,
-    )
-    return " ".join(text.split())
+def _methods_parts(evaluation: Evaluation) -> dict[str, str]:
+    """Return the methods paragraph in parts, which the checklist quotes one by one."""
+    content = {
+        "facts": evaluation.summary(),
+        "method": evaluation.method,
+        "paired": any(map(is_paired, evaluation.groups)),
+        "patch_size": 2 * RADIUS,
+        "inner_folds": INNER_FOLDS,
+    }
+    parts = _TEMPLATES.get_template("study/methods.txt").make_module(content)
+    return {name: " ".join(getattr(parts, name).split()) for name in _METHODS_PARTS}
 
 
 def _render(template: str, figures: Mapping[str, str], **content: Any) -> str:

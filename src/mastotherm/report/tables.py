@@ -8,26 +8,21 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from mastotherm.evaluation.assessment import Assessment
 from mastotherm.evaluation.audit.comparators import Comparator
-from mastotherm.evaluation.breakdown import SMALLEST_SUBGROUP, Part
+from mastotherm.evaluation.breakdown import Part
 from mastotherm.evaluation.dataset import NOT_SELECTED
 from mastotherm.evaluation.result import Evaluation
-from mastotherm.models.patients import variables_of
 from mastotherm.quality.checks import Finding, Kind
 from mastotherm.report import glossary, wording
+from mastotherm.report.baseline import baseline_table
 from mastotherm.statistics.intervals import as_columns
 from mastotherm.statistics.matching import CovariateTest
 from mastotherm.statistics.metrics import SPECIFICITY
-from mastotherm.statistics.variables import Variable
 
 Tables = dict[str, pl.DataFrame]
-
-_MAX_LEVELS = 8
-_RARE = "rarer values"
 
 
 def assessment_tables(result: Assessment) -> Tables:
@@ -38,7 +33,7 @@ def assessment_tables(result: Assessment) -> Tables:
         "comparators": _frame(map(_comparator_row, result.comparators)),
         "flow": _flow(result),
         "left_out": _left_out(result),
-        "cohort": _cohort(result),
+        "cohort": baseline_table(result),
         "checks": _quality_checks(result),
         "confusion": _confusion(result),
         **result.curves,
@@ -177,45 +172,3 @@ def _quality_checks(evaluation: Assessment) -> pl.DataFrame:
     ]
     schema = {"patient": str, "image": str, "kind": str, "message": str, "excluded": bool}
     return pl.DataFrame(rows, schema, orient="row")
-
-
-def _cohort(evaluation: Assessment) -> pl.DataFrame:
-    """Summarise each covariate by diagnosis. No rare value shows, for it may be a name."""
-    held_out = evaluation.held_out
-    members = [np.flatnonzero(held_out.labels == label).tolist() for label in (0, 1)]
-    min_patients = SMALLEST_SUBGROUP if evaluation.anonymous else 1
-    rows = [
-        (name, *row)
-        for name, variable in variables_of(held_out.patients).items()
-        for row in _describe(variable, [variable.take(each) for each in members], min_patients)
-    ]
-    columns = ("covariate", "level", "healthy", "sick")
-    return pl.DataFrame(rows, dict.fromkeys(columns, str), orient="row")
-
-
-def _describe(
-    variable: Variable, classes: list[Variable], min_patients: int
-) -> Iterator[tuple[str, ...]]:
-    known = Counter(value for value in variable.values if value is not None)
-    if variable.numbers is not None and (variable.is_date or len(known) > 2):
-        yield "median (quartiles)", *(_quartiles(each, min_patients) for each in classes)
-    else:
-        common = [v for v, number in known.most_common(_MAX_LEVELS) if number >= SMALLEST_SUBGROUP]
-        for value in common:
-            level = value if isinstance(value, str) else f"{value:g}"
-            yield level, *(_share(each.values.count(value), each) for each in classes)
-        if rare := known.keys() - common:
-            yield _RARE, *(_share(sum(v in rare for v in each.values), each) for each in classes)
-    if not variable.known.all():
-        yield "unknown", *(_share(each.values.count(None), each) for each in classes)
-
-
-def _share(patients: int, among: Variable) -> str:
-    return f"{patients:,} ({100 * patients / len(among.values):.0f} %)"
-
-
-def _quartiles(variable: Variable, min_patients: int) -> str:
-    if variable.numbers is None or variable.known.sum() < min_patients:
-        return "too few"
-    median, low, high = variable.percentiles(50, 25, 75)
-    return f"{median} ({low} to {high})"

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,7 @@ from mastotherm.io.outputs import write_outputs
 from mastotherm.io.scores import ScoreTable, read_scores
 from mastotherm.models.catalogue import make_method
 from mastotherm.models.patients import Patient, Score, labels_of
+from mastotherm.report.commands import Input, command
 from mastotherm.report.pages import assessment_files
 from mastotherm.statistics.folds import FEWEST, check_classes
 from mastotherm.statistics.matching import Pairs
@@ -96,7 +97,18 @@ def audit(
     design["threshold"] = threshold or (_THRESHOLD if given.decisions is None else None)
     result = Assessment(cohort=cohort, held_out=held_out, design=design, prevalence=prevalence)
     if out:
-        write_outputs(Path(out), assessment_files(result), kind="audit")
+        repeat = command(
+            "audit",
+            Input(scores, "SCORES.csv"),
+            out=Input(out, "DIR"),
+            study=folder and Input(folder, "STUDY"),
+            where=where,
+            threshold=threshold,
+            prevalence=prevalence,
+            **asdict(table or TableOptions())
+            | {"affected_column": None},  # scores have no such column
+        )
+        write_outputs(Path(out), assessment_files(result, repeat), kind="audit")
     return result
 
 

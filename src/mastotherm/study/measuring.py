@@ -18,6 +18,7 @@ from mastotherm.models.prediction import Prediction
 from mastotherm.pipeline.measuring import Measured, has_lone_breast
 from mastotherm.pipeline.reading import read_exams
 from mastotherm.quality.checks import MOVED
+from mastotherm.report.commands import Command, Input, reading_command
 from mastotherm.report.pages import patient_files
 from mastotherm.report.patients import Chart, charts
 from mastotherm.study.datasets import measure_study
@@ -76,7 +77,15 @@ def measure(
             measured = measure_study(cache, check_images(exams)[1], None, jobs)
         else:
             measured = locate(exams, cache=cache, jobs=jobs)
-        return report_on(measured, None, out=out, kind=_KIND, jobs=jobs)
+        command = reading_command(
+            "measure",
+            Input(images, "IMAGES"),
+            out=out,
+            circles=circles,
+            pattern=pattern,
+            options=options,
+        )
+        return report_on(measured, None, out=out, kind=_KIND, jobs=jobs, command=command)
 
 
 @contextmanager
@@ -117,6 +126,7 @@ def report_on(
     out: PathLike | None,
     kind: str,
     jobs: int | None,
+    command: Command,
 ) -> Measurements:
     """Measure the temperatures. With ``out``, write the pages and the tables as well."""
     reference, visits = _reference(measured, jobs), list[MeasuredVisit]()
@@ -129,7 +139,7 @@ def report_on(
             yield chart
 
     def outputs() -> Iterable[tuple[str, Content]]:
-        yield from patient_files(each_chart(), measured, prediction)
+        yield from patient_files(each_chart(), measured, prediction, command)
         yield ("patients.csv", prediction.patients) if prediction else (TABLE, result.table)
 
     if out:

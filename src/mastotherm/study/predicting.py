@@ -10,6 +10,7 @@ from mastotherm.io.outputs import check_no_slip
 from mastotherm.io.tables import starts_with_columns
 from mastotherm.models.model import Model, as_model
 from mastotherm.models.prediction import COLUMNS, Prediction
+from mastotherm.report.commands import Input, reading_command
 from mastotherm.study.measuring import opened, report_on
 
 _KIND = "scores"
@@ -42,6 +43,10 @@ def predict(
     Returns:
         A score or a reason for each visit. Its ``patients`` is the table.
     """
+    inputs = Input(model, "MODEL"), Input(images, "IMAGES")
+    command = reading_command(
+        "predict", *inputs, out=out, circles=circles, pattern=pattern, options=options
+    )
     model, table = as_model(model), out and Path(out, "patients.csv")
     if table:  # it is also what people call their diagnoses, and what `evaluate` writes
         check_no_slip(Path(table), _KIND, lambda file: starts_with_columns(file, list(COLUMNS)[:5]))
@@ -52,5 +57,7 @@ def predict(
             )
             prediction = model.predict(exams, jobs=jobs, cache=cache)
         if out:
-            report_on(prediction.measured, prediction, out=out, kind=_KIND, jobs=jobs)
+            report_on(
+                prediction.measured, prediction, out=out, kind=_KIND, jobs=jobs, command=command
+            )
     return prediction

@@ -34,6 +34,7 @@ from mastotherm.models.model import Model, as_model
 from mastotherm.pipeline.measuring import warn_of_refusals
 from mastotherm.pipeline.table import FeatureTable
 from mastotherm.quality.checks import Finding
+from mastotherm.report.commands import Command, fitting_command, validating_command
 from mastotherm.report.pages import METRICS, as_json, comparison_files, evaluation_files
 from mastotherm.report.pictures import study_gallery
 from mastotherm.statistics.metrics import check_prevalence
@@ -271,6 +272,15 @@ class Study:
         """
         method, plan = as_method(method), Plan.of(folds, repeats, seed, split)
         check_prevalence(prevalence)
+        command = fitting_command(
+            self.folder,
+            [method],
+            plan,
+            Selection(visits, where, protocol),
+            prevalence=prevalence,
+            permutations=permutations or None,
+            anonymous=anonymous,
+        )
         with self._open() as store:
             ((method, dataset),) = build_datasets(
                 store, [method], Selection(visits, where, protocol), self.jobs
@@ -279,7 +289,7 @@ class Study:
             result = evaluate(
                 method, dataset.cohort, validator, prevalence=prevalence, permutations=permutations
             )
-        return self._report(result.anonymised() if anonymous else result, dataset)
+        return self._report(result.anonymised() if anonymous else result, dataset, command)
 
     def validate(
         self,
@@ -299,6 +309,13 @@ class Study:
         Returns:
             The evaluation of the scores that `predict` gives. Whom it declines is left out.
         """
+        command = validating_command(
+            self.folder,
+            model,
+            Selection(visits, where, protocol),
+            prevalence=prevalence,
+            anonymous=anonymous,
+        )
         model = as_model(model)
         check_prevalence(prevalence)
         with self._open() as store:
@@ -306,7 +323,7 @@ class Study:
                 store, model, Selection(visits, where, protocol), self.jobs
             )
         result = validate_externally(model, prediction, dataset, prevalence=prevalence)
-        return self._report(result.anonymised() if anonymous else result, dataset)
+        return self._report(result.anonymised() if anonymous else result, dataset, command)
 
     def compare(
         self,
@@ -332,11 +349,12 @@ class Study:
             raise ValueError(f"methods must be a list of two or more, not {methods!r}.")
         chosen = [as_method(method) for method in methods]
         plan = Plan.of(folds, repeats, seed, split)
+        command = fitting_command(self.folder, chosen, plan, Selection(visits, where, protocol))
         with self._open() as store:
             datasets = build_datasets(store, chosen, Selection(visits, where, protocol), self.jobs)
             chosen, cohorts = [m for m, _ in datasets], [each.cohort for _, each in datasets]
             result = compare(chosen, cohorts, Validator(plan=plan, jobs=self.jobs, cache=store))
-        save_run(self.folder, comparison_files(result), latest=COMPARISON)
+        save_run(self.folder, comparison_files(result, command), latest=COMPARISON)
         return result
 
     def train(
@@ -356,6 +374,7 @@ class Study:
             The model, which carries the evaluation with the same settings.
         """
         method, plan = as_method(method), Plan.of(folds, repeats, seed, None)
+        command = fitting_command(self.folder, [method], plan, Selection(visits, where, protocol))
         with self._open() as store:
             ((method, dataset),) = build_datasets(
                 store, [method], Selection(visits, where, protocol), self.jobs
@@ -368,7 +387,7 @@ class Study:
         if not has_run(self.folder, METRICS, as_json(result.to_json())):
             # Results that were asked for stay: they may be anonymous, and about to be shared.
             is_first = not (self.folder / RESULTS / "report.html").exists()
-            self._report(result, dataset, latest=RESULTS if is_first else None)
+            self._report(result, dataset, command, latest=RESULTS if is_first else None)
         images = (dataset.sources[f][1].image for patient in cohort.voters for f in patient.frames)
         return replace(
             Model.fit(method, cohort.voters, seed=seed),
@@ -393,10 +412,15 @@ class Study:
             yield store
 
     def _report(
-        self, result: Evaluation, dataset: Dataset, *, latest: str | None = RESULTS
+        self,
+        result: Evaluation,
+        dataset: Dataset,
+        command: Command,
+        *,
+        latest: str | None = RESULTS,
     ) -> Evaluation:
         pictures = [] if result.anonymous else study_gallery(result.held_out, dataset)
-        save_run(self.folder, evaluation_files(result, pictures), latest=latest)
+        save_run(self.folder, evaluation_files(result, pictures, command), latest=latest)
         return result
 
     def _check_vacant(self, images: Path) -> None:
