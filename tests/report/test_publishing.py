@@ -47,10 +47,22 @@ def check_repeats(folder, name):
 def test_the_line_of_an_evaluation_from_python_gives_the_same_metrics(study, tmp_path):
     study = Study(study.folder.rename(tmp_path / ODD), jobs=1)
     method = make_method("paper", trees=7, select=20)
-    where = "age > 0 and resolution != 'a \"b\"'"
+    where = "age > 0 and resolution = '160 × 120'"
     study.evaluate(method, folds=3, repeats=1, seed=5, where=where, prevalence=0.2)
     check_repeats(study.folder / "results", "metrics.json")
     assert f"The command was: {line_in(study.folder / 'results')}" in answers(study)["12g"]
+
+
+@pytest.mark.slow
+def test_the_line_of_a_comparison_on_saved_folds_gives_the_same_figures(study):
+    def figures():
+        return pl.read_csv(study.folder / "comparison/methods.csv").drop("seconds")
+
+    study.compare([QUICK, "logistic:paper"], split=study.folder / "results/folds.csv")
+    first, line = figures(), line_in(study.folder / "comparison")
+    shutil.rmtree(study.folder / "comparison")
+    app([*words_of(line), "--jobs", "1"], standalone_mode=False)
+    assert figures().equals(first)
 
 
 def test_the_lines_of_predict_and_measure_give_the_same_tables(cohort_folder, model_file, tmp_path):
