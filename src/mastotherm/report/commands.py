@@ -123,7 +123,7 @@ def reading_command(
 
 def _shared_settings(methods: Sequence[Method]) -> dict[str, Any] | None:
     """Return the arguments with which `make_method` makes exactly these methods, if there are."""
-    settings = {}
+    settings: dict[str, Any] = {}
     try:
         for method in methods:
             usual = _settings(make_method(method.name))

@@ -97,6 +97,7 @@ def audit(
     design["threshold"] = threshold or (_THRESHOLD if given.decisions is None else None)
     result = Assessment(cohort=cohort, held_out=held_out, design=design, prevalence=prevalence)
     if out:
+        columns = replace(table or TableOptions(), affected_column=None)  # it is only `import`'s
         repeat = command(
             "audit",
             Input(scores, "SCORES.csv"),
@@ -105,8 +106,7 @@ def audit(
             where=where,
             threshold=threshold,
             prevalence=prevalence,
-            **asdict(table or TableOptions())
-            | {"affected_column": None},  # scores have no such column
+            **asdict(columns),
         )
         write_outputs(Path(out), assessment_files(result, repeat), kind="audit")
     return result
