@@ -57,6 +57,7 @@ def checked(folder, files, **options):
         ("T1.1.1.D.2012-10-08.{:02}", {}, 15),
         ("PAC_12_DN{}", {}, 15),
         ("Ana/dynamic/{}", {"options": ImageOptions(interval=4)}, 4),
+        ("P1/dynamic/{}0s", {}, 10),
         ("Ana_frame{}", {"options": ImageOptions(interval=4)}, 4),
         ("Ana-D-{}", {"pattern": "{patient}-{protocol}-{frame}"}, 15),
         ("Ana-{}0s", {"pattern": "{patient}-{seconds}s"}, 10),
@@ -70,8 +71,36 @@ def test_frames_get_their_order_and_their_times(frames, tmp_path, name, options,
     assert list(series.seconds) == [step * n for n in range(12)]
 
 
+@pytest.mark.parametrize(
+    ("name", "numbers", "places"),
+    [
+        ("Ana/Dinâmico/IR_{}", (0, 1, 2, 5, 6), (0, 1, 2, 5, 6)),
+        ("Ana/dynamic/IR_{}", (410, 412, 414, 418, 420), (0, 1, 2, 4, 5)),
+        ("PAC_1_DN{}", (6, 7, 8, 9, 10), (6, 7, 8, 9, 10)),
+    ],
+)
+def test_frames_keep_their_times_if_others_are_missing(frames, tmp_path, name, numbers, places):
+    files = {f"{name.format(n)}.npy": frames[at] for n, at in zip(numbers, places, strict=True)}
+    (series,), said = checked(tmp_path, files)
+    assert list(series.seconds) == [15 * place for place in places]
+    assert "lacks" in said
+
+
+def test_too_few_frames_are_named(frames, tmp_path):
+    found, said = checked(tmp_path, {f"PAC_1_DN{n}.npy": frames[n] for n in range(2)})
+    assert (found, said) == ([], "the sequence has 2 usable frames, and rewarming needs 5.")
+
+
+def test_another_womans_frame_is_named(frames, tmp_path):
+    _, other = SyntheticCohort(patients=2, sick_share=0, side_views=False, shape=(120, 160))
+    own = [*frames[:11], next(other.images()).thermogram.values]
+    _, said = checked(tmp_path, {f"PAC_1_DN{n}.npy": values for n, values in enumerate(own)})
+    assert "PAC_1_DN11.npy seems to show another woman" in said
+
+
 def test_a_stack_is_a_sequence_only_with_an_interval_or_a_clock(frames, tmp_path):
-    assert checked(tmp_path, {"Ana.npy": np.array(frames)})[0] == []
+    found, said = checked(tmp_path, {"Ana.npy": np.array(frames)})
+    assert (found, "give --interval" in said) == ([], True)
     (series,), _ = checked(tmp_path, {}, options=ImageOptions(interval=2))
     assert series.seconds[-1] == 22
     start, film = datetime.datetime(2020, 1, 1), Scan(stamp="", frames=5, duration=70)
@@ -106,6 +135,7 @@ def test_a_table_gives_the_times(frames, tmp_path):
         (lambda own: {n: own[n] for n in own if n not in (0, 1, 5)}, "lacks 3 frames"),
         (lambda own: own | {6: own[5]}, "it is a copy of"),
         (lambda own: own | {0: own[11], 11: own[0]}, "out of order"),
+        (lambda own: {11 - n: own[n] for n in own}, "in reverse order"),
         (
             lambda own: own | {4: posed(own[4], pose(own[4].shape, np.array([12, 0]), 0))},
             "she moves by",

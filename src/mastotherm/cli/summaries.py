@@ -51,6 +51,7 @@ def imported(result: Imported) -> Iterator[str]:
         ),
         "Cameras": _tally(images["camera"].drop_nulls()),
         "Views": _tally(images["view"]),
+        "Protocols": _tally(images["protocol"].drop_nulls()) * ("dynamic" in images["protocol"]),
         "Visits": f"{images.n_unique(['patient', 'visit']):,}"
         + (f", from {dates[0]} to {dates[-1]}" if dates else ""),
         "Sick sides": _tally(result.sick_sides),

@@ -16,6 +16,7 @@ SIGNATURE_SHAPE, BREAST_SIGNATURE_SHAPE = (48, 64), (32, 48)
 #: A file, and the options with which it is read.
 Source = tuple[Path, ImageOptions]
 BY_FILE, BY_FOLDER, BY_ROW = "each file's name", "folders", "the table's rows"
+BY_SCHEME = "DMR-IR or Cali names"
 HEALTHY, SICK = 0, 1
 FEWEST_FRAMES = 5  # of a sequence
 _SHORTEST_SEQUENCE = 30  # seconds

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from mastotherm.core.exams import FEWEST_FRAMES, Image
+from mastotherm.core.exams import BY_SCHEME, FEWEST_FRAMES, Image
 from mastotherm.core.types import circles_of
 
 USUAL_INTERVAL = 15.0  # seconds; DMR-IR has 20 frames in five minutes
@@ -19,7 +19,7 @@ class Series:
     frames: Sequence[Image]
     #: Of each frame, from the start.
     seconds: Sequence[float]
-    #: Whether nothing gave the times, so that they rest on the usual interval.
+    #: Whether neither times nor DMR-IR's names are given, so that the usual interval is a guess.
     assumed: bool = False
 
     @property
@@ -58,12 +58,18 @@ def _timed(images: Sequence[Image]) -> Series:
     elif not interval and len(set(clocks)) == len(images):
         seconds = [each - min(clocks) for each in clocks]
     else:
-        numbers = [n if image.number is None else image.number for n, image in enumerate(images)]
-        # A camera's counter may start anywhere, but a sequence that starts at 3 has lost frames.
-        start = min(numbers) if min(numbers) == 1 or min(numbers) > len(numbers) else 0
-        seconds, assumed = (
-            [(n - start) * (interval or USUAL_INTERVAL) for n in numbers],
-            not interval,
-        )
+        seconds = [n * (interval or USUAL_INTERVAL) for n in _places(images)]
+        assumed = not interval and images[0].identity.source != BY_SCHEME
     order = sorted(range(len(images)), key=seconds.__getitem__)
     return Series([images[n] for n in order], [seconds[n] for n in order], assumed)
+
+
+def _places(images: Sequence[Image]) -> list[int]:
+    """How many intervals after the start each frame was taken."""
+    numbers = [n if image.number is None else image.number for n, image in enumerate(images)]
+    first = min(numbers)
+    # A camera's counter may start anywhere, and count a photo beside each frame.
+    if first > len(numbers) and images[0].identity.source != BY_SCHEME:
+        step = math.gcd(*(n - first for n in numbers)) or 1
+        return [(n - first) // step for n in numbers]
+    return [n - (first == 1) for n in numbers]  # one that starts at 3 has lost frames

@@ -17,7 +17,7 @@ from mastotherm.core.sequences import Series, series_in
 from mastotherm.core.types import View
 from mastotherm.quality.checks import CHECKS, Finding, Kind, QualityWarning, check_pose
 from mastotherm.quality.duplicates import group_by_body, similar_pairs
-from mastotherm.quality.sequences import check_series
+from mastotherm.quality.sequences import check_loose_frames, check_series
 
 FINAL = (Kind.UNREADABLE, Kind.MISSING, Kind.NO_TORSO, Kind.NO_DIAGNOSIS, Kind.CONFLICT)
 
@@ -83,7 +83,10 @@ def check_exams(exams: Sequence[Exam], *, poses: bool = True) -> Checked:
         _check_copies(checked, own)
     for exam in checked.exams:
         _check_one_visit(checked, exam)
-        for series in series_in(image for image in exam.images if image not in checked.refused):
+        usable = [image for image in exam.images if image not in checked.refused]
+        for image, warning in check_loose_frames(usable):
+            checked._add(exam, image, warning)
+        for series in series_in(usable):
             checked.series[series.reference] = series
             for warning in check_series(series):
                 checked._add(exam, series.reference, warning)

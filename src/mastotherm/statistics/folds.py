@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from mastotherm.core.errors import CohortError
 
 FEWEST = 5  # patients of each class
-_IMPORT = "Import more patients, widen any --where, or see `mastotherm check` for exclusions."
+_IMPORT = "Import more patients, widen --where or --protocol, or see what `mastotherm check` says."
 
 
 def patient_folds(labels: NDArray[np.int_], *, folds: int, seed: int) -> NDArray[np.int_]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from mastotherm.core.errors import ReadError, concerning
-from mastotherm.core.exams import BY_FILE, BY_FOLDER, Identity
+from mastotherm.core.exams import BY_FILE, BY_FOLDER, BY_SCHEME, Identity
 from mastotherm.core.options import TableOptions
 from mastotherm.io.cohort import words
 from mastotherm.io.cohort.diagnoses import folder_label
@@ -62,7 +62,7 @@ def read_layout(
     options, compiled = options or TableOptions(), compile_pattern(pattern) if pattern else None
     composed = {name: unicodedata.normalize("NFC", name) for name in names}
     found: dict[str, tuple[Mapping[str, str | None], str]] = {
-        name: (match.groupdict(), "DMR-IR or Cali names")
+        name: (match.groupdict(), BY_SCHEME)
         for name, path in composed.items()
         if not compiled and (match := known_name(path.rpartition("/")[2]))
     }

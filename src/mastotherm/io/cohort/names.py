@@ -17,6 +17,7 @@ from mastotherm.io.tables import number
 DMR_VIEWS = {1: View.FRONTAL, 2: View.RIGHT45, 3: View.RIGHT90, 4: View.LEFT45, 5: View.LEFT90}
 
 _LAST = re.compile(r"(\d{1,9})\D*$")
+_SECONDS = re.compile(r"(?<![^ _-])(\d{1,4}(?:\.\d+)?) ?s(?:ec)?$", re.IGNORECASE)
 _KNOWN_NAMES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -42,9 +43,10 @@ def identity_of(
     view = fields.get("view") or (in_path[-1][0] if in_path else None)
     named = [match[0] for match in PROTOCOL.finditer(str(path))][-1:]
     timing = {"protocol": "".join(named), **{n: v for n, v in fields.items() if v}}
-    counted = FRAME.search(path.stem) or (
-        "dynamic" in timing["protocol"].lower() and _LAST.search(path.stem)
-    )
+    is_dynamic = _protocol_of(timing["protocol"]) is ImagingProtocol.DYNAMIC
+    if is_dynamic and "frame" not in timing and (time := _SECONDS.search(path.stem)):
+        timing.setdefault("seconds", time[1])
+    counted = FRAME.search(path.stem) or (is_dynamic and _LAST.search(path.stem))
     identity = Identity(
         patient=(fields["patient"] or path.stem).strip(),
         visit=visit or date or "1",
@@ -61,10 +63,7 @@ def timed(identity: Identity, fields: Mapping[str, str]) -> Identity:
     """Add the ``protocol``, the ``frame`` and the ``seconds``, where these fields have them."""
     protocol, frame, seconds = (fields.get(name, "") for name in ("protocol", "frame", "seconds"))
     if protocol:
-        match = PROTOCOL.fullmatch({"s": "static", "d": "dynamic"}.get(protocol.lower(), protocol))
-        identity = replace(
-            identity, protocol=ImagingProtocol(match.lastgroup or "") if match else None
-        )
+        identity = replace(identity, protocol=_protocol_of(protocol))
     if counted := _LAST.search(frame.removesuffix(".0")):
         identity = replace(identity, number=int(counted[1]))
     if seconds:
@@ -72,6 +71,11 @@ def timed(identity: Identity, fields: Mapping[str, str]) -> Identity:
             raise ReadError(f"{seconds!r} is not a time in seconds.\nWrite a number, as in 45.")
         identity = replace(identity, seconds=value)
     return identity
+
+
+def _protocol_of(word: str) -> ImagingProtocol | None:
+    match = PROTOCOL.fullmatch({"s": "static", "d": "dynamic"}.get(word.lower(), word))
+    return ImagingProtocol(match.lastgroup or "") if match else None
 
 
 def known_name(file_name: str) -> re.Match[str] | None:
