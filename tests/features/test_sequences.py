@@ -218,6 +218,14 @@ def test_a_model_scores_a_sequence_and_its_report_shows_the_curves(cohort, tmp_p
     assert (row["frames"], len(study.features("dynamic"))) == (1, 32)
 
 
+def test_frames_do_not_outvote_the_static_image_in_a_static_model(cohort):
+    model = Study(cohort[0] / "study").train(protocol="static", **FAST)
+    (exam,) = mastotherm.read_exams(cohort[0] / "images/synthetic-001")
+    both, cooled = (model.predict([e]).exams[0] for e in (exam, exam.of_protocol("dynamic")))
+    assert (len(both.score.frames), len(cooled.score.frames)) == (1, 10)
+    assert "does not measure rewarming" in cooled.warnings[-1]
+
+
 def test_other_methods_still_score_each_frame(cohort):
     study = Study(cohort[0] / "study")
     assert {len(p.frames) for p in study.cohort("logistic:moments").patients} == {11}

@@ -19,7 +19,7 @@ class Series:
     frames: Sequence[Image]
     #: Of each frame, from the start.
     seconds: Sequence[float]
-    #: Whether neither times nor DMR-IR's names are given, so that the usual interval is a guess.
+    #: Whether nothing gave the times, so that they rest on the usual interval.
     assumed: bool = False
 
     @property
@@ -59,7 +59,7 @@ def _timed(images: Sequence[Image]) -> Series:
         seconds = [each - min(clocks) for each in clocks]
     else:
         seconds = [n * (interval or USUAL_INTERVAL) for n in _places(images)]
-        assumed = not interval and images[0].identity.source != BY_SCHEME
+        assumed = not interval
     order = sorted(range(len(images)), key=seconds.__getitem__)
     return Series([images[n] for n in order], [seconds[n] for n in order], assumed)
 

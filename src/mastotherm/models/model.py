@@ -14,6 +14,7 @@ from mastotherm.core.exams import Exam, images_of
 from mastotherm.io.archive import UNSOUND, Arrays, nested, pack, under, unpack
 from mastotherm.io.files import PathLike
 from mastotherm.io.outputs import check_no_slip, write_output
+from mastotherm.models.catalogue import DEFAULT
 from mastotherm.models.distribution import DistributionCheck, TrainingHashes, failed_in
 from mastotherm.models.method import Method
 from mastotherm.models.model_file import check_contents, check_loadable, checksum
@@ -28,6 +29,7 @@ FORMAT_VERSION = 2
 #: Raise this when a change to locating or measuring moves the scores of saved models.
 MEASURING_VERSION = 2
 _OUTDATED = "The model is from an earlier mastotherm, which measured differently. Retrain it."
+_BY_FRAME = "The model does not measure rewarming, so it scores each frame as a single image."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -76,6 +78,7 @@ class Model:
         feature_set = self.method.feature_set
         measured = measure(checked, lambda _: self.locator, feature_set, cache=cache, jobs=jobs)
         measured = without_lone_breasts(measured) if self.method.compares_breasts else measured
+        measured = {exam: self._of_its_protocol(own) for exam, own in measured.items()}
         outcomes = self.score([patient_of(exam, measured[exam]) for exam in measured])
         scored = list(map(self._scored, measured, measured.values(), outcomes))
         synthetic = self.synthetic or any(image.root.synthetic for image in images_of(exams))
@@ -93,6 +96,14 @@ class Model:
             for patient, own in zip(usable, remarks, strict=True)
         ]
 
+    def _of_its_protocol(self, visit: Sequence[Measurement]) -> list[Measurement]:
+        """Decline another protocol's images, if ``--protocol`` chose one that the visit has."""
+        learnt = self.validation["settings"].get("protocol")
+        kinds = [m.image.protocol or learnt for m in visit if not m.refusal]
+        others = [n for n, kind in enumerate(kinds) if learnt and kind != learnt]
+        why = f"the model learnt only from the {learnt} protocol."
+        return decline(visit, dict.fromkeys(others, why) if len(others) < len(kinds) else {})
+
     def _scored(self, exam: Exam, measured: Sequence[Measurement], outcome: Outcome) -> ScoredExam:
         usable = (each for each in measured if not each.refusal)
         unusual = {each: outcome.unusual.get(position) for position, each in enumerate(usable)}
@@ -106,6 +117,7 @@ class Model:
             list(compress(exam.images, own.recognise([i.scan for i in exam.images])))
             for own in (self.training_hashes, self.recalibration_hashes)
         )
+        by_frame = any(m.series and not (m.stands_for_series or m.refusal) for m in measured)
         return ScoredExam(
             exam=exam,
             measurements=decline(noticed, outcome.declined),
@@ -113,7 +125,8 @@ class Model:
             method=self.method,
             trained_on=trained_on or recalibrated_on,
             recalibration_only=bool(recalibrated_on and not trained_on),
-            model_warnings=[_OUTDATED] * (self.measuring_version < MEASURING_VERSION),
+            model_warnings=[_OUTDATED] * (self.measuring_version < MEASURING_VERSION)
+            + [_BY_FRAME] * (by_frame and self.method.name == DEFAULT),
         )
 
     def _circle_warning(self, each: Measurement) -> str | None:

@@ -8,7 +8,7 @@ from statistics import median
 import numpy as np
 
 from mastotherm.core.errors import count
-from mastotherm.core.exams import BREAST_SIGNATURE_SHAPE, FEWEST_FRAMES, Image
+from mastotherm.core.exams import BREAST_SIGNATURE_SHAPE, BY_SCHEME, FEWEST_FRAMES, Image
 from mastotherm.core.sequences import USUAL_INTERVAL, Series
 from mastotherm.core.types import View
 from mastotherm.quality.checks import Kind, QualityWarning
@@ -59,7 +59,7 @@ def _stranger(frames: Sequence[Image]) -> Image | None:
 
 def _faults(series: Series) -> Iterator[str]:
     frames, times = series.frames, series.seconds
-    if series.assumed:
+    if series.assumed and frames[0].identity.source != BY_SCHEME:
         yield f"the frames have no times, so {USUAL_INTERVAL:g} s each is assumed. Give --interval."
     step = median([b - a for a, b in pairwise(times) if b > a] or [1])
     is_numbered = all(image.number is not None for image in frames)
