@@ -224,6 +224,9 @@ def test_frames_do_not_outvote_the_static_image_in_a_static_model(cohort):
     both, cooled = (model.predict([e]).exams[0] for e in (exam, exam.of_protocol("dynamic")))
     assert (len(both.score.frames), len(cooled.score.frames)) == (1, 10)
     assert "does not measure rewarming" in cooled.warnings[-1]
+    # So it is too if the cohort simply had no sequences, and no protocol was chosen.
+    unchosen = replace(model, validation={**model.validation, "settings": {}})
+    assert unchosen.predict([exam]).exams[0].score.probability == both.score.probability
 
 
 def test_other_methods_still_score_each_frame(cohort):

@@ -111,11 +111,12 @@ class Model(Summarised):
         ]
 
     def _of_its_protocol(self, visit: Sequence[Measurement]) -> list[Measurement]:
-        """Decline another protocol's images, if ``--protocol`` chose one that the visit has."""
-        learnt = self.validation["settings"].get("protocol")
+        """Decline another protocol's images, if the visit has the one that the model is for."""
+        is_static = self.method.name == DEFAULT and not self.method.feature_set.uses_sequences
+        learnt = self.validation["settings"].get("protocol") or ("static" if is_static else None)
         kinds = [m.image.protocol or learnt for m in visit if not m.refusal]
         others = [n for n, kind in enumerate(kinds) if learnt and kind != learnt]
-        why = f"the model learnt only from the {learnt} protocol."
+        why = f"the model is for the {learnt} protocol."
         return decline(visit, dict.fromkeys(others, why) if len(others) < len(kinds) else {})
 
     def _scored(self, exam: Exam, measured: Sequence[Measurement], outcome: Outcome) -> ScoredExam:
