@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from mastotherm import MastothermError, Method, Side, make_method
+from mastotherm import MastothermError, Method, Side, make_method, predict
 from mastotherm.core import parallel
 from mastotherm.models.patients import Frame, Patient
 from mastotherm.regions.patches import Patch
@@ -138,3 +138,17 @@ def test_workers_do_not_keep_an_old_version_of_a_module(study, tmp_path, monkeyp
         (tmp_path / "mine.py").write_text(f"def f(pixels, mask): return {{'a': {value}}}", "utf-8")
         module = importlib.reload(importlib.import_module("mine"))
         assert set(study.features(module.f)["left_custom_a"].drop_nulls()) == {value}
+
+
+@pytest.mark.slow
+def test_no_report_says_to_save_a_model_that_cannot_be_saved(study, tmp_path):
+    method = Method(classifier=GaussianNB(), feature_set=warmth)
+    study.evaluate(method, folds=2, repeats=1)
+    assert "their script must be shared" in (study.folder / "results/tripod.html").read_text("utf8")
+    model = study.train(method, folds=2, repeats=1)
+    predict(model, min((study.folder / "cohort/images").iterdir()), out=tmp_path / "out", jobs=1)
+    assert "No command line repeats" in (tmp_path / "out/report.html").read_text("utf8")
+    with pytest.raises(TypeError, match=r"call mastotherm\.predict"):
+        model.predict("images")
+    with pytest.raises(TypeError, match="must be a name or a Method"):
+        study.evaluate(GaussianNB())

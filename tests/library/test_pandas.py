@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import pandas as pd
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
 import mastotherm
-from mastotherm.io.tables import as_frame
-from tests.conftest import QUICK, import_cohort
+from mastotherm.evaluation import splits
+from mastotherm.io.tables import as_frame, as_source
+from tests.conftest import QUICK, SMALL, import_cohort
 
 
 def test_pandas_types_and_gaps_survive():
@@ -54,3 +57,21 @@ def test_folds_and_scores(study, tmp_path):
     assert mastotherm.audit(scores).metrics["auc"].value == result.metrics["auc"].value
     mastotherm.write_table(scores, tmp_path / "scores.csv")
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "scores.csv"), scores)
+
+
+def test_ids_that_pandas_read_as_numbers_find_their_patients(tmp_path):
+    cohort = replace(SMALL, patients=12, frontal_frames=1, side_views=False)
+    mastotherm.write_cohort(cohort, tmp_path, marked=0)
+    labels = pd.read_csv(tmp_path / "diagnoses.csv")
+    for number, patient in enumerate(labels["patient"], start=1):
+        (tmp_path / "images" / patient).rename(tmp_path / "images" / f"{number:03}")
+    labels["patient"] = range(1, 13)
+    study = mastotherm.Study(tmp_path / "study", jobs=1)
+    study.import_images(tmp_path / "images", labels=labels, pattern="{patient}/**")
+    scores = labels[["patient", "diagnosis"]].assign(probability=labels["patient"] / 20)
+    audited = mastotherm.audit(scores.assign(weight=60 + scores["patient"]), study=study, jobs=1)
+    patients = audited.cohort.patients
+    assert [patient.id for patient in patients] == [f"{n:03}" for n in range(1, 13)]
+    assert [patient.covariates["weight"] for patient in patients] == list(range(61, 73))
+    folds = as_source(scores.assign(fold=[1, 2, 3] * 4), "folds")
+    assert splits._read(folds, patients).tolist() == [[1, 2, 3] * 4]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mastotherm.core.errors import CohortError, ReadError, concerning, count, name_some
+from mastotherm.io.cohort.lookup import match_patients
 from mastotherm.io.tables import Source, TableLike, as_source, number, read_table
 from mastotherm.models.patients import Patient, labels_of, variable_named, variables_of
 from mastotherm.statistics.folds import FEWEST, check_classes, patient_folds
@@ -161,12 +162,13 @@ def _read(path: Source, patients: Sequence[Patient]) -> Folds:
         table = read_table(path, {"patient", "fold"}.issubset, "It needs patient and fold.")
         patient, fold, repeat = (table.column(name) for name in ("patient", "fold", "repeat"))
         repeats: dict[str, dict[str, int]] = {}
-        names = {each.id for each in patients}
+        names = match_patients({row[patient] for row in table.rows}, {p.id for p in patients})
         for row in (row for row in table.rows if row[patient] in names):
             value = number(row[fold])
             if value is None or not (value.is_integer() and 0 <= value < 10**6):
                 raise ReadError(f"line {row.line}: {row[fold]!r} is not the number of a fold.")
-            if repeats.setdefault(row[repeat], {}).setdefault(row[patient], int(value)) != value:
+            folds = repeats.setdefault(row[repeat], {})
+            if folds.setdefault(names[row[patient]], int(value)) != value:
                 raise ReadError(f"line {row.line} puts {row[patient]} in a second fold.")
         dealt = np.array([_in_order(folds, patients) for folds in repeats.values() or [{}]])
     # 0 and 1 alone are one split into training and test. Otherwise, other tools count from 0.

@@ -1,12 +1,12 @@
 """Any program's scores: a table of patient, label, probability and covariates."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from statistics import fmean, mode
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from mastotherm.core.types import Doubles, Side
 from mastotherm.io.cohort.covariates import DATE, Column, Value, is_unknown, roles_of, typed
 from mastotherm.io.cohort.dates import parse_dates
 from mastotherm.io.cohort.diagnoses import check_words, label_of
-from mastotherm.io.cohort.lookup import loose_id
+from mastotherm.io.cohort.lookup import loose_id, match_patients
 from mastotherm.io.cohort.names import natural_order
 from mastotherm.io.score_columns import EXPECTED, ScoreColumns, is_header, score_columns
 from mastotherm.io.tables import (
@@ -60,6 +60,22 @@ class ScoreTable:
     rows: int
     #: Why each further patient has no score.
     left_out: dict[str, str]
+
+    def spelt_as(self, known: Collection[str]) -> Self:
+        """Return it with the IDs as a study writes them, such as ``007`` for ``7``."""
+        written = [*self.patients, *self.left_out]
+        matches = match_patients(written, known)
+        uses = Counter(matches.values())  # two IDs of the table stay two patients
+        own = {p: matches[p] if p in matches and uses[matches[p]] == 1 else p for p in written}
+        return replace(
+            self,
+            patients=[own[patient] for patient in self.patients],
+            covariates={
+                name: {own[patient]: value for patient, value in column.items()}
+                for name, column in self.covariates.items()
+            },
+            left_out={own[patient]: reason for patient, reason in self.left_out.items()},
+        )
 
 
 def read_scores(source: TableLike, options: TableOptions, others: Iterable[str] = ()) -> ScoreTable:

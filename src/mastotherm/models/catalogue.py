@@ -91,4 +91,9 @@ def for_cohort(method: Method, exams: Sequence[Exam]) -> Method:
 
 def as_method(method: str | Method) -> Method:
     """Return the method itself, or make it from its name."""
+    if not isinstance(method, str | Method):
+        raise TypeError(
+            f"a method must be a name or a Method, not {method!r:.80}.\n"
+            "Give your own classifier as in Method(classifier=yours, feature_set='stable')."
+        )
     return make_method(method) if isinstance(method, str) else method

@@ -9,6 +9,7 @@ from typing import Any, Generic, Self, TypeVar, cast
 import numpy as np
 
 from mastotherm.core.display import Facts, Summarised
+from mastotherm.core.fingerprints import is_cacheable
 from mastotherm.core.types import Doubles, Floats, Side
 from mastotherm.features import FeatureSet
 from mastotherm.features.catalogue import Features, as_feature_set, feature_set_from, settings_of
@@ -134,6 +135,12 @@ class Method(Summarised):
         """Whether its score rests on the difference between left and right."""
         own = self.classifier
         return self.symmetric or own.takes_sides or own.takes_pixels or own.learns_sides
+
+    @property
+    def foreign_steps(self) -> list[Classifier | FeatureSet]:
+        """The parts that are a user's own code, which no model file can hold."""
+        steps: list[Classifier | FeatureSet] = [self.classifier, *self.feature_set.parts]
+        return [step for step in steps if not is_cacheable(step)]
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -85,6 +85,11 @@ class Model(Summarised):
         Returns:
             A score or a reason for each exam, except those of excluded patients.
         """
+        if isinstance(exams, str | Path | Exam):
+            raise TypeError(
+                "Model.predict takes a list of exams, as read_exams gives it.\n"
+                "To score a folder or a file, call mastotherm.predict(model, path)."
+            )
         cache = {} if cache is None else cache
         checked = check_exams(exams, poses=not self.locator.foreign)
         feature_set = self.method.feature_set

@@ -2,18 +2,15 @@
 
 import json
 from collections.abc import Mapping
-from itertools import filterfalse
 from typing import Any, NotRequired, TypedDict
 
 import msgspec
 
 from mastotherm.core.errors import StorageError
-from mastotherm.core.fingerprints import fingerprint, is_cacheable
-from mastotherm.features.base import FeatureSet
+from mastotherm.core.fingerprints import fingerprint
 from mastotherm.features.catalogue import SETS
 from mastotherm.io.archive import Arrays
 from mastotherm.models.classifiers import CLASSIFIERS
-from mastotherm.models.classifiers.base import Classifier
 from mastotherm.models.method import Method
 from mastotherm.statistics.intervals import Estimate
 from mastotherm.statistics.matching import CovariateTest, Verdict
@@ -86,8 +83,7 @@ def checksum(facts: Mapping[str, Any], arrays: Arrays) -> str:
 
 def check_loadable(method: Method) -> None:
     """Refuse to save a user's own code. Its name would load as nothing, or as its parent."""
-    steps: list[Classifier | FeatureSet] = [method.classifier, *method.feature_set.parts]
-    for step in filterfalse(is_cacheable, steps):
+    for step in method.foreign_steps:
         name = step.title if step.runs_foreign_code else type(step).__name__
         raise StorageError(
             f"{name} is not a part of mastotherm, and a model file holds no code, so that it is "

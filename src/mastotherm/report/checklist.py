@@ -146,6 +146,11 @@ def _of_results(evaluation: Evaluation, tables: Tables) -> dict[str, str]:
     )
     facts, left_out = evaluation.summary(), len(tables["left_out"])
     subgroups = "Subgroups are in tables/subgroups.csv." * bool(len(tables["subgroups"]))
+    sharing = (
+        "No model file can hold the authors' own code, so their script must be shared."
+        if evaluation.method.foreign_steps
+        else "`mastotherm train` saves a model as one file."
+    )
     return {
         "10": "{healthy:,} healthy and {sick:,} sick patients were scored.".format(
             **evaluation.classes
@@ -156,7 +161,7 @@ def _of_results(evaluation: Evaluation, tables: Tables) -> dict[str, str]:
         "20a": f"Patients: {flow}.",
         "20b": "See the baseline table, tables/cohort.csv." * bool(len(tables["cohort"])),
         "21": f"Patients: {flow}. Each one's fold is in folds.csv.",
-        "22": "The settings are in metrics.json. `mastotherm train` saves a model as one file.",
+        "22": f"The settings are in metrics.json. {sharing}",
         "23a": f"With 95 % intervals: {figures}. {subgroups or 'There is no table of subgroups.'}",
         "26": f"{facts['audit']['sentence']} {wording.probes(facts)}",
         "27a": "An image that fails a serious check is set aside. A visit that cannot be scored "

@@ -13,11 +13,6 @@ from mastotherm.evaluation.splits import Plan
 from mastotherm.models.catalogue import make_method
 from mastotherm.models.method import Method
 
-_ONLY_IN_PYTHON = (
-    "No command line repeats this run, because the command line cannot express its method or its "
-    "settings. Keep the Python script that made it."
-)
-
 
 @dataclass(frozen=True)
 class Command:
@@ -28,6 +23,11 @@ class Command:
 
 
 UPLOADED = Command(None, "No command line repeats this report: the scoring page made it.")
+ONLY_IN_PYTHON = Command(
+    None,
+    "No command line repeats this run, because the command line cannot express its method or its "
+    "settings. Keep the Python script that made it.",
+)
 UNKNOWN = Command(None, "The command line of this run is not known.")
 
 
@@ -83,7 +83,7 @@ def fitting_command(
         or len(set(names)) < len(names)
         or (not is_one and "sensitivity" in settings)
     ):
-        return Command(None, _ONLY_IN_PYTHON)
+        return ONLY_IN_PYTHON
     if (network := settings.get("network")) and Path(network).expanduser().is_dir():
         settings["network"] = Input(network, "NETWORK")
     folding: dict[str, Any] = {"folds": plan.folds, "repeats": plan.repeats}

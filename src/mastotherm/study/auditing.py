@@ -75,9 +75,9 @@ def audit(
         and Path(out).resolve().name in _A_STUDYS
     ):
         raise StorageError(f"{out} is where a study keeps its own results. Choose another folder.")
-    given = read_scores(
-        scores, table or TableOptions(), Study(folder).patients().columns[3:] if folder else ()
-    )
+    known = Study(folder).patients() if folder else None
+    given = read_scores(scores, table or TableOptions(), () if known is None else known.columns[3:])
+    given = given if known is None else given.spelt_as(known["patient"].to_list())
     labels = dict(zip(given.patients, given.labels.tolist(), strict=True))
     cohort = Cohort(patients=[Patient(id=name, frames=(), label=labels[name]) for name in labels])
     cohort = _from_study(folder, cohort, jobs) if folder else cohort

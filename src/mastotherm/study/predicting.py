@@ -10,7 +10,7 @@ from mastotherm.io.outputs import check_no_slip
 from mastotherm.io.tables import TableLike, starts_with_columns
 from mastotherm.models.model import Model, as_model
 from mastotherm.models.prediction import COLUMNS, Prediction
-from mastotherm.report.commands import Input, reading_command
+from mastotherm.report.commands import ONLY_IN_PYTHON, Input, reading_command
 from mastotherm.study.measuring import opened, report_on
 
 _KIND = "scores"
@@ -48,6 +48,7 @@ def predict(
         "predict", *inputs, out=out, circles=circles, pattern=pattern, options=options
     )
     model, table = as_model(model), out and Path(out, "patients.csv")
+    command = ONLY_IN_PYTHON if model.method.foreign_steps else command
     if table:  # it is also what people call their diagnoses, and what `evaluate` writes
         check_no_slip(Path(table), _KIND, lambda file: starts_with_columns(file, list(COLUMNS)[:5]))
     # A locator that has learnt from drawn circles moves them, which outdates such features.
