@@ -36,7 +36,7 @@ from mastotherm.models.model import Model, as_model
 from mastotherm.pipeline.measuring import warn_of_refusals
 from mastotherm.pipeline.table import FeatureTable
 from mastotherm.quality.checks import Finding
-from mastotherm.report.commands import Command, fitting_command, validating_command
+from mastotherm.report.commands import ONLY_IN_PYTHON, Command, fitting_command, validating_command
 from mastotherm.report.pages import METRICS, as_json, comparison_files, evaluation_files
 from mastotherm.report.pictures import study_gallery
 from mastotherm.statistics.metrics import check_prevalence
@@ -368,6 +368,7 @@ class Study:
             anonymous=anonymous,
         )
         model = as_model(model)
+        command = ONLY_IN_PYTHON if model.method.foreign_steps else command
         check_prevalence(prevalence)
         with self._open() as store:
             prediction, dataset = predict_dataset(
