@@ -228,7 +228,10 @@ def test_every_route_gives_the_same_score_or_reason(model_file, tmp_path, seed):
             client = Client(address)
             for path in (images / row["patient"]).iterdir():
                 client.put(f"{row['patient']}/{path.name}", path.read_bytes())
-            client.ask("PUT", "/absent", {"side": absent.get(row["patient"], [None])[-1]})
+            if row["patient"] in absent:
+                number = client.ask("GET")["cards"][0]["number"]
+                client.ask("PUT", f"/images/{number}/absent", {"side": absent[row["patient"]][1]})
+            client.ask("POST", "/vouch")  # a spoilt picture can look like another woman's
             summary = client.ask("GET")
             assert (summary["probability"], summary["decision"]) == (
                 row["probability"],

@@ -207,10 +207,11 @@ def test_healthy_and_sick_folders_need_no_table(cohort_folder, tmp_path):
             ("Bea", 1),
             ("Cy", None),
         ]
-        assert summary(study.check()) == {
-            ("conflicting_diagnosis", "Cy", True),
-            ("mixed_visit", "sick/Cy/b.txt", False),  # her pictures are of two invented women
-        }
+    # Her pictures are of two invented women.
+    conflict, mixed = ("conflicting_diagnosis", "Cy", True), "mixed_visit"
+    assert summary(together.check()) == {conflict, (mixed, "sick/Cy/b.txt", False)}
+    changed = "changed_diagnosis", "Cy", False
+    assert summary(apart.check()) == {conflict, changed, (mixed, "Cy/b.txt", False)}
 
 
 def test_each_frame_of_a_sequence_is_an_image(study, tmp_path):

@@ -88,8 +88,8 @@ def fit_curves(seconds: ArrayLike, values: Floats) -> tuple[Doubles, Doubles]:
 
     >>> seconds = np.arange(20) * 15.0
     >>> curve = 30 + 2 * (1 - np.exp(-seconds / 90))
-    >>> np.round(fit_curves(seconds, curve[:, None])).ravel().tolist()
-    [2.0, 90.0]
+    >>> np.allclose(fit_curves(seconds, curve[:, None]), [[2], [90]], rtol=0.01)
+    True
     """
     times, centred = np.asarray(seconds, float)[:, None], values - values.mean(axis=0, dtype=float)
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from mastotherm.core.types import Doubles
 from mastotherm.statistics.intervals import Estimate, newcombe
+from mastotherm.statistics.metrics import auc
 from mastotherm.statistics.variables import Variable
 
 CALIPER = 0.2  # standard deviations
@@ -64,6 +65,15 @@ class Pairs:
         for own, _, starts, ends in self._windows:
             partners[own] = ends - starts
         return partners
+
+    @cached_property
+    def leftover(self) -> float:
+        """The AUC on these pairs of a model that reads nothing but what they are matched on."""
+        if self.caliper is None:
+            return 0.5
+        known = ~np.isnan(self.places)
+        rises = auc(self.labels[known], self.places[known]).value > 0.5
+        return max(0.5, self.auc(self.places if rises else -self.places).value)
 
     @property
     def count(self) -> int:

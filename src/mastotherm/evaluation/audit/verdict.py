@@ -31,7 +31,7 @@ def judge(pairs: Pairs, probabilities: Doubles, headline: Estimate, *, reused: f
     (healthy, sick), area, verdict = pairs.patients, None, Verdict.CANNOT_TELL
     if min(healthy, sick) >= FEWEST_MATCHED:
         area = average(pairs.auc(scores, reused=reused) for scores in probabilities)
-        if area.low > 0.5:
+        if area.low > pairs.leftover:
             verdict = Verdict.SURVIVES
         elif area.high < max(headline.value, USEFUL):
             verdict = Verdict.EXPLAINED
