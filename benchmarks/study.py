@@ -60,7 +60,7 @@ def main(folder: Path) -> None:
 def other_commands(cohort: Path, study: Path, scratch: Path) -> None:
     images = cohort / "images"
     cost("predict", scratch / "model", study, "--out", scratch / "all", label="predict, the study")
-    cost("compare", study, "--repeats", 1, "--method", "default", label="compare, cached")
+    cost("compare", study, "--repeats", 1, "--method", "default", label="compare with paper")
     cost("import", images, "--study", study, label="import again")
     cost("check", study)
     cost("features", study, "--out", scratch / "f.parquet", label="features, cached")
