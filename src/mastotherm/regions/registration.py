@@ -12,7 +12,7 @@ _RADIUS = 48  # about so many pixels has a breast's radius while it is aligned
 _MARGIN = 1.9  # radii around the breasts
 _COARSE, _FINE = 2.0, 0.5  # pixels; the widths of the detail in each fit
 _EDGE = np.ones((7, 7), np.uint8)
-_STOP = (cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 25, 1e-2)  # a finer one gains nothing
+_STOP = (cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 25, 1e-4)  # 1e-2 costs correct sides
 _POOREST, _POOREST_IN_SKIN = 0.5, 0.15  # correlations; the finest detail is mostly noise
 
 
