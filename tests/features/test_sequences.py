@@ -225,7 +225,8 @@ def test_frames_do_not_outvote_the_static_image_in_a_static_model(cohort):
     assert (len(both.score.frames), len(cooled.score.frames)) == (1, 10)
     assert "does not measure rewarming" in cooled.warnings[-1]
     # So it is too if the cohort simply had no sequences, and no protocol was chosen.
-    unchosen = replace(model, validation={**model.validation, "settings": {}})
+    settings = {**model.validation["settings"], "protocol": None}
+    unchosen = replace(model, validation={**model.validation, "settings": settings})
     assert unchosen.predict([exam]).exams[0].score.probability == both.score.probability
 
 
