@@ -4,6 +4,7 @@ import logging
 import sys
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -46,6 +47,17 @@ def warmed(image, side, whole=0, peak=0, width=0.2, clock=12, reach=0.4):
     )
 
 
+def symmetric(image, rng):
+    """Her left half and its mirror image, with new noise, so that a planted spot is all excess."""
+    values, left = image.thermogram.values, image.circles[Side.LEFT]
+    middle = round(np.mean([each.x for each in image.circles.values()]))
+    columns = np.arange(values.shape[1])
+    both = values[:, np.where(columns < middle, 2 * middle - columns, columns).clip(0, columns[-1])]
+    noisy = (both + rng.normal(0, 0.04, both.shape)).astype(np.float32)
+    circles = {Side.LEFT: left, Side.RIGHT: replace(left, x=2 * middle - left.x)}
+    return replace(image, thermogram=replace(image.thermogram, values=noisy), circles=circles)
+
+
 def errors_on_torsos(patients, shape=(240, 320)):
     """A row for each healthy synthetic woman, with warmth planted in her located circles."""
     rows = []
@@ -62,7 +74,9 @@ def errors_on_torsos(patients, shape=(240, 320)):
         own = measured([each.thermogram for each in frames])
         truth = measured([frames[0].thermogram], frames[0].circles)
         even = measured([warmed(each, side, whole=whole) for each in frames])
-        planted = [warmed(each, side, peak=peak, width=width, clock=clock) for each in frames]
+        plant = partial(warmed, side=side, peak=peak, width=width, clock=clock)
+        planted = list(map(plant, frames))
+        alone = measured([plant(symmetric(each, rng)) for each in frames]).differences["spot"]
         spot, true_spot = measured(planted), measured(planted[:1], frames[0].circles)
         rows.append(
             {
@@ -72,6 +86,7 @@ def errors_on_torsos(patients, shape=(240, 320)):
                 - sign * whole,
                 "side": spot.spot.side is side,
                 "peak": spot.differences["spot"].value - peak,
+                "peak alone": alone.value - peak,
                 "size": spot.spot.size / (1.177 * width) - 1,
                 "clock": (spot.spot.clock - clock + 6) % 12 - 6,
                 **{
@@ -80,6 +95,8 @@ def errors_on_torsos(patients, shape=(240, 320)):
                     if site != "spot"
                 },
                 "covers spot": covers(spot, true_spot, "spot"),
+                "covers planted peak": abs(alone.value - peak) <= alone.uncertainty,
+                "uncertainty of the peak": alone.uncertainty,
             }
         )
     return pl.DataFrame(rows)

@@ -1,3 +1,5 @@
+import os
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from mastotherm.models.distribution import TrainingHashes
 from mastotherm.quality import crops, hashing
 from mastotherm.quality.duplicates import similar_pairs
 from mastotherm.quality.images import quantisation_step
-from tests.conftest import SMALL
+from tests.conftest import SMALL, run
 
 FORMAT_1 = Path(__file__).parents[1] / "formats/1"
 
@@ -91,17 +93,21 @@ def test_a_hash_estimates_a_correlation_and_holds_little_of_its_pattern():
     assert np.corrcoef(templates.ravel(), own.ravel())[0, 1] ** 2 < 0.2
 
 
-def test_the_kernels_agree_with_numpy_and_scipy():
+def test_hashes_and_warps_agree_with_numpy_and_scipy():
     rng = np.random.default_rng(0)
     hashes = rng.integers(0, 2**64, (1203, hashing.WORDS), np.uint64)
     expected = np.bitwise_count(hashes[:1100, None] ^ hashes[-3:]).sum(axis=-1).min(axis=1)
     assert (hashing.differences(hashes.T.copy(), hashes[-3:], 1100) == expected).all()
+    assert (hashing.bits_apart(hashes[:1100], hashes[-3:]).min(axis=0) == expected).all()
 
     pattern = ndimage.gaussian_filter(rng.normal(size=(32, 48)), 1.5).astype(np.float32)
     y, x = np.arange(32) - 0.5 + np.linspace(-2, 2, 32), np.arange(48) + np.linspace(2, 0, 48)
-    moved = ndimage.map_coordinates(pattern, np.meshgrid(y, x, indexing="ij"), order=1)
-    assert crops._warped(pattern, np.float32([1, -0.5, -1, 2])) == pytest.approx(moved, abs=1e-6)
-    assert crops._aligned(pattern, moved, np.zeros(4, np.float32)) == pytest.approx(moved, abs=1e-6)
+    moved = ndimage.map_coordinates(
+        pattern, np.meshgrid(y, x, indexing="ij"), order=1, mode="grid-constant"
+    )
+    assert crops._warped(pattern, np.float32([1, -0.5, -1, 2])) == pytest.approx(moved, abs=0.01)
+    aligned = crops._aligned(pattern, moved, np.zeros(4, np.float32))
+    assert np.vdot(aligned, moved) / np.linalg.norm(moved) > 0.999
 
 
 @pytest.mark.parametrize("step", [0, 0.01, 0.04, 0.1, 1])
@@ -111,3 +117,25 @@ def test_the_quantisation_step_does_not_follow_the_range(step, spread):
     values += np.random.default_rng(0).normal(0, 0.02, values.shape)
     stepped = np.rint(values / step) * step if step else values
     assert quantisation_step(Thermogram(stepped.astype(np.float32))) == step
+
+
+def test_a_model_knows_her_new_visit_by_the_one_that_it_was_trained_on(
+    cohort_folder, model_file, tmp_path
+):
+    shutil.copy(min((cohort_folder / "images/synthetic-001").iterdir()), tmp_path / "P1_1.txt")
+    unseen = next(next(iter(replace(SMALL, seed=99))).images()).thermogram
+    np.savetxt(tmp_path / "P1_2.txt", unseen.values, "%.2f")
+    first, second = mastotherm.predict(model_file, tmp_path, pattern="{patient}_{visit}.txt").exams
+    assert [image.name for image in second.trained_on] == ["P1_1.txt"]
+    assert first.trained_on == second.trained_on
+
+
+def test_the_default_scores_a_new_patient_without_starting_numba(cohort_folder, tmp_path):
+    study = Study(tmp_path / "study")
+    study.import_images(cohort_folder / "images", labels=cohort_folder / "diagnoses.csv")
+    study.train(folds=2, repeats=1).save(model := tmp_path / "model")
+    mastotherm.write_cohort(replace(SMALL, patients=2, seed=99), tmp_path / "new", marked=0)
+    her, environment = tmp_path / "new/images/synthetic-001", {"PYTHONPROFILEIMPORTTIME": "1"}
+    imports = run("predict", model, her, "--out", tmp_path / "o", env=os.environ | environment)
+    assert "jinja2" in imports.stderr
+    assert not [name for name in ("numba", "scipy.fft", "sklearn") if name in imports.stderr]

@@ -62,6 +62,7 @@ def test_on_torsos_the_errors_are_small_and_the_intervals_cover():
     errors = errors_on_torsos(20, shape=(120, 160))
     assert errors["left"].abs().max() < 0.3
     assert errors["warming"].abs().max() < 0.2
+    assert abs(errors["peak alone"].mean()) < 0.1
     assert min(errors.select("side", "^covers.*$").mean().row(0)) >= 0.9
 
 

@@ -1,5 +1,7 @@
 """The command line: thin calls into the Python API."""
 
+import atexit
+import gc
 import io
 import logging
 import signal
@@ -21,6 +23,9 @@ def main() -> None:
     """Exit with 0 when done, 1 on bad data, 2 on bad usage and 130 on Ctrl-C."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not fail on a narrow code page
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Imports make 200,000 lasting objects, and to search them again and again takes 0.2 s.
+    gc.set_threshold(gc.get_threshold()[0], 100, 100)
+    atexit.register(gc.freeze)
     log = logging.getLogger("mastotherm")
     log.handlers, log.level = [_Notices()], logging.INFO
     interrupts = []

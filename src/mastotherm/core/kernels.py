@@ -2,10 +2,10 @@
 
 import logging
 from collections.abc import Callable
+from functools import cache, cached_property
+from operator import attrgetter
+from types import ModuleType
 from typing import Any, TypeVar, cast
-
-import numba
-from numba.core import event
 
 from mastotherm.core.fingerprints import code_key, fingerprint
 
@@ -17,33 +17,54 @@ _OPTIONS = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
 
 def kernel(function: Function) -> Function:
     """Compile a function on its first call, and keep the result on disk for later processes."""
-    # Numba's cache watches only the kernel's own file, and not its imports or the bounds checking.
-    # It files a kernel under its qualified name, so those go into that name.
-    key = fingerprint(code_key(function.__module__.split(".")[1]), numba.config.BOUNDSCHECK)
-    function.__qualname__ += f"_{key[:12]}"
-    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    return cast(Function, _Kernel(function, cache=True, nogil=True))
 
 
 def inlined(function: Function) -> Function:
     """Compile a helper into the kernels that call it, so that it is vectorised with them."""
-    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, _Kernel(function, forceinline=True))
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the pause, once, when a kernel is not in the cache."""
+class _Kernel:
+    """Starts Numba only when it is called. That takes a third of the time of scoring a patient."""
 
-    given = False
+    def __init__(self, function: Callable[..., Any], **options: bool) -> None:
+        self._function, self._options = function, options
+        self.__doc__ = function.__doc__
 
-    def on_start(self, compilation: Any) -> None:
-        module = compilation.data["dispatcher"].py_func.__module__ or ""
-        if module.startswith("mastotherm") and not self.given:
-            self.given = True
-            logging.getLogger(__name__).info(
-                "Compiling kernels for this machine. It takes a few seconds, and happens once."
-            )
+    @cached_property
+    def _dispatcher(self) -> Any:
+        # Numba's cache watches only the kernel's own file, not its imports or the bounds checking.
+        # It files a kernel under its qualified name, so those go into that name.
+        numba, layer = _numba(), self._function.__module__.split(".")[1]
+        key = fingerprint(code_key(layer), numba.config.BOUNDSCHECK)
+        self._function.__qualname__ += f"_{key[:12]}"
+        return numba.njit(**self._options, **_OPTIONS)(self._function)
 
-    def on_end(self, compilation: Any) -> None:
-        pass
+    __call__ = property(attrgetter("_dispatcher"))  # no Python frame is added to a call
+    _numba_type_ = property(attrgetter("_dispatcher._numba_type_"))  # for other kernels to call it
 
 
-event.register("numba:compile", _CompileNotice())
+@cache
+def _numba() -> ModuleType:
+    import numba
+    from numba.core import event
+
+    class CompileNotice(event.Listener):  # type: ignore[misc]
+        """Explains the pause, once, when a kernel is not in the cache."""
+
+        given = False
+
+        def on_start(self, compilation: Any) -> None:
+            module = compilation.data["dispatcher"].py_func.__module__ or ""
+            if module.startswith("mastotherm") and not self.given:
+                self.given = True
+                logging.getLogger(__name__).info(
+                    "Compiling kernels for this machine. It takes a few seconds, and happens once."
+                )
+
+        def on_end(self, compilation: Any) -> None:
+            pass
+
+    event.register("numba:compile", CompileNotice())
+    return cast(ModuleType, numba)

@@ -15,6 +15,7 @@ from mastotherm.regions.patches import Patch, Patches
 RADIUS = 50  # pixels
 SIZE = 2 * RADIUS
 CIRCLE_AREA = math.pi * RADIUS**2
+SMOOTHING = 0.06  # radii
 
 #: Where each pixel is, in radii from the centre.
 DOWN, OUTWARDS = (np.indices((SIZE, SIZE), np.float32) - (RADIUS - 0.5)) / RADIUS
@@ -39,7 +40,7 @@ class SmallPatch:
     @cached_property
     def smoothed(self) -> Floats:
         """The values, blurred enough to remove vessels but not hot spots."""
-        return blur(self.values, 0.06)
+        return blur(self.values, SMOOTHING)
 
 
 def small_patches(patches: Patches) -> dict[Side, SmallPatch]:

@@ -21,6 +21,7 @@ from mastotherm.quality.hashing import (
     BITS,
     WORDS,
     Hashes,
+    bits_apart,
     estimated_correlation,
     hashes_of,
     patterns_of,
@@ -184,20 +185,19 @@ class TrainingHashes(Summarised):
 
     def recognise(self, scans: Sequence[Scan]) -> list[bool]:
         """Tell for each if it is a training image, also re-saved, cropped or a frame later."""
-        return [self._has_picture(scan) or self._has_breasts(scan) for scan in scans]
+        has_any = len(self.hashes) > 0
+        return [has_any and (self._has_picture(each) or self._has_breasts(each)) for each in scans]
 
     def _has_picture(self, scan: Scan) -> bool:
         both = np.vstack([hashes_of([scan.signature], SIGNATURE_SHAPE, turn) for turn in (1, -1)])
-        different = np.bitwise_count(self.hashes[:, None] ^ both).sum(axis=-1)
-        return bool(both.any() and (different <= _MAX_DIFFERENT).any())
+        return bool(both.any() and (bits_apart(self.hashes, both) <= _MAX_DIFFERENT).any())
 
     def _has_breasts(self, scan: Scan) -> bool:
         own = patterns_of([scan.breast_signature], BREAST_SIGNATURE_SHAPE)
         found = aligned_to_nearest(
             own[0],
             versions_of(own)[0],
-            np.ascontiguousarray(self.breasts.T),
-            np.count_nonzero(self.breasts, axis=1) > 0,
+            self.breasts,
             lambda near: templates_of(self.breasts[near], BREAST_SIGNATURE_SHAPE),
         )
         return any(estimated_correlation(each, self.breasts[n]) > SAME_BREASTS for n, each in found)

@@ -1,5 +1,6 @@
 """A trained model, and the one route from an exam to its score."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
@@ -11,7 +12,7 @@ import numpy as np
 from mastotherm.core.cache import Cache
 from mastotherm.core.display import RESEARCH, Facts, Summarised
 from mastotherm.core.errors import StorageError, concerning
-from mastotherm.core.exams import Exam, images_of
+from mastotherm.core.exams import Exam, Image, images_of
 from mastotherm.io.archive import UNSOUND, Arrays, nested, pack, under, unpack
 from mastotherm.io.files import PathLike
 from mastotherm.io.outputs import check_no_slip, write_output
@@ -99,7 +100,7 @@ class Model(Summarised):
         measured = without_lone_breasts(measured) if self.method.compares_breasts else measured
         measured = {exam: self._of_its_protocol(own) for exam, own in measured.items()}
         outcomes = self.score([patient_of(exam, measured[exam]) for exam in measured])
-        scored = list(map(self._scored, measured, measured.values(), outcomes))
+        scored = self._recognised(list(map(self._scored, measured, measured.values(), outcomes)))
         synthetic = self.synthetic or any(image.root.synthetic for image in images_of(exams))
         return Prediction(
             exams=scored, method=self.method, validation=self.validation, synthetic=synthetic
@@ -133,21 +134,36 @@ class Model(Summarised):
             )
             for m in measured
         ]
-        trained_on, recalibrated_on = (
-            list(compress(exam.images, own.recognise([i.scan for i in exam.images])))
-            for own in (self.training_hashes, self.recalibration_hashes)
-        )
         by_frame = any(m.series and not (m.stands_for_series or m.refusal) for m in measured)
         return ScoredExam(
             exam=exam,
             measurements=decline(noticed, outcome.declined),
             score=outcome.score,
             method=self.method,
-            trained_on=trained_on or recalibrated_on,
-            recalibration_only=bool(recalibrated_on and not trained_on),
             model_warnings=[_OUTDATED] * (self.measuring_version < MEASURING_VERSION)
             + [_BY_FRAME] * (by_frame and self.method.name == DEFAULT),
         )
+
+    def _recognised(self, scored: Sequence[ScoredExam]) -> list[ScoredExam]:
+        """Mark every visit of a patient whom the model knows from any of them."""
+        trained, recalibrated = (
+            defaultdict[str, list[Image]](list),
+            defaultdict[str, list[Image]](list),
+        )
+        for exam in (each.exam for each in scored):
+            scans = [image.scan for image in exam.images]
+            trained[exam.patient] += compress(exam.images, self.training_hashes.recognise(scans))
+            recalibrated[exam.patient] += compress(
+                exam.images, self.recalibration_hashes.recognise(scans)
+            )
+        return [
+            replace(
+                each,
+                trained_on=trained[her := each.exam.patient] or recalibrated[her],
+                recalibration_only=bool(recalibrated[her] and not trained[her]),
+            )
+            for each in scored
+        ]
 
     def _circle_warning(self, each: Measurement) -> str | None:
         usual = self.validation["settings"]["circles"]

@@ -30,7 +30,7 @@ class ScoredExam(Summarised):
     measurements: Sequence[Measurement]
     score: Score | None
     method: Method = field(repr=False)
-    #: Its images that the model was trained on, or else recalibrated on.
+    #: Her images, of any visit, that the model was trained on, or else recalibrated on.
     trained_on: Sequence[Image] = ()
     #: Whether these gave the model only its scale and threshold.
     recalibration_only: bool = False
@@ -78,7 +78,7 @@ class ScoredExam(Summarised):
                 else "training set, so the score repeats a known diagnosis and tests nothing."
             )
             cautions.append(
-                f"{count(len(known), 'image')} of this visit ({name_some(known, most=1)}) "
+                f"{count(len(known), 'image')} of this patient ({name_some(known, most=1)}) "
                 f"{'was' if len(known) == 1 else 'were'} in the {where}"
             )
         if self.lacking:

@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 
 from mastotherm.core.detection import Detection
 from mastotherm.core.exams import BREAST_SIGNATURE_SHAPE
-from mastotherm.core.kernels import kernel
-from mastotherm.core.types import Floats, Mask, Thermogram
-from mastotherm.quality.hashing import WORDS, Hashes, differences, hashed
+from mastotherm.core.types import Floats, Thermogram
+from mastotherm.quality.hashing import WORDS, Hashes, bits_apart, hashed
 from mastotherm.regions.skin import skin_threshold
 
 SAME_BREASTS = 0.75  # correlation once aligned; different women reach about 0.55
@@ -27,11 +26,14 @@ _FINE, _COARSE, _AROUND = 0.6, 1.1, 1.2  # the Gaussians' widths, in pixels of t
 _CLIP = 1.5
 _MIN_SKIN = 0.25  # of the pattern; with less, a match may be chance
 _CANDIDATES = 3  # aligned for each picture, so that this work is linear
-_MAX_DIFFERENT = 192  # bits; a correlation of 0.38
+MAX_DIFFERENT = 192  # bits; a correlation of 0.38
 # A warp moves the centre in x and y, and the edges outwards in x and y, in pixels. These undo the
 # detector's usual errors where the frame cuts off the breasts: below, or at either side.
 _ERRORS = np.array([(0, 1.2, 0, -1.3), (1.2, 0, 2.25, 1.5), (-1.2, 0, 2.25, 1.5)], np.float32)
 _STARTS = np.vstack([np.zeros(4, np.float32), _ERRORS, -_ERRORS])  # either one may be the crop
+_OUTWARDS = np.array(np.meshgrid(*(np.linspace(-1, 1, n) for n in (_COLUMNS, _ROWS))), np.float32)
+_STEPS, _SETTLED = 8, 0.1  # an alignment ends after so many steps, or one of so few pixels
+_LINEAR = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
 def breast_signature(thermogram: Thermogram, detection: Detection) -> bytes:
@@ -45,10 +47,9 @@ def breast_signature(thermogram: Thermogram, detection: Detection) -> bytes:
         values, x, y, pixel = np.asarray(cv2.pyrDown(values)), x / 2, y / 2, pixel / 2
     left, top = x - pixel * (_COLUMNS - 1) / 2, y - pixel * (_ROWS - 1) / 2
     window = np.array([[pixel, 0, left], [0, pixel, top]])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     is_skin = (values > skin_threshold(values, thermogram.unit)).view(np.uint8)
     small, skin = (
-        cv2.warpAffine(v, window, (_COLUMNS, _ROWS), flags=flags) for v in (values, is_skin)
+        cv2.warpAffine(v, window, (_COLUMNS, _ROWS), flags=_LINEAR) for v in (values, is_skin)
     )
     skin = cv2.erode(skin, np.ones((3, 3), np.uint8)).astype(np.float32)
     if skin.mean() < _MIN_SKIN:
@@ -75,72 +76,53 @@ def versions_of(patterns: Floats) -> Hashes:
 def aligned_to_nearest(
     pattern: Floats,
     versions: Hashes,
-    words: Hashes,
-    allowed: Mask,
+    hashes: Hashes,
     templates: Callable[[NDArray[np.intp]], Floats],
+    among: NDArray[np.intp] | None = None,
 ) -> Iterator[tuple[int, Floats]]:
-    """Yield the few ``allowed`` pictures that are most like a pattern, and it aligned to each.
+    """Yield the few hashed pictures that are most like a pattern, and it aligned to each.
 
-    ``words`` has the pictures' hashes as columns, and ``templates`` returns some of their patterns.
+    ``templates`` returns the patterns of some pictures. Only those ``among`` are compared.
     """
     if not versions.any():  # a blank one is like no other
         return
-    different = differences(words, versions, len(allowed))
-    near = np.flatnonzero((different <= _MAX_DIFFERENT) & allowed)
-    near = near[np.argsort(different[near], kind="stable")[:_CANDIDATES]]
-    closest = np.bitwise_count(words.T[near, None] ^ versions).sum(axis=-1).argmin(axis=1)
+    among = np.flatnonzero(hashes.any(axis=1)) if among is None else among
+    different = bits_apart(hashes[among], versions)
+    fewest = different.min(axis=0)
+    near = np.flatnonzero(fewest <= MAX_DIFFERENT)
+    near = near[np.argsort(fewest[near], kind="stable")[:_CANDIDATES]]
     both = _both_ways(pattern)
-    for index, template, version in zip(near.tolist(), templates(near), closest, strict=True):
-        own = _aligned(both[version % 2], template, _STARTS[version // 2])
-        yield index, own / np.linalg.norm(own)
+    for index, template in zip(near.tolist(), templates(among[near]), strict=True):
+        version = different[:, index].argmin()
+        yield int(among[index]), _aligned(both[version % 2], template, _STARTS[version // 2])
 
 
 def _both_ways(pattern: Floats) -> tuple[Floats, Floats]:
     return pattern, pattern[:, ::-1].copy()
 
 
-@kernel
-def _aligned(pattern: Floats, template: Floats, start: Floats) -> Floats:
-    """The pattern, warped to correlate best with the template, by ever smaller steps."""
-    warp, best = start.copy(), _correlation(_warped(pattern, start), template)
-    for step in (2.0, 2.0, 1.0, 1.0, 0.5, 0.5, 0.25):
-        for axis in range(len(warp)):
-            for change in (step, -step):
-                warp[axis] += change
-                correlation = _correlation(_warped(pattern, warp), template)
-                if correlation > best:
-                    best = correlation
-                    break
-                warp[axis] -= change
-    return _warped(pattern, warp)
+def _aligned(pattern: Floats, template: Floats, warp: Floats) -> Floats:
+    """The pattern at length 1, warped by Gauss-Newton steps to correlate best with the template."""
+    aligned = _warped(pattern, warp)
+    for _ in range(_STEPS):
+        slopes = [cv2.Sobel(aligned, -1, dx, 1 - dx, ksize=1, scale=0.5) for dx in (1, 0)]
+        basis = np.array([aligned, *slopes, *(slopes * _OUTWARDS)]).reshape(1 + len(warp), -1)
+        _, fit = cv2.solve(basis @ basis.T, basis @ template.reshape(-1, 1))
+        if fit[0, 0] <= 0:  # nothing alike is in reach
+            break
+        warp = warp + (step := fit[1:, 0] / fit[0, 0])
+        aligned = _warped(pattern, warp)
+        if abs(step).max() < _SETTLED:
+            break
+    return np.asarray(cv2.normalize(aligned, aligned))
 
 
-@kernel
-def _correlation(pattern: Floats, template: Floats) -> float:
-    product, power = np.float32(0), np.float32(1e-9)
-    for row in range(_ROWS):
-        for column in range(_COLUMNS):
-            product += pattern[row, column] * template[row, column]
-            power += pattern[row, column] ** 2
-    return float(product / np.sqrt(power))
-
-
-@kernel
 def _warped(pattern: Floats, warp: Floats) -> Floats:
-    """Resample along one axis at a time, so that the inner loops run over whole rows."""
-    across = _resampled(pattern.T.copy(), warp[0], warp[2])
-    return _resampled(across.T.copy(), warp[1], warp[3])
-
-
-@kernel
-def _resampled(rows: Floats, shift: float, stretch: float) -> Floats:
-    moved, last = np.zeros(rows.shape, np.float32), len(rows) - 1
-    for row in range(len(rows)):
-        source = row + shift + stretch * (2 * row / last - 1)
-        if 0 <= source <= last:
-            above = min(int(source), last - 1)
-            share = np.float32(source - above)
-            for column in range(rows.shape[1]):
-                upper = rows[above, column]
-                moved[row, column] = upper + share * (rows[above + 1, column] - upper)
-    return moved
+    x, y, wider, taller = warp.tolist()
+    window = np.array(
+        [
+            [1 + 2 * wider / (_COLUMNS - 1), 0, x - wider],
+            [0, 1 + 2 * taller / (_ROWS - 1), y - taller],
+        ]
+    )
+    return np.asarray(cv2.warpAffine(pattern, window, (_COLUMNS, _ROWS), flags=_LINEAR))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from mastotherm.core.exams import BREAST_SIGNATURE_SHAPE, SIGNATURE_SHAPE, Scan
 from mastotherm.core.types import Floats, Thermogram
-from mastotherm.quality.crops import SAME_BREASTS, aligned_to_nearest, versions_of
+from mastotherm.quality.crops import MAX_DIFFERENT, SAME_BREASTS, aligned_to_nearest, versions_of
 from mastotherm.quality.hashing import differences, hashed, hashes_of, patterns_of
 from mastotherm.regions.skin import skin_threshold
 
@@ -74,6 +74,8 @@ def similar_pairs(scans: Sequence[Scan], owners: Sequence[str]) -> list[tuple[in
     The third value is false if it is only so alike that it may be another picture of one woman.
     """
     owner = np.unique(owners, return_inverse=True)[1]
+    if not owner.any():
+        return []
     best: dict[tuple[int, int], tuple[int, int, bool]] = {}
     found = (
         *_same_pictures([scan.signature for scan in scans], owner),
@@ -85,9 +87,8 @@ def similar_pairs(scans: Sequence[Scan], owners: Sequence[str]) -> list[tuple[in
 
 
 def _is_same_body(pattern: Floats, known: Floats) -> bool:
-    words, (versions,) = np.ascontiguousarray(hashed(known).T), versions_of(pattern[None])
-    allowed = np.ones(len(known), bool)
-    nearest = aligned_to_nearest(pattern, versions, words, allowed, known.__getitem__)
+    (versions,) = versions_of(pattern[None])
+    nearest = aligned_to_nearest(pattern, versions, hashed(known), known.__getitem__)
     return any(np.vdot(aligned, known[index]) > _SAME_BODY for index, aligned in nearest)
 
 
@@ -111,8 +112,9 @@ def _same_breasts(signatures: Sequence[bytes], owner: NDArray[np.intp]) -> Pairs
     words = np.ascontiguousarray(hashes_of(signatures, BREAST_SIGNATURE_SHAPE).T)
     for start in range(0, len(signatures), _BLOCK):
         block = patterns(range(len(signatures))[start : start + _BLOCK])
-        for later, own in enumerate(zip(block, versions_of(block), strict=True), start):
-            others = owner[:later] != owner[later]
-            for earlier, aligned in aligned_to_nearest(*own, words, others, patterns):
+        for later, (own, versions) in enumerate(zip(block, versions_of(block), strict=True), start):
+            near = np.flatnonzero(differences(words, versions, later) <= MAX_DIFFERENT)
+            near = near[owner[near] != owner[later]]
+            for earlier, aligned in aligned_to_nearest(own, versions, words.T, patterns, near):
                 if (match := float(np.vdot(aligned, patterns([earlier])))) > SAME_BREASTS:
                     yield earlier, later, match > _SAME_EXPOSURE

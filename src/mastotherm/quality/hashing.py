@@ -46,6 +46,12 @@ def hashes_of(signatures: Sequence[bytes], shape: tuple[int, int], turn: int = 1
     return hashes
 
 
+def bits_apart(hashes: Hashes, versions: Hashes) -> NDArray[np.uint16]:
+    """Return in how many bits each version (a row) differs from each hash (a column)."""
+    words = np.ascontiguousarray(hashes.T)
+    return np.asarray(np.bitwise_count(words ^ versions[..., None]).sum(axis=1, dtype=np.uint16))
+
+
 def templates_of(hashes: Hashes, shape: tuple[int, int]) -> Floats:
     """Return for each hash a pattern that is mostly noise, but enough to align another with."""
     return (_sides(hashes) @ _planes(math.prod(shape)).T).reshape(-1, *shape)
@@ -76,6 +82,7 @@ def _planes(size: int) -> Floats:
 def differences(words: Hashes, versions: Hashes, count: int) -> NDArray[np.int16]:
     """Return in how many bits each of the first hashes differs from the nearest of the versions.
 
+    It is for the search among all pairs, where `bits_apart` would take minutes.
     ``words`` has a row for each word, and the index has no sign, so that the loop vectorises.
     """
     fewest = np.full(count, BITS, np.int16)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from mastotherm.core.types import Doubles, Floats, Side
-from mastotherm.features.small_patch import DOWN, OUTWARDS, RADIUS, SmallPatch
+from mastotherm.features.small_patch import DOWN, OUTWARDS, RADIUS, SMOOTHING, SmallPatch, blur
 from mastotherm.features.thermal.curvature import NIPPLE, find_nipple
 from mastotherm.features.thermal.difference import moved, overlays
 from mastotherm.features.thermal.warmth import QUADRANTS, rise_map
@@ -51,6 +51,8 @@ class Excess:
 
     #: °C above the mirrored site, and NaN where the two have no skin in common.
     over_other: Floats
+    #: The same, with the height that smoothing took from the peaks given back.
+    restored: Floats
     #: °C above the skin around it.
     over_around: Floats
     #: How the left breast was moved to meet the right one.
@@ -60,8 +62,13 @@ class Excess:
     def of(cls, breasts: dict[Side, SmallPatch]) -> Self:
         """Align two breasts, and compare them."""
         laid = overlays(breasts)
+        gaps = np.array([each.own - each.other for each in laid.values()])
+        # A second smoothing takes about as much as the first did (Tukey's twicing).
+        restored = 2 * gaps - [blur(gap, SMOOTHING) for gap in gaps]
+        cores = [each.core for each in laid.values()]
         return cls(
-            np.array([np.where(o.core, o.own - o.other, np.float32("nan")) for o in laid.values()]),
+            np.where(cores, gaps, np.float32("nan")),
+            np.where(cores, restored, np.float32("nan")),
             np.array([moved(rise_map(breasts[side]), laid[side].move) for side in laid]),
             laid[Side.LEFT].move,
         )
@@ -73,15 +80,17 @@ class Excess:
         place = Place(list(Side)[breast], int(row), int(column))
         return place if strength.max() >= _FAINTEST else None
 
-    def near(self, place: Place) -> float:
+    def near(self, place: Place, *, smoothed: bool = False) -> float:
         """Return the largest excess close to a place, or NaN if that is not on shared skin."""
         at = place.row, place.column
         is_near = np.hypot(OUTWARDS - OUTWARDS[at], DOWN - DOWN[at]) < _NEARBY
-        return float(np.fmax.reduce(self._of(place)[is_near]))
+        maps = self.over_other if smoothed else self.restored
+        return float(np.fmax.reduce(maps[list(Side).index(place.side)][is_near]))
 
     def width(self, place: Place) -> float:
         """Return a spot's diameter at half its height, as a share of the breast's diameter."""
-        own, peak = self._of(place), self._of(place)[place.row, place.column]
+        own = self.over_other[list(Side).index(place.side)]
+        peak = own[place.row, place.column]
         level = (peak + min(float(np.nanmedian(own)), peak / 2)) / 2
         _, parts = cv2.connectedComponents((own >= level).view(np.uint8))
         area = np.count_nonzero(parts == parts[place.row, place.column])
@@ -94,6 +103,3 @@ class Excess:
         return sign * float(OUTWARDS[at] * (1 + growth) + outwards), float(
             DOWN[at] * (1 + growth) + down
         )
-
-    def _of(self, place: Place) -> Floats:
-        return np.asarray(self.over_other[list(Side).index(place.side)])

@@ -150,6 +150,9 @@ def temperatures_of(
         shifts[:, -1] = [
             Excess.of({**frames[0], s: p}).near(place) - gaps[0, -1] for s, p in misplaced
         ]
+        # What was given back for the smoothing is an estimate, and may be wrong by all of it.
+        restored = mean.near(place) - mean.near(place, smoothed=True)
+        shifts = np.vstack([shifts, [*np.zeros(len(SITES)), restored / Z]])
     scale = 1 if unit is Unit.CELSIUS else 1 / PER_LEVEL
     values, reaches = scale * gaps.mean(axis=0), scale * _uncertainty(gaps, shifts)
     differences = zip(
