@@ -98,12 +98,17 @@ def import_(
     same_patients: Annotated[
         bool, option("IDs that the study has are the same women.", None, "--same-patients")
     ] = False,
+    method: Annotated[
+        str, option("Extract this method's features now, which saves reading again.", "NAME")
+    ] = "default",
     reading: Reading,
     columns: Columns,
     affected_column: Annotated[str | None, of_table("Which breast is sick.", "NAME")] = None,
     workers: Workers,
 ) -> None:
     """Add a folder of images and their diagnoses to a study."""
+    with as_usage_error():
+        expected = mastotherm.make_method(method)
     result = workers.open(study).import_images(
         images,
         labels=labels,
@@ -113,6 +118,7 @@ def import_(
         table=columns.options(affected_column=affected_column),
         prefix=prefix,
         same_patients=same_patients,
+        method=expected,
     )
     summaries.warn_of(result.findings, study)
     summaries.say(*summaries.imported(result), synthetic=result.synthetic)

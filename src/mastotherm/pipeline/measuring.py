@@ -175,9 +175,7 @@ def _extract_ahead(names: Mapping[FeatureSet, str], thermogram: Thermogram, scan
     try:
         patches = cut_patches(thermogram, circles)
         return {
-            fingerprint(scan.digest, circles, name, 0): part.extract(patches)
-            .astype("<f4")
-            .tobytes()
+            _features_key(scan, circles, name): part.extract(patches).astype("<f4").tobytes()
             for part, name in names.items()
         }
     except RegionError:
@@ -274,6 +272,12 @@ def _name(part: FeatureSet) -> str:
     return fingerprint(code_key("pipeline"), libraries, repr(part), part.key)
 
 
+def _features_key(
+    scan: Scan, circles: Circles, part: str, copy: int = 0, frames: object = ()
+) -> str:
+    return fingerprint(scan.digest, circles, frames, part, copy)
+
+
 def _unmeasured(image: Image, exam: Exam, checked: Checked) -> Measurement:
     regions, warnings = exam.regions_of(image), checked.warnings.get(image, ())
     refusal = checked.refused.get(image)
@@ -350,8 +354,7 @@ class _Task:
     def features_key(self, each: Measurement, piece: Piece) -> str:
         series = each.series if each.stands_for_series else None
         frames = ([image.scan.digest for image in series.frames], series.seconds) if series else ()
-        inputs = each.image.scan.digest, each.circles, *frames
-        return fingerprint(*inputs, self.names[piece[0]], piece[1])
+        return _features_key(each.image.scan, each.circles, self.names[piece[0]], piece[1], frames)
 
 
 def _compute(batch: Sequence[_Task]) -> Entries:

@@ -12,6 +12,7 @@ from mastotherm.core.errors import ReadError, concerning, count, name_some
 from mastotherm.core.exams import BY_ROW, Identity, Image, Root, Scan, by_file
 from mastotherm.core.options import ImageOptions, Role, TableOptions
 from mastotherm.core.text import plain
+from mastotherm.features.base import FeatureSet
 from mastotherm.io.annotations import read_annotations
 from mastotherm.io.annotations.annotation import Annotation
 from mastotherm.io.cohort.covariates import roles_of
@@ -20,7 +21,6 @@ from mastotherm.io.cohort.lookup import PathIndex
 from mastotherm.io.cohort.patients import Record, apply_table
 from mastotherm.io.cohort.updating import Listing, merge
 from mastotherm.io.tables import Source
-from mastotherm.models.catalogue import make_method
 from mastotherm.pipeline.annotations import annotate
 from mastotherm.pipeline.reading import check_fit, identify, list_root, scan_root
 from mastotherm.study.following import carry_exclusions, exclude_copies
@@ -41,6 +41,8 @@ class Request(NamedTuple):
     table: TableOptions
     prefix: str | None = None
     same_patients: bool = False
+    #: Extracted while each file is at hand, which costs less than reading it again.
+    features: FeatureSet | None = None
 
 
 def import_into(store: Store, request: Request, cache: Cache, jobs: int | None) -> int:
@@ -151,8 +153,7 @@ def _discover(
     # A file that came in under another root, above or below this one, stays there.
     elsewhere = {image.path for image in before if image.root.path != root.path}
     own = [name for name in names if root.path / name not in elsewhere]
-    # The default's features cost less than reading again. Drawn circles would outdate them.
-    features = None if request.circles else make_method().feature_set
+    features = None if request.circles else request.features  # drawn circles would outdate them
     files = scan_root(root, own, known, cache, jobs, features, store)
     if len(own) == len(names):
         _check_usable(root, files)

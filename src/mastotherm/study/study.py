@@ -127,6 +127,7 @@ class Study:
         table: TableOptions | None = None,
         prefix: str | None = None,
         same_patients: bool = False,
+        method: str | Method = DEFAULT,
     ) -> Imported:
         """Add a folder of images, and make the study if need be. An error changes nothing.
 
@@ -139,10 +140,13 @@ class Study:
             table: How the table is read.
             prefix: Put before each of this folder's IDs, to keep a second clinic's women apart.
             same_patients: Confirms that IDs which the study has already are the same women.
+            method: The one that you will evaluate first. Its features are extracted while the
+                files are read, which saves reading them again. It changes no result.
 
         Returns:
             What the study then holds. A bad file is no error, but one of the findings.
         """
+        features = as_method(method).feature_set
         if not self.exists:
             self._check_vacant(Path(images))
         with (
@@ -153,7 +157,7 @@ class Study:
             (Store.open if self.exists else Store.create)(self.folder) as store,
         ):
             request = Request(
-                *inputs, pattern, options, table or TableOptions(), prefix, same_patients
+                *inputs, pattern, options, table or TableOptions(), prefix, same_patients, features
             )
             new_images = import_into(store, request, cache, self.jobs)
             exams = current_exams(store, self.jobs)

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mastotherm.core.types import Doubles
 from mastotherm.features.families.layout import MaskLayout
 from mastotherm.features.families.region import MAX_LEVELS, Region
 
-Measure = Callable[[Region], Sequence[float] | Doubles]
+Measure = Callable[[Region], Sequence[float]]
 
 
 class Family:
@@ -44,7 +43,7 @@ class Family:
             Each feature's value, by name.
         """
         values = self.measure(_checked_region(image, mask, levels))
-        return dict(zip(self.names, map(float, values), strict=True))
+        return dict(zip(self.names, values, strict=True))
 
 
 def family(*names: str) -> Callable[[Measure], Family]:
@@ -73,7 +72,7 @@ def _checked_region(image: ArrayLike, mask: ArrayLike | None, levels: int | None
     if inside.dtype.kind == "f" and np.isnan(inside).any():
         raise ValueError("mask holds NaN. It must be 0 outside the region.")
     # Compared as bytes, since Pillow's booleans are 255 and the kernels rely on 1.
-    inside = np.not_equal(inside.view(np.uint8) if inside.dtype == bool else inside, 0, order="C")
+    inside = (inside.view(np.uint8) if inside.dtype.kind == "b" else inside).astype(bool, "C")
     if isinstance(image, np.ma.MaskedArray):
         inside = inside & ~np.ma.getmaskarray(image)
     return Region(values, MaskLayout(inside), levels)

@@ -3,11 +3,12 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mastotherm.core.kernels import kernel
+from mastotherm.core.kernels import inlined, kernel
 from mastotherm.features.families.family import family
-from mastotherm.features.families.region import Region, Samples, ranks_around
+from mastotherm.features.families.region import PERCENTILES, Counts, Region, Samples
+
+_PERCENTILES = np.array(PERCENTILES)
 
 
 @family(
@@ -23,11 +24,15 @@ def fos(region: Region) -> tuple[float, ...]:
     >>> fos([[1, 2], [3, 6]])["variance"]
     3.5
     """
-    samples, ranked, last = region.samples, region.ranked, len(region.samples) - 1
-    minimum, p10, p25, median, p75, p90, maximum = (
-        _percentile(ranked, percent, last) for percent in (0, 10, 25, 50, 75, 90, 100)
-    )
-    central = ranked[ranks_around(10, last)[1]], ranked[ranks_around(90, last)[0]]
+    return _statistics(region.samples, region.ranked, region.histogram)
+
+
+@kernel
+def _statistics(samples: Samples, ranked: Samples, histogram: Counts) -> tuple[float, ...]:
+    below, above = ranked[::2].astype(np.float64), ranked[1::2].astype(np.float64)
+    between = _PERCENTILES * (len(samples) - 1) % 100 / 100
+    minimum, _, p10, p25, median, p75, p90, _, maximum = below + (above - below) * between
+    central = above[2], below[6]  # from the 10th percentile to the 90th
     mean, central_mean, from_median = _means(samples, median, *central)
     deviation, central_deviation, variance, third, fourth = _spreads(
         samples, mean, central_mean, *central
@@ -52,17 +57,13 @@ def fos(region: Region) -> tuple[float, ...]:
         _ratio(p75 - p25, p75 + p25),
         mean_square * len(samples),
         math.sqrt(mean_square),
-        *entropy_and_uniformity(region.histogram),
+        *entropy_and_uniformity(histogram),
     )
 
 
+@inlined
 def _ratio(numerator: float, denominator: float) -> float:
     return numerator / denominator if denominator else 0.0
-
-
-def _percentile(ranked: dict[int, float], percent: int, last: int) -> float:
-    below, above = ranks_around(percent, last)
-    return ranked[below] + (ranked[above] - ranked[below]) * (percent * last % 100 / 100)
 
 
 @kernel
@@ -74,7 +75,7 @@ def _means(samples: Samples, median: float, low: float, high: float) -> tuple[fl
         above = samples[i] - median  # so that a constant's mean is exact
         is_central = (low <= samples[i]) & (samples[i] <= high)
         excess += above
-        central_excess += above * is_central
+        central_excess += above if is_central else 0.0
         central += is_central
         distance += abs(above)
     size = len(samples)
@@ -93,7 +94,7 @@ def _spreads(
         square = deviation * deviation
         is_central = (low <= samples[i]) & (samples[i] <= high)
         first += abs(deviation)
-        central_first += abs(samples[i] - central_mean) * is_central
+        central_first += abs(samples[i] - central_mean) if is_central else 0.0
         central += is_central
         second += square
         third += square * deviation
@@ -103,7 +104,7 @@ def _spreads(
 
 
 @kernel
-def entropy_and_uniformity(counts: NDArray[np.intp]) -> tuple[float, float]:
+def entropy_and_uniformity(counts: Counts) -> tuple[float, float]:
     """Return −Σ p log₂ p and Σ p² of a histogram."""
     total = 0
     for count in counts:

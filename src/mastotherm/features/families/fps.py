@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from mastotherm.core.kernels import inlined, kernel
 from mastotherm.core.types import Doubles, Floats
 from mastotherm.features.families.family import family
-from mastotherm.features.families.layout import MARGIN, Bytes
+from mastotherm.features.families.layout import MARGIN, Bytes, interior
 from mastotherm.features.families.region import Region
 
 Indices = NDArray[np.intp]
@@ -22,14 +22,14 @@ _SECTORS = len(_RINGS) * (len(_WEDGES) + 1)
 
 
 @family(*(f"ring_{ring}" for ring in _RINGS), *(f"wedge_{wedge}deg" for wedge in _WEDGES))
-def fps(region: Region) -> Doubles:
+def fps(region: Region) -> list[float]:
     """Return the share of the power in six rings (how fine) and four wedges (which direction).
 
     >>> fps([[0, 1] * 16] * 32)["ring_under_4px"] > 0.99
     True
     """
     size = scipy.fft.next_fast_len(region.layout.longest_side, real=True)
-    tapered = np.zeros(region.image.shape, np.float32)
+    tapered = np.zeros(interior(region.canvas).shape, np.float32)
     depth = region.layout.depth
     _taper(region.canvas, depth, region.canvas.flat[depth.argmax()], tapered)
     spectrum = scipy.fft.rfft2(
@@ -41,7 +41,7 @@ def fps(region: Region) -> Doubles:
     sectors /= sectors.sum() or 1
     wedges = sectors.sum(axis=0)
     wedges[1::2] += wedges[_EITHER_DIAGONAL] / 2
-    return np.concatenate([sectors.sum(axis=1), wedges[:_EITHER_DIAGONAL]])
+    return [*sectors.sum(axis=1).tolist(), *wedges[:_EITHER_DIAGONAL].tolist()]
 
 
 @kernel

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mastotherm.core.kernels import inlined, kernel
-from mastotherm.core.types import Doubles
 from mastotherm.features.families.family import family
 from mastotherm.features.families.layout import Bytes, span
 from mastotherm.features.families.region import MAX_LEVELS, Region
@@ -29,18 +28,20 @@ def glszm(region: Region) -> tuple[float, ...]:
     >>> glszm([[1, 2], [2, 1]])["zone_percentage"]
     0.5
     """
-    # Union-find lists every zone as ``size << 8 | level``, so no dense matrix is needed.
-    width = region.grey.shape[1]
-    start, length = span(region.grey)
-    grey, inside = region.grey.ravel(), region.layout.inside.ravel()
-    parents, sizes, zones = np.empty((3, length), np.uint32)
-    bridges = np.empty(length, np.bool_)
+    zones = _zones(region.grey, region.layout.inside, *span(region.grey))
+    zones.sort()  # NumPy's is vectorised, and Numba's is not
+    return _features(zones)
+
+
+@kernel
+def _zones(canvas: Bytes, mask: Bytes, start: int, length: int) -> Indices:
+    """List every zone as ``size << 8 | level``, by union-find, so no dense matrix is needed."""
+    grey, inside, width = canvas.ravel(), mask.ravel(), canvas.shape[1]
+    parents, bridges = np.empty(length, np.uint32), np.zeros(length // 8 * 8 + 8, np.bool_)
     _link(grey, inside, width, start, parents, bridges)
-    _merge(parents, bridges.nonzero()[0], width)
-    sizes.fill(1)
-    zones = zones[: _collect(grey[start:], inside[start:], parents, sizes, zones)]
-    zones.sort()
-    return _features(zones, np.zeros(MAX_LEVELS))
+    _merge(parents, bridges, width)
+    sizes, zones = np.ones(length, np.uint32), np.empty(length, np.uint32)
+    return zones[: _collect(grey[start:], inside[start:], parents, sizes, zones)]
 
 
 @kernel
@@ -74,11 +75,13 @@ def _root(parents: Indices, pixel: np.uint32) -> np.uint32:
 
 
 @kernel
-def _merge(parents: Indices, bridges: NDArray[np.intp], width: int) -> None:
-    for bridge in bridges:
-        one = _root(parents, np.uint32(bridge))
-        other = _root(parents, np.uint32(bridge - width + 1))
-        parents[max(one, other)] = min(one, other)
+def _merge(parents: Indices, bridges: NDArray[np.bool_], width: int) -> None:
+    for word, has_any in enumerate(bridges.view(np.uint64)):  # few pixels are bridges
+        for pixel in range(8 * word, 8 * word + 8 * (has_any != 0)):
+            if bridges[pixel]:
+                one = _root(parents, np.uint32(pixel))
+                other = _root(parents, np.uint32(pixel - width + 1))
+                parents[max(one, other)] = min(one, other)
 
 
 @kernel
@@ -96,35 +99,38 @@ def _collect(grey: Bytes, inside: Bytes, parents: Indices, sizes: Indices, zones
 
 
 @kernel
-def _features(zones: Indices, zones_of_level: Doubles) -> tuple[float, ...]:
+def _features(zones: Indices) -> tuple[float, ...]:
     """Compute the features from sorted zones: each run of equal ones is an entry of the matrix."""
-    total = len(zones)
+    total, zones_of_level = len(zones), np.zeros(MAX_LEVELS)
     small = large = low = high = small_low = small_high = large_low = large_high = 0.0
     mean_level = mean_size = entropy = size_uniformity = 0.0
     end = size_start = 0
+    bits, each = math.log2(total), 1 / total
     while end < total:
         start, zone = end, zones[end]
         while end < total and zones[end] == zone:
             end += 1
         if end == total or zones[end] >> 8 != zone >> 8:
-            size_uniformity += ((end - size_start) / total) ** 2
+            size_uniformity += ((end - size_start) * each) ** 2
             size_start = end
-        share, size, level = (end - start) / total, float(zone >> 8), (zone & 255) + 1.0
+        share, size, level = (end - start) * each, float(zone >> 8), (zone & 255) + 1.0
         zones_of_level[zone & 255] += end - start
-        small += share / size**2
-        large += share * size**2
-        low += share / level**2
-        high += share * level**2
-        small_low += share / (size * level) ** 2
-        small_high += share * (level / size) ** 2
-        large_low += share * (size / level) ** 2
-        large_high += share * (size * level) ** 2
+        squared_size, squared_level = size * size, level * level
+        per_size, per_level = 1 / squared_size, 1 / squared_level  # so that two divisions do
+        small += share * per_size
+        large += share * squared_size
+        low += share * per_level
+        high += share * squared_level
+        small_low += share * per_size * per_level
+        small_high += share * per_size * squared_level
+        large_low += share * squared_size * per_level
+        large_high += share * squared_size * squared_level
         mean_level += share * level
         mean_size += share * size
-        entropy -= share * math.log2(share)
+        entropy += share * (bits - math.log2(end - start) if end - start > 1 else bits)
     level_uniformity = 0.0
     for count in zones_of_level:
-        level_uniformity += (count / total) ** 2
+        level_uniformity += (count * each) ** 2
     return (
         *(small, large, low, high, small_low, small_high, large_low, large_high),
         *(level_uniformity * total, level_uniformity, size_uniformity * total, size_uniformity),

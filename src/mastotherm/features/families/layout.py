@@ -10,9 +10,10 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from mastotherm.core.errors import RegionError
+from mastotherm.core.kernels import kernel
 from mastotherm.core.types import Mask
 
 Bytes = NDArray[np.uint8]
@@ -28,7 +29,8 @@ class MaskLayout:
     """The forms of a mask that the kernels need, shared by all filtered versions of a patch."""
 
     def __init__(self, mask: Mask) -> None:
-        left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+        ones = np.ascontiguousarray(mask).view(np.uint8)
+        left, top, width, height = cv2.boundingRect(ones)
         if not width:
             raise RegionError("the mask is empty, so there is nothing to measure.")
         if width * height > MAX_PIXELS:
@@ -37,16 +39,16 @@ class MaskLayout:
             )
         # Cropping on the pyramid's grid keeps 2 × 2 blocks where they are in the whole array.
         grid = 2**HALVINGS
-        self.box = slice(top - top % grid, top + height), slice(left - left % grid, left + width)
-        self.mask = mask[self.box]
+        self.rows = slice(top - top % grid, top + height)
+        self.columns = left - left % grid, left + width
+        #: Of whole rows, which lie in one piece of memory.
+        self.mask = ones[self.rows]
         self.longest_side = max(width, height)
 
     @cached_property
     def inside(self) -> Bytes:
         """The mask on the canvas: 255 inside and 0 outside, so that ``&`` applies it."""
-        ones: Bytes = on_canvas(self.mask.view(np.uint8), np.uint8)
-        np.negative(ones, out=ones)
-        return ones
+        return _inside(self.mask, *self.columns)
 
     @cached_property
     def depth(self) -> Bytes:
@@ -58,15 +60,29 @@ class MaskLayout:
         return depth
 
 
+@kernel
 def canvas_shape(rows: int, columns: int) -> tuple[int, int]:
     """Return the shape of the canvas for an image of this size."""
     return rows + 2 * MARGIN + 1, columns + MARGIN
 
 
-def on_canvas(image: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
-    """Return a copy of the image with the canvas's margins, which are 0."""
-    canvas = np.zeros(canvas_shape(*image.shape), dtype)
-    interior(canvas)[:] = image
+@kernel
+def on_canvas(rows: NDArray[Any], left: int, right: int) -> NDArray[Any]:
+    """Return a copy of some columns with the canvas's margins, which are 0."""
+    canvas = np.zeros(canvas_shape(len(rows), right - left), rows.dtype)
+    for row in range(len(rows)):
+        source, target = rows[row, left:right], canvas[MARGIN + row]
+        for i in range(len(source)):
+            target[i] = source[i]
+    return canvas
+
+
+@kernel
+def _inside(rows: Bytes, left: int, right: int) -> Bytes:
+    canvas = on_canvas(rows, left, right)
+    flat = canvas.ravel()
+    for i in range(len(flat)):
+        flat[i] = -flat[i]
     return canvas
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mastotherm.core.errors import RegionError
-from mastotherm.core.kernels import kernel
+from mastotherm.core.kernels import inlined, kernel
 from mastotherm.core.types import Floats
 from mastotherm.features.families.layout import (
     HALVINGS,
@@ -19,15 +19,18 @@ from mastotherm.features.families.layout import (
     on_canvas,
 )
 
-Samples = NDArray[np.float32] | NDArray[np.float64]
+Samples = NDArray[np.floating[Any]]
+Counts = NDArray[np.intp]
 
 MAX_LEVELS = 256
 DEFAULT_LEVELS = 64
-PERCENTILES = (1, 10, 25, 50, 75, 90, 99)
+PERCENTILES = (0, 1, 10, 25, 50, 75, 90, 99, 100)
 
 _LARGEST_VALUE = 1e15  # squares and their sums must fit in float32
 _SAMPLES_PER_BIN = 16
 _MAX_BINS = 4096
+_FOR_THE_RANGE = 256  # samples
+_ALL_INSIDE = np.uint64(0x0101010101010101)
 _FEW = 8000  # samples, which are sorted sooner than binned
 
 
@@ -38,36 +41,28 @@ class Region:
     """
 
     def __init__(self, image: NDArray[Any], layout: MaskLayout, levels: int | None) -> None:
-        self.image = image[layout.box]
+        self._rows = np.ascontiguousarray(image[layout.rows])
         self.layout = layout
         self._levels = levels
-        self._fits_float32 = np.can_cast(image.dtype, np.float32)
+        self._fits_float32 = _fits_float32(image.dtype)
 
     @cached_property
     def samples(self) -> Samples:
         """The values inside the mask, in a float type that holds them exactly."""
-        inside = self.image[self.layout.mask]
-        return (
-            np.asarray(inside, np.float32) if self._fits_float32 else np.asarray(inside, np.float64)
-        )
+        kind: Any = np.float32 if self._fits_float32 else np.float64
+        return _gather(np.asarray(self._rows, kind), self.layout.mask)
 
     @cached_property
-    def ranked(self) -> dict[int, float]:
-        """By rank, the lowest and highest samples and those on either side of `PERCENTILES`."""
-        samples, ranks = self.samples, _ranks(len(self.samples) - 1)
-        if len(samples) < _FEW:
-            values = np.sort(samples)[ranks].tolist()
-            _require_finite(-_LARGEST_VALUE < values[0] <= values[-1] < _LARGEST_VALUE)
-        else:
-            low, high = float(samples.min()), float(samples.max())
-            _require_finite(-_LARGEST_VALUE < low <= high < _LARGEST_VALUE)
-            values = select(samples, ranks, low, high)
-        return dict(zip(ranks.tolist(), values, strict=True))
+    def ranked(self) -> Samples:
+        """For each of `PERCENTILES` in turn, the samples just below it and just above it."""
+        ranked = select(self.samples, _ranks(len(self.samples) - 1))
+        _require_finite(-_LARGEST_VALUE < ranked.item(0) <= ranked.item(-1) < _LARGEST_VALUE)
+        return ranked
 
     @cached_property
     def canvas(self) -> Floats:
         """The values, less a constant, in float32 and with NaN outside the mask."""
-        canvas = on_canvas(self._as_float32(self.image), np.float32)
+        canvas = on_canvas(self._as_float32(self._rows), *self.layout.columns)
         _require_finite(_mask_with_nan(canvas.ravel(), self.layout.inside.ravel()))
         return canvas
 
@@ -85,29 +80,20 @@ class Region:
     @cached_property
     def grey(self) -> Bytes:
         """On the canvas, each pixel's grey level, counted from 0. The outside is 0 too."""
-        if self._levels is None and self.image.dtype == np.uint8:  # levels already: nothing to sort
-            grey = on_canvas(self.image, np.uint8)
-            _count_from_lowest(grey.ravel(), self.layout.inside.ravel())
-            return grey
-        return self._grey_levels(self.canvas.ravel()).reshape(self.canvas.shape)
+        if self._levels is None and self._rows.dtype == np.uint8:  # levels already: nothing to sort
+            return _counted_from_lowest(self._rows, *self.layout.columns, self.layout.inside)
+        return _quantise(self.canvas.ravel(), *self._binning).reshape(self.canvas.shape)
 
     @cached_property
-    def histogram(self) -> NDArray[np.intp]:
+    def histogram(self) -> Counts:
         """How many pixels have each grey level."""
-        counts = np.zeros(MAX_LEVELS, np.intp)
-        _count_levels(self._grey_levels(self._as_float32(self.samples)), counts)
-        return counts
-
-    def _grey_levels(self, values: Floats) -> Bytes:
-        grey = np.empty(len(values), np.uint8)
-        _quantise(values, *self._binning, grey)
-        return grey
+        return _count_levels(self._as_float32(self.samples), *self._binning)
 
     @cached_property
     def _binning(self) -> tuple[float, float, int]:
         """Where the first level starts, levels for each unit, and the last level."""
-        last = len(self.samples) - 1
-        ends = [self.ranked[rank] for rank in (0, last // 100, last - last // 100, last)]
+        ranked = self.ranked.tolist()
+        ends = ranked[0], ranked[2], ranked[-3], ranked[-1]
         exact = ends if self._fits_float32 else self._as_float32(np.array(ends)).tolist()
         lowest, low, high, highest = exact
         if self._levels is None and _are_levels(self.samples, ends[0], ends[-1]):
@@ -121,20 +107,21 @@ class Region:
     def _as_float32(self, values: NDArray[Any]) -> Floats:
         """Convert to float32. Wider types first lose an offset, to keep small differences."""
         if self._fits_float32:
-            return values.astype(np.float32, copy=False)
-        origin = float(self.image.flat[self.layout.mask.argmax()])
+            return np.asarray(values, np.float32)
+        origin = float(self._rows.flat[self.layout.mask.argmax()])
         with np.errstate(all="ignore"):  # whatever lies outside the mask may overflow
             return np.asarray(values - origin, np.float32)
 
 
-def ranks_around(percent: int, last: int) -> tuple[int, int]:
-    """Return the ranks just below and just above a percentile, among ranks 0 to ``last``."""
-    return percent * last // 100, -(-percent * last // 100)
-
-
 @lru_cache(maxsize=64)
 def _ranks(last: int) -> NDArray[np.intp]:
-    return np.unique([ranks_around(percent, last) for percent in (0, *PERCENTILES, 100)])
+    """Return the ranks just below and just above each percentile, among ranks 0 to ``last``."""
+    return np.ravel([(each * last // 100, -(-each * last // 100)) for each in PERCENTILES])
+
+
+@lru_cache(maxsize=16)
+def _fits_float32(dtype: np.dtype[Any]) -> bool:
+    return np.can_cast(dtype, np.float32)
 
 
 def _require_finite(finite: bool) -> None:
@@ -152,6 +139,28 @@ def _are_levels(samples: Samples, lowest: float, highest: float) -> bool:
 
 
 @kernel
+def _gather(image: Samples, inside: Bytes) -> Samples:
+    """Return ``image[inside]``. Runs are found eight pixels at a time, and copied whole."""
+    values, mask = image.ravel(), inside.ravel()
+    words = mask[: len(mask) // 8 * 8].view(np.uint64)
+    kept, size, word = np.empty(len(values) + 1, values.dtype), np.uint64(0), 0
+    while word <= len(words):
+        start = word
+        while word < len(words) and words[word] == _ALL_INSIDE:
+            word += 1
+        if word > start:
+            for i in range(np.uint64(8 * start), np.uint64(8 * word)):
+                kept[size] = values[i]
+                size += np.uint64(1)
+        if word == len(words) or words[word]:
+            for i in range(np.uint64(8 * word), np.uint64(min(8 * word + 8, len(mask)))):
+                kept[size] = values[i]
+                size += np.uint64(mask[i])
+        word += 1
+    return kept[:size]
+
+
+@kernel
 def _mask_with_nan(canvas: Floats, inside: Bytes) -> bool:
     """Put NaN outside, and tell whether all inside is finite."""
     invalid = False
@@ -162,34 +171,49 @@ def _mask_with_nan(canvas: Floats, inside: Bytes) -> bool:
 
 
 @kernel
-def _count_from_lowest(grey: Bytes, inside: Bytes) -> None:
-    lowest = np.uint8(255)
+def _counted_from_lowest(rows: Bytes, left: int, right: int, mask: Bytes) -> Bytes:
+    canvas = on_canvas(rows, left, right)
+    grey, inside, lowest = canvas.ravel(), mask.ravel(), np.uint8(255)
     for i in range(len(grey)):
         lowest = min(lowest, np.uint8(grey[i] | ~inside[i]))
     for i in range(len(grey)):
         grey[i] = (grey[i] - lowest) & inside[i]
+    return canvas
+
+
+@inlined
+def _level(above_low: np.float32, per_unit: float, last: int) -> np.int32:
+    level = above_low * np.float32(per_unit)
+    level = level if level > 0 else np.float32(0)  # also where it is NaN
+    return np.int32(level if level < np.float32(last) else np.float32(last))
 
 
 @kernel
-def _quantise(values: Floats, low: float, per_unit: float, last: int, grey: Bytes) -> None:
+def _quantise(values: Floats, low: float, per_unit: float, last: int) -> Bytes:
+    grey = np.empty(len(values), np.uint8)
     for i in range(len(values)):
-        level = (values[i] - np.float32(low)) * np.float32(per_unit)
-        level = level if level > 0 else np.float32(0)  # also where it is NaN
-        grey[i] = np.int32(level if level < np.float32(last) else np.float32(last))
+        grey[i] = _level(values[i] - np.float32(low), per_unit, last)
+    return grey
 
 
 @kernel
-def _count_levels(grey: Bytes, counts: NDArray[np.intp]) -> None:
-    # Neighbours share a level, and each increment of one counter would wait for the last.
-    quarter = len(grey) // 4
-    a, b, c, d = grey, grey[quarter:], grey[2 * quarter :], grey[3 * quarter :]
+def _count_levels(values: Floats, low: float, per_unit: float, last: int) -> Counts:
+    return _count(_quantise(values, low, per_unit, last), last + 1)
+
+
+@kernel
+def _count(bins: NDArray[np.unsignedinteger[Any]], size: int) -> Counts:
+    # Neighbours share a bin, and each increment of one counter would wait for the last.
+    counts, quarter = np.zeros(size, np.intp), len(bins) // 4
+    a, b, c, d = bins, bins[quarter:], bins[2 * quarter :], bins[3 * quarter :]
     for i in range(quarter):
         counts[a[i]] += 1
         counts[b[i]] += 1
         counts[c[i]] += 1
         counts[d[i]] += 1
-    for level in d[quarter:]:
-        counts[level] += 1
+    for each in d[quarter:]:
+        counts[each] += 1
+    return counts
 
 
 @kernel
@@ -202,47 +226,35 @@ def _halve(canvas: Floats, half: Floats, rows: int, columns: int) -> None:
             means[i] = block * np.float32(0.25)
 
 
-def select(samples: Samples, ranks: NDArray[np.intp], low: float, high: float) -> list[float]:
-    """Return ``np.sort(samples)[ranks]``, for ascending ranks and samples in [low, high].
+def select(samples: Samples, ranks: NDArray[np.intp]) -> Samples:
+    """Return ``np.sort(samples)[ranks]``, for ascending ranks from the first to the last.
 
     Only the histogram bins that hold those ranks are sorted, for a third of a full sort's cost.
     """
-    counts = np.zeros(min(_MAX_BINS, len(samples) // _SAMPLES_PER_BIN + 1), np.uint32)
-    bins, kept = np.empty(len(samples), np.uint16), np.empty_like(samples)
-    positions = ranks.copy()
-    kept = kept[: _keep_bins(samples, low, max(high - low, 1e-30), bins, counts, positions, kept)]
+    kept, positions = (samples.copy(), ranks) if len(samples) < _FEW else _keep_bins(samples, ranks)
     kept.sort()
-    values: list[float] = kept[positions].tolist()
-    return values
+    return kept[positions]
 
 
 @kernel
-def _keep_bins(
-    samples: Samples,
-    low: float,
-    extent: float,
-    bins: NDArray[np.uint16],
-    counts: NDArray[np.uint32],
-    ranks: NDArray[np.intp],
-    kept: Samples,
-) -> int:
-    """Keep the samples that share a bin with a rank, and turn each rank into one among those."""
-    per_unit = (len(counts) - 1) / extent
+def _keep_bins(samples: Samples, ranks: NDArray[np.intp]) -> tuple[Samples, NDArray[np.intp]]:
+    """Return the samples that share a bin with a rank, and each rank as one among those."""
+    some = samples[:: len(samples) // _FOR_THE_RANGE + 1]  # the outer bins take what lies beyond
+    low, last = some.min(), min(_MAX_BINS - 1, len(samples) // _SAMPLES_PER_BIN)
+    bins, per_unit = np.empty(len(samples), np.uint16), last / max(some.max() - low, 1e-30)
     for i in range(len(samples)):
-        bins[i] = np.int32((samples[i] - low) * per_unit)
-    for each in bins:
-        counts[each] += 1
-    seen = dropped = wanted = 0
-    for each in range(len(counts)):
-        count, first = counts[each], wanted
-        seen += count
-        while wanted < len(ranks) and ranks[wanted] < seen:
-            ranks[wanted] -= dropped
-            wanted += 1
-        counts[each] = wanted > first
-        dropped += 0 if wanted > first else count
-    size = np.uint64(0)
+        bins[i] = _level(np.float32(samples[i] - low), per_unit, last)
+    counts, is_wanted = _count(bins, last + 1), np.zeros(last + 1, np.bool_)
+    positions, each, before, size = np.empty_like(ranks), 0, 0, 0
+    for number, rank in enumerate(ranks):
+        while before + counts[each] <= rank:
+            before += counts[each]
+            each += 1
+        size += 0 if is_wanted[each] else counts[each]
+        is_wanted[each], positions[number] = True, size - counts[each] + rank - before
+    kept, found = np.empty(size, samples.dtype), np.uint64(0)
     for i in range(len(samples)):
-        kept[size] = samples[i]  # written always and kept seldom, so nothing is mispredicted
-        size += np.uint64(counts[bins[i]])
-    return int(size)
+        if is_wanted[bins[i]]:
+            kept[found] = samples[i]
+            found += np.uint64(1)
+    return kept, positions

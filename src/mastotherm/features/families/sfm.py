@@ -45,10 +45,10 @@ def sfm(region: Region) -> tuple[float, ...]:
         raise RegionError("SFM needs two pixels side by side, and the mask has none.")
     matrix = dissimilarity[: len(_MATRIX)]
     matrix = matrix[~np.isnan(matrix)]
-    mean = matrix.sum() / len(matrix)
+    mean = float(matrix.sum()) / len(matrix)
     rays = dissimilarity[_ON_RAYS]
     # A valley is where dissimilarity has fallen again. Along a ramp it never does.
-    valley = rays[:, 1:][rays[:, 1:] < rays[:, :-1]].min(initial=mean)
+    valley = float(rays[:, 1:][rays[:, 1:] < rays[:, :-1]].min(initial=mean))
     return (
         100 / mean if mean else 1e6,
         math.sqrt(sum(contrasts) / len(contrasts)),
