@@ -1,6 +1,7 @@
 """Reading files to learn what they hold. A bad file is a result here, and not an error."""
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -142,12 +143,17 @@ def _scan_batch(
         entries.update(work(thermogram, scan) if work else {})
         return scan
 
-    return {file: _scan(*file, stamp, scanned) for file, stamp in batch}, entries
+    # The checksums run ahead, so that the disk fetches the next files while this one is scanned.
+    with ThreadPoolExecutor(1) as reader:
+        ahead = [(file, stamp, reader.submit(_checksum, *file)) for file, stamp in batch]
+        return {file: _scan(*file, stamp, own, scanned) for file, stamp, own in ahead}, entries
 
 
-def _scan(path: Path, options: ImageOptions, stamp: str, scanned: Scanner) -> list[Scan]:
+def _scan(
+    path: Path, options: ImageOptions, stamp: str, checksum: Future[str], scanned: Scanner
+) -> list[Scan]:
     try:
-        file = Scan(stamp=stamp, checksum=_checksum(path, options))
+        file = Scan(stamp=stamp, checksum=checksum.result())
         with open_frames(path, options) as frames:
             scans = [
                 _scan_frame(frame, replace(file, frames=len(frames)), scanned) for frame in frames

@@ -32,7 +32,7 @@ MAX_DIFFERENT = 192  # bits; a correlation of 0.38
 _ERRORS = np.array([(0, 1.2, 0, -1.3), (1.2, 0, 2.25, 1.5), (-1.2, 0, 2.25, 1.5)], np.float32)
 _STARTS = np.vstack([np.zeros(4, np.float32), _ERRORS, -_ERRORS])  # either one may be the crop
 _OUTWARDS = np.array(np.meshgrid(*(np.linspace(-1, 1, n) for n in (_COLUMNS, _ROWS))), np.float32)
-_STEPS, _SETTLED = 8, 0.1  # an alignment ends after so many steps, or one of so few pixels
+_STEPS, _SETTLED = 4, 0.1  # an alignment ends after so many steps, or one of so few pixels
 _LINEAR = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 

@@ -8,7 +8,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from mastotherm.core.kernels import inlined, kernel
+from mastotherm.core.bits import bit_count
+from mastotherm.core.kernels import kernel
 from mastotherm.core.types import Floats
 
 BITS = 512  # in a hash; two hashes differ in about arccos(correlation) / π of them
@@ -91,16 +92,6 @@ def differences(words: Hashes, versions: Hashes, count: int) -> NDArray[np.int16
             for index in range(np.uint64(start), np.uint64(min(start + BLOCK, count))):
                 different = 0
                 for word in range(WORDS):
-                    different += _bit_count(words[word, index] ^ version[word])
+                    different += bit_count(words[word, index] ^ version[word])
                 fewest[index] = min(fewest[index], different)
     return fewest
-
-
-@inlined
-def _bit_count(word: np.uint64) -> int:
-    """Numba has none, but its compiler knows this form, and uses the processor's instruction."""
-    pairs, nibbles = np.uint64(0x5555555555555555), np.uint64(0x3333333333333333)
-    word -= (word >> np.uint64(1)) & pairs
-    word = (word & nibbles) + ((word >> np.uint64(2)) & nibbles)
-    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return int(np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56)))

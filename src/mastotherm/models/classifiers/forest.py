@@ -12,17 +12,19 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from mastotherm.core.kernels import kernel
+from mastotherm.core.bits import bit_count, lowest_bit
+from mastotherm.core.kernels import inlined, kernel
 from mastotherm.core.types import Floats
 from mastotherm.io.archive import Arrays
 from mastotherm.models.classifiers.base import Examples
 from mastotherm.models.classifiers.trees import LEAF, Forest, ManyTrees, Tree
 
-BINS = 64
+BINS = 64  # as many as a word has bits
 _SICK = 32  # a count holds all rows in its low bits, and the sick ones from this bit up
 _ALL = 2**_SICK - 1
 
 Bins = NDArray[np.uint8]
+Rows = NDArray[np.uint32]
 Counts = NDArray[np.int64]
 
 
@@ -60,50 +62,76 @@ def grow_tree(examples: Examples, bins: Bins, times: Counts, tried: int, rng: Ge
 def _grow(features: Floats, bins: Bins, counts: Counts, tried: int, seed: int) -> tuple[Any, ...]:
     """Nodes are split in the order in which they are made, so a child comes after its parent."""
     np.random.seed(seed)  # noqa: NPY002 (Numba's own generator, and not NumPy's)
-    members, order = [np.flatnonzero(counts).astype(np.uint32)], np.arange(len(bins))
-    feature, left = np.full((2, 2 * len(members[0])), LEAF, np.int32)
+    members, order = np.flatnonzero(counts).astype(np.uint32), np.arange(len(bins))
+    feature, left = np.full((2, 2 * len(members)), LEAF, np.int32)
     threshold, sick_share = np.zeros((2, len(feature)))
-    node = 0
-    while node < len(members):
-        rows = members[node]
+    spans, node = [(0, len(members))], 0  # each node's rows lie together in ``members``
+    while node < len(spans):
+        start, end = spans[node]
+        rows = members[start:end]
         own = counts[rows]
         sick_share[node] = (own.sum() >> _SICK) / (own.sum() & _ALL)
-        column, last_bin = LEAF, 0
+        column, last_bin, next_bin = LEAF, 0, 0
         if 0 < sick_share[node] < 1:
-            column, last_bin = _best_split(bins, rows, own, order, tried)
+            column, last_bin, next_bin = _best_split(bins, rows, own, order, tried)
         if column != LEAF:
-            below, values = bins[column][rows] <= last_bin, features[:, column][rows]
-            feature[node], left[node] = column, len(members)
-            threshold[node] = values[below].max() / 2.0 + values[~below].min() / 2.0
-            members += [rows[below], rows[~below]]
+            feature[node], left[node] = column, len(spans)
+            below, threshold[node] = _split(
+                rows, bins[column], features[:, column], last_bin, next_bin
+            )
+            spans.append((start, start + below))
+            spans.append((start + below, end))
         node += 1
     right = np.where(left == LEAF, LEAF, left + 1)
     return feature[:node], threshold[:node], left[:node], right[:node], sick_share[:node]
 
 
 @kernel
+def _split(
+    rows: Rows, bins: Bins, values: Floats, last_bin: int, next_bin: int
+) -> tuple[int, float]:
+    """Move the rows up to a bin to the front. Return their number, and a threshold above them."""
+    below, highest, lowest = 0, -np.inf, np.inf
+    for index, row in enumerate(rows):
+        rows[index], rows[below] = rows[below], row
+        below += bins[row] <= last_bin
+        # Values lie far apart in memory, so only those beside the split are read.
+        if bins[row] == last_bin:
+            highest = max(highest, values[row])
+        elif bins[row] == next_bin:
+            lowest = min(lowest, values[row])
+    return below, highest / 2 + lowest / 2
+
+
+@kernel
 def _best_split(
-    bins: Bins, rows: NDArray[np.uint32], counts: Counts, order: Counts, tried: int
-) -> tuple[int, int]:
-    """The feature and bin of least Gini impurity, among random features until one can split."""
-    total, histogram, best, found = counts.sum(), np.zeros(BINS, np.int64), -1.0, (LEAF, 0)
+    bins: Bins, rows: Rows, counts: Counts, order: Counts, tried: int
+) -> tuple[int, int, int]:
+    """The feature, and the bins on either side, of least Gini impurity among random features."""
+    total, histogram, best, found = counts.sum(), np.zeros(BINS, np.int64), -1.0, (LEAF, 0, 0)
     for step in range(len(order)):
-        if step >= tried and best >= 0:
+        if step >= tried and best >= 0:  # more are tried until one can split
             break
         other = np.random.randint(step, len(order))  # noqa: NPY002
         order[step], order[other] = order[other], order[step]
-        column, below = bins[order[step]], 0
+        column, below, filled = bins[order[step]], 0, np.uint64(0)
         for index in range(len(rows)):
-            histogram[column[rows[index]]] += counts[index]
-        for last_bin in range(BINS):
-            if histogram[last_bin]:
-                below += histogram[last_bin]
-                histogram[last_bin], above = 0, total - below
-                if not above:
-                    break
-                purity = (below >> _SICK) ** 2 / (below & _ALL) + (above >> _SICK) ** 2 / (
-                    above & _ALL
-                )
-                if purity > best:
-                    best, found = purity, (order[step], last_bin)
+            own = np.uint64(column[rows[index]])
+            histogram[own] += counts[index]
+            filled |= np.uint64(1) << own  # most nodes are small, and leave most bins empty
+        for _ in range(bit_count(filled) - 1):  # no split lies above the last
+            last_bin = lowest_bit(filled)
+            below += histogram[last_bin]
+            histogram[last_bin] = 0
+            filled &= filled - np.uint64(1)
+            purity = _purity(below) + _purity(total - below)
+            if purity > best:
+                best, found = purity, (order[step], last_bin, lowest_bit(filled))
+        histogram[lowest_bit(filled)] = 0
     return found
+
+
+@inlined
+def _purity(count: int) -> float:
+    sick = count >> _SICK
+    return sick * sick / (count & _ALL)
