@@ -54,8 +54,9 @@ def cost(*arguments: object, label: str | None = None) -> Cost:
     return spent
 
 
-def importing(cohort: Path, study: Path) -> Cost:
-    return cost("import", cohort / "images", "--labels", cohort / "diagnoses.csv", "--study", study)
+def importing(cohort: Path, study: Path, method: str = "default") -> Cost:
+    inputs = cohort / "images", "--labels", cohort / "diagnoses.csv", "--study", study
+    return cost("import", *inputs, "--method", method, label=f"import --method {method}")
 
 
 def evaluating(study: Path, label: str = "evaluate --method paper --repeats 1") -> Cost:

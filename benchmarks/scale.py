@@ -16,7 +16,7 @@ def main(folder: Path) -> None:
         cohort = cohort_in(folder, patients, (120, 160), "npy")
         print(f"{15 * patients:,} images")
         with tempfile.TemporaryDirectory(dir=folder) as study:
-            costs.append(importing(cohort, Path(study)) + evaluating(Path(study)))
+            costs.append(importing(cohort, Path(study), "paper") + evaluating(Path(study)))
     small, large = costs
     print(f"Ten times the images take {large.seconds / small.seconds:.1f} times as long,")
     print(f"and {large.megabytes - small.megabytes:,.0f} MB more.")

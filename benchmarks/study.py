@@ -24,6 +24,7 @@ from mastotherm.evaluation.cross_validation import Validator
 from mastotherm.evaluation.splits import Plan
 from mastotherm.models.patients import Patient, labels_of, vote
 from mastotherm.statistics.metrics import basic_metrics
+from mastotherm.synthetic import SyntheticCohort
 
 CORES = joblib.cpu_count()
 SAMPLE = 3  # images for pyfeats
@@ -33,11 +34,13 @@ def main(folder: Path) -> None:
     cohort = cohort_in(folder, 400, (480, 640), "txt")
     with tempfile.TemporaryDirectory(dir=folder) as name:
         study = (scratch := Path(name)) / "study"
+        compile_kernels(scratch / "small")
         imported = importing(cohort, study)
         untouched = shutil.copytree(study, scratch / "second")  # so that no job helps the other
         jobs = {
             "the default": imported + cost("evaluate", study, "--repeats", 1),
-            "paper": imported + evaluating(untouched),
+            "paper": importing(cohort, scratch / "third", "paper") + evaluating(scratch / "third"),
+            "paper, not named early": imported + evaluating(untouched),
         }
         evaluating(untouched, "the same again")
         cost("train", study, "--repeats", 1, "--out", scratch / "model")
@@ -55,6 +58,14 @@ def main(folder: Path) -> None:
     for name, job in jobs.items():
         print(f"{f'The whole job, {name}':44}{job}, {stack / job.seconds:.0f} times as fast")
     print(f"One patient takes as long as pyfeats for {patient.seconds / breast / 2:.2f} images")
+
+
+def compile_kernels(folder: Path) -> None:
+    """They are compiled once after an install, which is no part of a study."""
+    mastotherm.write_cohort(SyntheticCohort(patients=24, shape=(120, 160)), folder, marked=0)
+    study = mastotherm.Study(folder / "study", jobs=1)
+    study.import_images(folder / "images", labels=folder / "diagnoses.csv")
+    study.evaluate("paper", folds=2, repeats=1)
 
 
 def other_commands(cohort: Path, study: Path, scratch: Path) -> None:

@@ -1,5 +1,6 @@
 """Two ways to run the command line. Both give its status and what it printed."""
 
+import gc
 import io
 import logging
 import signal
@@ -21,6 +22,7 @@ def in_this_process(words, cwd="."):
     log, out, errors, status = logging.getLogger("mastotherm"), io.StringIO(), io.StringIO(), 0
     with chdir(cwd), redirect_stdout(out), redirect_stderr(errors), ExitStack() as undo:
         undo.callback(signal.signal, signal.SIGINT, signal.getsignal(signal.SIGINT))
+        undo.callback(gc.set_threshold, *gc.get_threshold())
         undo.callback(log.setLevel, log.level)
         undo.enter_context(patch.object(log, "handlers", []))
         undo.enter_context(patch.object(sys, "argv", ["mastotherm", *words]))

@@ -9,12 +9,15 @@ import pytest
 
 import mastotherm
 from mastotherm import MastothermError, Side, Study, View
+from mastotherm.evaluation import cross_validation
+from mastotherm.evaluation.cross_validation import Validator
+from mastotherm.evaluation.splits import Plan
 from mastotherm.pipeline import measuring, scanning
 from mastotherm.regions.refinement import StudyLocator
 from mastotherm.study import loading
 from mastotherm.web.annotation.cards import Change, Rater
 from mastotherm.web.annotation.session import AnnotationSession
-from tests.conftest import QUICK, import_cohort
+from tests.conftest import QUICK, import_cohort, run
 
 RATER = Rater(name="ana")
 
@@ -172,3 +175,24 @@ def test_the_shipped_locators_circles_need_no_file_again(cohort_folder, tmp_path
     (study := Study(tmp_path / "study")).import_images(cohort_folder / "images/synthetic-001")
     monkeypatch.delattr(measuring, "read_image")
     assert len(study.circles()) == 8
+
+
+def test_import_extracts_the_features_of_the_named_method(cohort_folder, tmp_path, work):
+    images, labels = cohort_folder / "images", cohort_folder / "diagnoses.csv"
+    run("import", images, "--labels", labels, "--study", tmp_path / "ahead", "--method", "paper")
+    assert work() == {"scanned": 144, "extracted": 144}
+    ahead = Study(tmp_path / "ahead").features("paper")
+    assert not work()
+    (plain := Study(tmp_path / "plain")).import_images(images, labels=labels)
+    assert plain.features("paper").equals(ahead)
+    refusal = run("import", images, "--study", tmp_path / "no", "--method", "papr", status=2)
+    assert "papr" in refusal.stderr
+    assert not (tmp_path / "no").exists()
+
+
+def test_folds_in_threads_give_the_same_scores(study, monkeypatch):
+    patients, plan = study.cohort(QUICK).voters, Plan(folds=4, repeats=2)
+    alone = Validator(plan=plan, jobs=1).cross_validate(QUICK, patients)
+    monkeypatch.setattr(cross_validation, "_LONG", 0)
+    monkeypatch.setattr(cross_validation, "_HUGE", 0)
+    assert Validator(plan=plan, jobs=3).cross_validate(QUICK, patients).scores == alone.scores

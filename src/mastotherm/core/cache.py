@@ -26,10 +26,13 @@ class Cache(Protocol):
 
 
 class FolderCache:
-    """A cache that outlives a crash. Each update is one file, named after its checksum."""
+    """A cache that outlives a crash. Each update is one file, named after its checksum.
 
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._entries = folder, dict[str, bytes | str]()
+    What is only ``for_later`` runs takes no memory in this one, which then does not find it.
+    """
+
+    def __init__(self, folder: Path, *, for_later: bool = False) -> None:
+        self._folder, self._for_later, self._entries = folder, for_later, dict[str, bytes | str]()
         for path in folder.glob("*"):
             with suppress(OSError):
                 if xxhash.xxh3_128_hexdigest(data := path.read_bytes()) == path.name:
@@ -39,7 +42,7 @@ class FolderCache:
         return self._entries.get(key)
 
     def update(self, entries: Entries, /) -> None:
-        self._entries |= entries
+        self._entries |= {} if self._for_later else entries
         data = msgspec.msgpack.encode(entries)
         with suppress(FileNotFoundError):  # another command has finished, and removed the folder
             self._folder.mkdir(exist_ok=True)
@@ -47,10 +50,10 @@ class FolderCache:
 
 
 @contextmanager
-def resumable(folder: Path) -> Iterator[Cache]:
+def resumable(folder: Path, *, for_later: bool = False) -> Iterator[Cache]:
     """Yield a cache that stays in ``folder`` only if the work is interrupted and can be resumed."""
     try:
-        yield FolderCache(folder)
+        yield FolderCache(folder, for_later=for_later)
     except ReadError:
         shutil.rmtree(folder, ignore_errors=True)
         raise

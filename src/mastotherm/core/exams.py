@@ -35,7 +35,7 @@ class Root:
     prefix: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Identity:
     """What a file's path, or its row in the table, says about it."""
 
@@ -119,7 +119,7 @@ class Decision:
     reason: str
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, slots=True)
 class Image:
     """One frame of a file. It holds no pixels as a rule, so a whole study fits in memory."""
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -35,17 +36,18 @@ def map_in_parallel(
     description: str,
     reads: Callable[[Item], Iterable[Path]] | None = None,
     long: bool = False,
+    threads: bool = False,
 ) -> Iterable[Result]:
     """Yield the results in the items' order, as they come. ``jobs=None`` means all cores.
 
     Work that names the files it ``reads`` may go to a cluster. Work that is known to be ``long``
-    goes to workers at once, without a trial.
+    goes to workers at once, without a trial, or to ``threads`` if it leaves Python's lock free.
     """
     workers = jobs or joblib.cpu_count()
     if reads and (client := CLIENT.get()):
         results = map_on_cluster(client, function, items, reads)
     elif long and min(workers, len(items)) > 1:
-        results = _in_workers(function, items, workers)
+        results = (_in_threads if threads else _in_workers)(function, items, workers)
     else:
         results = _after_trial(function, items, workers)
     return track(results, description, total=len(items))
@@ -75,6 +77,14 @@ def _after_trial(
         if workers > 1 and 1 < done < len(items) - 1 and remaining > _WORTH_WORKERS:
             yield from _in_workers(function, items[done:], workers)
             return
+
+
+def _in_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], workers: int
+) -> Iterator[Result]:
+    stop_workers()  # idle ones hold 300 MB each
+    with ThreadPool(workers) as pool:
+        yield from pool.imap(function, items)
 
 
 def _in_workers(

@@ -25,6 +25,7 @@ from mastotherm.models.patients import Outcome, Patient, Probed, Score, labels_o
 from mastotherm.statistics.folds import check_classes
 
 _LONG = 5000  # frames times folds; so many are worth workers, and no fold is run as a trial
+_HUGE = 20_000  # frames; with fewer, Python's lock would hold threads up, and memory is no worry
 
 
 class _Fold(NamedTuple):
@@ -151,12 +152,14 @@ class Validator:
         inputs = _inputs_key(method, patients)
         keys = [fingerprint(inputs, *_task_parts(task)) for task in tasks]
         missing = {key: task for key, task in zip(keys, tasks, strict=True) if not cache.get(key)}
+        frames = sum(len(patient.frames) for patient in patients)
         results = map_in_parallel(
             partial(_fit_and_score, method, _Packed(patients)),
             list(missing.values()),
             jobs=self.jobs,
             description="Cross-validating",
-            long=len(missing) * sum(len(patient.frames) for patient in patients) > _LONG,
+            long=len(missing) * frames > _LONG,
+            threads=method.classifier.fits_in_threads and frames > _HUGE,
         )
         for key, result in zip(missing, results, strict=True):
             cache.update({key: result})

@@ -40,7 +40,7 @@ def is_paired(group: str) -> bool:
     return len(sides_in(group)) > 1
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, slots=True)
 class Frame:
     """One measured image."""
 

@@ -292,7 +292,7 @@ def _unmeasured(image: Image, exam: Exam, checked: Checked) -> Measurement:
     )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class _Task:
     """The work on one image. A cache entry is numbers, or the reason why there are none."""
 

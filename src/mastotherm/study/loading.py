@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 def scan_cache(folder: Path) -> AbstractContextManager[Cache]:
     """Return where scans wait until they are stored, so that an interruption loses none."""
-    return resumable(folder / ".reading")
+    return resumable(folder / ".reading", for_later=True)
 
 
 def current_exams(store: Store, jobs: int | None) -> list[Exam]:

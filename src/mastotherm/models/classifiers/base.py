@@ -82,6 +82,8 @@ class Classifier(ABC):
     takes_sides: ClassVar[bool] = False
     #: Whether it calls a user's code, which no cache key and no model file can hold.
     runs_foreign_code: ClassVar[bool] = False
+    #: Whether it fits in kernels, so that threads can share the work and the memory.
+    fits_in_threads: ClassVar[bool] = False
 
     @property
     def learns_sides(self) -> bool:

@@ -34,6 +34,7 @@ class RandomForest(ManyTrees):
 
     name = "forest"
     description = f"a random forest of {{trees}} trees, with {BINS} candidate splits a feature"
+    fits_in_threads = True
 
     def fit(self, examples: Examples, *, seed: int) -> Arrays:
         rng, bins = np.random.default_rng(seed), binned(examples.features)
@@ -82,8 +83,10 @@ def _grow(features: Floats, bins: Bins, counts: Counts, tried: int, seed: int) -
             spans.append((start, start + below))
             spans.append((start + below, end))
         node += 1
-    right = np.where(left == LEAF, LEAF, left + 1)
-    return feature[:node], threshold[:node], left[:node], right[:node], sick_share[:node]
+    # Copies, or each tree would keep the room for the largest possible one.
+    feature, left = feature[:node].copy(), left[:node].copy()
+    right = np.where(left == LEAF, left, left + np.int32(1))
+    return feature, threshold[:node].copy(), left, right, sick_share[:node].copy()
 
 
 @kernel
@@ -133,5 +136,4 @@ def _best_split(
 
 @inlined
 def _purity(count: int) -> float:
-    sick = count >> _SICK
-    return sick * sick / (count & _ALL)
+    return float((count >> _SICK) ** 2 / (count & _ALL))
