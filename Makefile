@@ -12,7 +12,9 @@ PYTEST := $(ONE_THREAD) $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorde
 demo: .venv/core
 	$(BIN)/mastotherm demo
 
+# Many tests start a process, which must not compile the source each time.
 test: .venv/test
+	$(BIN)/python -m compileall -q src
 	$(PYTEST)
 
 # This installs PyTorch, which can be several gigabytes, and downloads one small network.

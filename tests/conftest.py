@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sqlite3
@@ -22,6 +23,8 @@ from tests.commands import in_own_process, in_this_process
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+gc.set_threshold(10_000, 100, 100)  # a full search of so many modules is slow, and finds little
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # the cores are taken, so only ``jobs=2`` starts workers
     os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")

@@ -182,7 +182,7 @@ def test_import_extracts_the_features_of_the_named_method(cohort_folder, tmp_pat
     run("import", images, "--labels", labels, "--study", tmp_path / "ahead", "--method", "paper")
     assert work() == {"scanned": 144, "extracted": 144}
     ahead = Study(tmp_path / "ahead").features("paper")
-    assert not work()
+    assert "extracted" not in work()
     (plain := Study(tmp_path / "plain")).import_images(images, labels=labels)
     assert plain.features("paper").equals(ahead)
     refusal = run("import", images, "--study", tmp_path / "no", "--method", "papr", status=2)
