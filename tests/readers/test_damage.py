@@ -159,6 +159,16 @@ def test_limits_refuse_before_allocating(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
+def test_damaged_renders_are_read_or_refused_under_the_cap(data, tmp_path):
+    renders, rng = sorted(data.glob("dmr-ir/renders/**/*.jpg"))[::6], np.random.default_rng(0)
+    for number, path in enumerate(renders):
+        (tmp_path / f"{number}.jpg").write_bytes(damaged(path.read_bytes(), rng))
+    command = [sys.executable, "-c", UNDER_A_CAP, *(path.name for path in tmp_path.iterdir())]
+    refused = subprocess.check_output(command, cwd=tmp_path, text=True).count(".jpg: ")
+    assert 0 < refused < len(renders)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
 def test_a_stream_is_not_unpacked_beyond_what_its_header_says(tmp_path):
     plain, packer = mat(compressed=False, T=SQUARE), zlib.compressobj(1)
     stream = b"".join(map(packer.compress, [plain[128:], *[bytes(2**20)] * 220])) + packer.flush()

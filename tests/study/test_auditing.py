@@ -68,6 +68,14 @@ def test_a_study_must_agree_with_the_scores(study):
     assert mastotherm.audit(table, study=study).cohort.left_out == {table["patient"][0]: "withdrew"}
 
 
+def test_patients_whom_the_study_lacks_are_not_blamed_on_their_files(study):
+    table = pl.read_csv(study.folder / "results/patients.csv")["patient", "label", "probability"]
+    others = {"patient": [f"other-{n}" for n in range(30)], "label": [1] * 30, "probability": 0.9}
+    found = mastotherm.audit(pl.concat([table, pl.DataFrame(others)]), study=study).audit
+    assert "images in the study" in found.confounders
+    assert not set(found.confounders) & {"file format", "resolution", "noise", "frame count"}
+
+
 @pytest.mark.parametrize(("signal", "adds"), [(0, False), (1.5, True)])
 @pytest.mark.parametrize("words", [False, True])
 def test_a_comparator_is_not_accused_and_its_gain_is_paired(signal, adds, words):

@@ -10,12 +10,15 @@ from mastotherm.io.cohort.covariates import Value, column_name
 from mastotherm.pipeline.measuring import Measurement
 
 PROTOCOL = "protocol"
+#: "yes" or "no", where a study lacks the images of some patients whom another program scored.
+HAS_IMAGES = "images in the study"
 #: After the name of a number or a date, when its values are taken as categories.
 EXACT = " (exact)"
 FROM_PIXELS = ("noise", "sharpness", "quantisation")
 OF_IMAGING = (
     *("camera", "file format", "resolution", PROTOCOL, "room temperature", "framing", *FROM_PIXELS),
     *("motion", "frame count", "visit count", "available views", "origin of circles"),
+    HAS_IMAGES,
 )
 #: What the audit calls the background control, and its covariates taken together.
 OWN_CHECKS = BACKGROUND, TOGETHER = "background", "all of these"

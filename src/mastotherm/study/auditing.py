@@ -13,6 +13,7 @@ from mastotherm.core.options import TableOptions
 from mastotherm.evaluation.assessment import PREVALENCE, Assessment
 from mastotherm.evaluation.audit.background import control_of
 from mastotherm.evaluation.dataset import Cohort, Selection
+from mastotherm.evaluation.describing import HAS_IMAGES
 from mastotherm.evaluation.scores import Scores
 from mastotherm.evaluation.splits import stratified_by
 from mastotherm.io.cohort.folder import STUDY_FILE
@@ -161,12 +162,17 @@ def _from_study(folder: Path, scored: Cohort, jobs: int | None) -> Cohort:
         )
     cohort, known = dataset.cohort, {patient.id: patient for patient in dataset.cohort.patients}
     excluded = {exam.patient: cohort.left_out[exam.patient] for exam in exams if is_excluded(exam)}
-    if lacking := [name for name in labels if name not in known and name not in excluded]:
+    patients = [known.get(p.id, p) for p in scored.patients if p.id not in excluded]
+    if lacking := [patient.id for patient in patients if patient.id not in known]:
         number, names = count(len(lacking), "scored patient"), name_some(lacking)
         log.warning("The study has no usable image of %s, so it adds nothing: %s.", number, names)
+        patients = [
+            replace(p, covariates={**p.covariates, HAS_IMAGES: "yes" if p.id in known else "no"})
+            for p in patients
+        ]
     return replace(
         cohort,
-        patients=[known.get(p.id, p) for p in scored.patients if p.id not in excluded],
+        patients=patients,
         left_out=excluded,
         findings=[each for each in cohort.findings if each.patient in labels],
     )

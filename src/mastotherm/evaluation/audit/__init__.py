@@ -10,7 +10,7 @@ from mastotherm.core.options import Role
 from mastotherm.core.types import Doubles
 from mastotherm.evaluation.audit.covariates import check_covariates, trend
 from mastotherm.evaluation.audit.verdict import Audit, judge
-from mastotherm.evaluation.describing import BACKGROUND, EXACT, OF_IMAGING
+from mastotherm.evaluation.describing import BACKGROUND, EXACT, HAS_IMAGES, OF_IMAGING
 from mastotherm.models.patients import Patient, labels_of, variables_of
 from mastotherm.statistics.intervals import average
 from mastotherm.statistics.matching import CovariateTest, Pairs
@@ -37,8 +37,13 @@ def audit(
     for name in [name for name in variables if name not in (BACKGROUND, *OF_IMAGING)]:
         if batches := variables[name].as_batches(labels):
             variables[name + EXACT] = batches
-    varying = {name: each for name, each in variables.items() if len(set(each.values)) > 1}
-    checks = check_covariates(varying, labels, named=roles.keys())
+    # Having no images is a covariate of its own, and not one more camera or file format.
+    imaged = [n for n, p in enumerate(patients) if p.covariates.get(HAS_IMAGES) != "no"]
+    among = dict.fromkeys(set(OF_IMAGING) - {HAS_IMAGES}, imaged)
+    varying = {
+        name: own for name, own in variables.items() if _varies(own, among.get(name), labels)
+    }
+    checks = check_covariates(varying, labels, named=roles.keys(), among=among)
     unchecked = [
         check.name
         for check, variable in checks.items()
@@ -64,3 +69,9 @@ def audit(
         variables=variables,
         labels=labels,
     )
+
+
+def _varies(variable: Variable, among: Sequence[int] | None, labels: NDArray[np.int_]) -> bool:
+    """Whether it has several values among some patients, who are of both classes."""
+    chosen = range(len(labels)) if among is None else among
+    return len({variable.values[n] for n in chosen}) > 1 and len(set(labels[chosen])) > 1

@@ -1,7 +1,7 @@
 """Which covariates predict the diagnosis on their own."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from statistics import NormalDist
 
@@ -20,19 +20,28 @@ SUSPECT_AUC, SUSPECT_P = 0.7, 0.1
 
 
 def check_covariates(
-    variables: Mapping[str, Variable], labels: NDArray[np.int_], *, named: Collection[str]
+    variables: Mapping[str, Variable],
+    labels: NDArray[np.int_],
+    *,
+    named: Collection[str],
+    among: Mapping[str, Sequence[int]],
 ) -> dict[CovariateTest, Variable]:
     """Test each covariate. The confounders come first, then the suspects, each by strength.
 
-    Those that the user has ``named`` are suspects at least.
+    Those that the user has ``named`` are suspects at least. Some are tested only ``among``
+    certain patients.
     """
-    alone = {
-        name: _background_p(each, labels) if name == BACKGROUND else each.p_value(labels)
+    tested = {
+        name: (each.take(among[name]), labels[among[name]]) if name in among else (each, labels)
         for name, each in variables.items()
+    }
+    alone = {
+        name: _background_p(each, own) if name == BACKGROUND else each.p_value(own)
+        for name, (each, own) in tested.items()
     }
     checks = {}
     for name, p in zip(alone, holm(list(alone.values())).tolist(), strict=True):
-        check = _check(name, variables[name], labels, p)
+        check = _check(name, *tested[name], p)
         is_uneven = check.auc.value >= SUSPECT_AUC and alone[name] <= SUSPECT_P
         suspect = not check.predicts and (is_uneven or name in named)
         checks[replace(check, suspect=suspect)] = variables[name]
