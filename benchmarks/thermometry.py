@@ -76,7 +76,8 @@ def errors_on_torsos(patients, shape=(240, 320)):
         even = measured([warmed(each, side, whole=whole) for each in frames])
         plant = partial(warmed, side=side, peak=peak, width=width, clock=clock)
         planted = list(map(plant, frames))
-        alone = measured([plant(symmetric(each, rng)) for each in frames]).differences["spot"]
+        plant = partial(plant, width=rng.uniform(0.04, 0.25))  # narrow ones too
+        alone = measured([plant(symmetric(each, rng)) for each in frames]).differences.get("spot")
         spot, true_spot = measured(planted), measured(planted[:1], frames[0].circles)
         rows.append(
             {
@@ -86,7 +87,8 @@ def errors_on_torsos(patients, shape=(240, 320)):
                 - sign * whole,
                 "side": spot.spot.side is side,
                 "peak": spot.differences["spot"].value - peak,
-                "peak alone": alone.value - peak,
+                "found alone": bool(alone),
+                "peak alone": alone and alone.value - peak,
                 "size": spot.spot.size / (1.177 * width) - 1,
                 "clock": (spot.spot.clock - clock + 6) % 12 - 6,
                 **{
@@ -95,8 +97,8 @@ def errors_on_torsos(patients, shape=(240, 320)):
                     if site != "spot"
                 },
                 "covers spot": covers(spot, true_spot, "spot"),
-                "covers planted peak": abs(alone.value - peak) <= alone.uncertainty,
-                "uncertainty of the peak": alone.uncertainty,
+                "covers planted peak": bool(alone and abs(alone.value - peak) <= alone.uncertainty),
+                "uncertainty of the peak": alone and alone.uncertainty,
             }
         )
     return pl.DataFrame(rows)

@@ -43,3 +43,9 @@ def test_the_samples_are_the_masked_values(rows, columns, share):
 def test_a_family_returns_plain_floats(family, spread):
     values = family(np.random.default_rng(0).normal(0, spread, (40, 40))).values()
     assert set(map(type, values)) == {float}
+
+
+def test_a_masked_mask_and_numpys_integers_are_understood():
+    image = np.random.default_rng(0).normal(size=(20, 20))
+    mask = np.ma.array(np.ones((20, 20)), mask=image < 0)
+    assert fos(image, mask, levels=np.uint8(255)) == fos(image, image >= 0, levels=255)

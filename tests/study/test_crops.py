@@ -139,3 +139,10 @@ def test_the_default_scores_a_new_patient_without_starting_numba(cohort_folder, 
     imports = run("predict", model, her, "--out", tmp_path / "o", env=os.environ | environment)
     assert "jinja2" in imports.stderr
     assert not [name for name in ("numba", "scipy.fft", "sklearn") if name in imports.stderr]
+
+
+def test_the_later_import_is_the_copy_whatever_its_name(study):
+    images = study.folder / "cohort/images"
+    write_zoomed(min((images / "synthetic-001").iterdir()), images / "a-001/frontal.txt")
+    study.import_images(images)
+    assert [each.patient for each in study.check() if each.kind == "duplicate"] == ["a-001"]

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import mastotherm
-from benchmarks.thermometry import BLANK, errors_on_torsos, warmed
+from benchmarks.thermometry import BLANK, errors_on_torsos, measured, symmetric, warmed
 from mastotherm import BreastRegion, Side
 from mastotherm.pipeline.measuring import Measurement
 from mastotherm.pipeline.scanning import in_memory
@@ -151,3 +151,20 @@ def test_a_study_whose_images_are_offline_keeps_its_earlier_measurements(study, 
     shutil.move(study.folder / "cohort", tmp_path / "away")
     with pytest.raises(mastotherm.MastothermError, match="temperatures need the images"):
         mastotherm.measure(study.folder, out=tmp_path / "out")
+
+
+@pytest.mark.parametrize("width", [0.04, 0.06, 0.09, 0.2])
+def test_a_narrow_spot_has_its_height_and_its_size(width):
+    person = next(iter(SyntheticCohort(patients=1, sick_share=0, shape=(480, 640))))
+    image = symmetric(next(person.images()), np.random.default_rng(0))
+    found = measured([warmed(image, Side.LEFT, peak=3, width=width)], image.circles)
+    assert found.differences["spot"].value == pytest.approx(3, abs=0.35)
+    assert found.spot.size == pytest.approx(1.177 * width, abs=0.02)
+
+
+@pytest.mark.parametrize("path", ["{}/frontal.npy", "{}_frontal.npy"])
+def test_ids_that_differ_by_a_sign_are_two_women(path, tmp_path):
+    names = ["-1", "-Ann", "1", "Ann", *["Ann_", "(1)"] * ("/" in path)]
+    for name, person in zip(names, SyntheticCohort(patients=6, shape=(120, 160)), strict=False):
+        saved(tmp_path, path.format(name), next(person.images()).thermogram.values)
+    assert sorted(mastotherm.measure(tmp_path).table["patient"]) == sorted(names)

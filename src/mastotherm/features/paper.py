@@ -47,6 +47,7 @@ class PaperFeatures(FeatureSet):
 
     def __post_init__(self) -> None:
         check_levels(self.levels)
+        object.__setattr__(self, "levels", int(self.levels))  # NumPy's would not be JSON
 
     def breast_names(self, *, paired: bool) -> list[str]:
         return [name for name in _ALL_NAMES if name not in _DROPPED]

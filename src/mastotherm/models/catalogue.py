@@ -94,6 +94,8 @@ def as_method(method: str | Method) -> Method:
     if not isinstance(method, str | Method):
         raise TypeError(
             f"a method must be a name or a Method, not {method!r:.80}.\n"
-            "Give your own classifier as in Method(classifier=yours, feature_set='stable')."
+            "Give your own classifier or feature function to a Method, as in "
+            "Method(classifier=yours, feature_set='stable') or "
+            "Method(classifier='logistic', feature_set=yours)."
         )
     return make_method(method) if isinstance(method, str) else method

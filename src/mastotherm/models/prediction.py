@@ -75,11 +75,11 @@ class ScoredExam(Summarised):
             where = (
                 "recalibration set, so her diagnosis helped to set the threshold."
                 if self.recalibration_only
-                else "training set, so the score repeats a known diagnosis and tests nothing."
+                else "training set, so the model knew her diagnosis, and the score tests nothing."
             )
             cautions.append(
                 f"{count(len(known), 'image')} of this patient ({name_some(known, most=1)}) "
-                f"{'was' if len(known) == 1 else 'were'} in the {where}"
+                f"{'was' if len(known) == 1 else 'were'} in, or copied from, the {where}"
             )
         if self.lacking:
             cautions.append(

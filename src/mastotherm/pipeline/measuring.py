@@ -374,7 +374,12 @@ def _compute(batch: Sequence[_Task]) -> Entries:
             else:
                 waiting[part][task.features_key(each, (part, copy))] = patches
     for part, own in waiting.items():
-        rows = part.extract_batch(list(own.values()))
+        try:
+            rows = part.extract_batch(list(own.values()))
+        except Exception as error:  # a user's function knows no names
+            names = [task.known.image.name for task in batch]
+            error.add_note(f"This happened in one of these images: {name_some(names, most=_BATCH)}")
+            raise
         entries.update(zip(own, (row.astype("<f4").tobytes() for row in rows), strict=True))
     return entries
 

@@ -143,7 +143,11 @@ def _check_duplicates(checked: Checked, exams: Sequence[Exam], cache: Cache) -> 
 
     If their diagnoses differ, either could be the wrong one, and both are left out.
     """
-    usable = [(e, image) for e in exams for image in e.images if image not in checked.refused]
+    came: dict[str, int] = {}  # the second is the one who came into the study later
+    for image in sorted(images_of(exams), key=lambda image: image.id):
+        came.setdefault(image.identity.patient, image.id)
+    in_turn = sorted(exams, key=lambda exam: came.get(exam.patient, 0))
+    usable = [(e, image) for e in in_turn for image in e.images if image not in checked.refused]
     owners, scans = [exam.patient for exam, _ in usable], [image.scan for _, image in usable]
     key = fingerprint(code_key("quality"), owners, [scan.digest for scan in scans])
     if not (pairs := cache.get(key)):

@@ -19,6 +19,8 @@ SITES = (WHOLE, "upper_outer", "upper_inner", "lower_outer", "lower_inner", "nip
 _FEWEST_PIXELS = 50  # of a quadrant
 _FAINTEST = 0.1  # °C; with less, there is no spot
 _NEARBY = 0.2  # radii
+_WIDENED = 2 * math.log(2) * SMOOTHING**2  # what smoothing adds to the square of a spot's size
+_SMALLEST = 0.02  # of the breast's diameter: two pixels of the maps
 
 
 def site_temperatures(patch: SmallPatch) -> Doubles:
@@ -51,8 +53,9 @@ class Excess:
 
     #: °C above the mirrored site, and NaN where the two have no skin in common.
     over_other: Floats
-    #: The same, with the height that smoothing took from the peaks given back.
-    restored: Floats
+    #: The same without smoothing, and smoothed twice.
+    sharp: Floats
+    blurred: Floats
     #: °C above the skin around it.
     over_around: Floats
     #: How the left breast was moved to meet the right one.
@@ -63,12 +66,17 @@ class Excess:
         """Align two breasts, and compare them."""
         laid = overlays(breasts)
         gaps = np.array([each.own - each.other for each in laid.values()])
-        # A second smoothing takes about as much as the first did (Tukey's twicing).
-        restored = 2 * gaps - [blur(gap, SMOOTHING) for gap in gaps]
-        cores = [each.core for each in laid.values()]
+        unsmoothed = np.array(
+            [moved(breasts[s].values - breasts[s].smoothed, laid[s].move) for s in laid]
+        )
+        maps = gaps, gaps + (unsmoothed - unsmoothed[::-1]), [blur(gap, SMOOTHING) for gap in gaps]
+        over_other, sharp, blurred = np.where(
+            [o.core for o in laid.values()], maps, np.float32("nan")
+        )
         return cls(
-            np.where(cores, gaps, np.float32("nan")),
-            np.where(cores, restored, np.float32("nan")),
+            over_other,
+            sharp,
+            blurred,
             np.array([moved(rise_map(breasts[side]), laid[side].move) for side in laid]),
             laid[Side.LEFT].move,
         )
@@ -80,12 +88,21 @@ class Excess:
         place = Place(list(Side)[breast], int(row), int(column))
         return place if strength.max() >= _FAINTEST else None
 
-    def near(self, place: Place, *, smoothed: bool = False) -> float:
-        """Return the largest excess close to a place, or NaN if that is not on shared skin."""
-        at = place.row, place.column
+    def heights(self, place: Place) -> tuple[float, float]:
+        """Return the largest excess close to a place: smoothed, and as it was before that.
+
+        Both are NaN if the place is not on shared skin.
+        """
+        at, breast = (place.row, place.column), list(Side).index(place.side)
         is_near = np.hypot(OUTWARDS - OUTWARDS[at], DOWN - DOWN[at]) < _NEARBY
-        maps = self.over_other if smoothed else self.restored
-        return float(np.fmax.reduce(maps[list(Side).index(place.side)][is_near]))
+        sharp, once, twice = (
+            float(np.fmax.reduce(each[breast][is_near]))
+            for each in (self.sharp, self.over_other, self.blurred)
+        )
+        # Each smoothing adds the same to the reciprocal of a Gaussian spot's height. No spot is
+        # higher than its warmest pixel, though that one alone would follow noise and vessels.
+        before = once * twice / (2 * twice - once) if 2 * twice > once > 0 else sharp
+        return once, max(once, min(before, sharp))
 
     def width(self, place: Place) -> float:
         """Return a spot's diameter at half its height, as a share of the breast's diameter."""
@@ -94,7 +111,8 @@ class Excess:
         level = (peak + min(float(np.nanmedian(own)), peak / 2)) / 2
         _, parts = cv2.connectedComponents((own >= level).view(np.uint8))
         area = np.count_nonzero(parts == parts[place.row, place.column])
-        return math.sqrt(area / math.pi) / RADIUS
+        squared = area / math.pi / RADIUS**2 - _WIDENED
+        return math.sqrt(max(squared, _SMALLEST**2))
 
     def position(self, place: Place) -> tuple[float, float]:
         """Return where a place lies in its circle, in radii: to the picture's right, and down."""

@@ -146,12 +146,12 @@ def temperatures_of(
     )
     if place := mean.warmest_spot():
         found = replace(found, spot=Spot(place.side, mean.width(place), *mean.position(place)))
-        gaps[:, -1] = [each.near(place) for each in excesses]
+        gaps[:, -1] = [each.heights(place)[1] for each in excesses]
         shifts[:, -1] = [
-            Excess.of({**frames[0], s: p}).near(place) - gaps[0, -1] for s, p in misplaced
+            Excess.of({**frames[0], s: p}).heights(place)[1] - gaps[0, -1] for s, p in misplaced
         ]
         # What was given back for the smoothing is an estimate, and may be wrong by all of it.
-        restored = mean.near(place) - mean.near(place, smoothed=True)
+        restored = np.ptp(mean.heights(place))
         shifts = np.vstack([shifts, [*np.zeros(len(SITES)), restored / Z]])
     scale = 1 if unit is Unit.CELSIUS else 1 / PER_LEVEL
     values, reaches = scale * gaps.mean(axis=0), scale * _uncertainty(gaps, shifts)

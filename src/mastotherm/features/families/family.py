@@ -1,8 +1,10 @@
 """A feature family, and its public call on any image and mask."""
 
 from collections.abc import Callable, Iterable, Sequence
+from numbers import Integral
 
 import numpy as np
+from numpy.ma import MaskedArray
 from numpy.typing import ArrayLike
 
 from mastotherm.features.families.layout import MaskLayout
@@ -15,7 +17,7 @@ class Family:
     """A group of named texture features. Call it with an image and, optionally, a mask."""
 
     def __init__(self, measure: Measure, names: Iterable[str]) -> None:
-        self.name = measure.__name__
+        self.name = self.__name__ = measure.__name__
         self.names = tuple(names)
         self.measure = measure
         self.__doc__, self.__module__ = measure.__doc__, measure.__module__
@@ -53,7 +55,7 @@ def family(*names: str) -> Callable[[Measure], Family]:
 
 def check_levels(levels: int) -> None:
     """Raise a `ValueError` unless ``levels`` is a usable number of grey levels."""
-    if not isinstance(levels, int) or not 2 <= levels <= MAX_LEVELS:
+    if not isinstance(levels, Integral) or not 2 <= levels <= MAX_LEVELS:
         raise ValueError(f"levels must be a whole number from 2 to {MAX_LEVELS}, not {levels!r}.")
 
 
@@ -73,6 +75,7 @@ def _checked_region(image: ArrayLike, mask: ArrayLike | None, levels: int | None
         raise ValueError("mask holds NaN. It must be 0 outside the region.")
     # Compared as bytes, since Pillow's booleans are 255 and the kernels rely on 1.
     inside = (inside.view(np.uint8) if inside.dtype.kind == "b" else inside).astype(bool, "C")
-    if isinstance(image, np.ma.MaskedArray):
-        inside = inside & ~np.ma.getmaskarray(image)
-    return Region(values, MaskLayout(inside), levels)
+    for given in (image, mask):
+        if isinstance(given, MaskedArray):
+            inside &= ~np.ma.getmaskarray(given)
+    return Region(values, MaskLayout(inside), levels and int(levels))

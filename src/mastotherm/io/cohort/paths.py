@@ -128,7 +128,12 @@ def _without_markers(text: str, *, is_folder: bool) -> tuple[str, ...]:
     for marker in _MARKERS:
         text = marker.sub("\0", text)
     text = _AFTER_AN_ID.sub("\0", text)
-    return tuple(filter(None, map(_trimmed, text.split("\0"))))
+    first, *others = map(_trimmed, text.split("\0"))
+    # Separators belong to a name that they part from nothing, or "-1" and "1" would be one woman.
+    if first and is_folder and not others:
+        return (text.strip(),)
+    sign = "-" * bool(first and text.startswith(f"-{first}"))
+    return tuple(filter(None, (sign + first, *others)))
 
 
 def _trimmed(text: str) -> str:
