@@ -75,6 +75,7 @@ def large_study(folder: Path, images: int, shape: tuple[int, int] = (480, 640)) 
             if original := originals.get(image.file):
                 for side, region in original.regions.items():
                     store.journal.draw(image.id, side, region.circle)
+    study.exams()  # the links are new files to the study, which compares them once
     with Store.open(study.folder) as store:  # the shipped locator, so that none is taught here
         store.put_locator(store.locator()[0], StudyLocator.fit([]))
     return study.folder

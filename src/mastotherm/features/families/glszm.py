@@ -28,20 +28,20 @@ def glszm(region: Region) -> tuple[float, ...]:
     >>> glszm([[1, 2], [2, 1]])["zone_percentage"]
     0.5
     """
-    zones = _zones(region.grey, region.layout.inside, *span(region.grey))
+    zones = _zones(region.grey, region.layout.inside)
     zones.sort()  # NumPy's is vectorised, and Numba's is not
     return _features(zones)
 
 
 @kernel
-def _zones(canvas: Bytes, mask: Bytes, start: int, length: int) -> Indices:
+def _zones(canvas: Bytes, mask: Bytes) -> Indices:
     """List every zone as ``size << 8 | level``, by union-find, so no dense matrix is needed."""
     grey, inside, width = canvas.ravel(), mask.ravel(), canvas.shape[1]
+    start, length = span(canvas)
     parents, bridges = np.empty(length, np.uint32), np.zeros(length // 8 * 8 + 8, np.bool_)
     _link(grey, inside, width, start, parents, bridges)
     _merge(parents, bridges, width)
-    sizes, zones = np.ones(length, np.uint32), np.empty(length, np.uint32)
-    return zones[: _collect(grey[start:], inside[start:], parents, sizes, zones)]
+    return _collect(grey[start:], inside[start:], parents)
 
 
 @kernel
@@ -85,9 +85,9 @@ def _merge(parents: Indices, bridges: NDArray[np.bool_], width: int) -> None:
 
 
 @kernel
-def _collect(grey: Bytes, inside: Bytes, parents: Indices, sizes: Indices, zones: Indices) -> int:
-    """List the zones and return their number. Parents precede children, so it runs backwards."""
-    found = np.uint64(0)
+def _collect(grey: Bytes, inside: Bytes, parents: Indices) -> Indices:
+    """List the zones. Parents precede children, so it runs backwards."""
+    sizes, zones, found = np.ones_like(parents), np.empty_like(parents), np.uint64(0)
     for step in range(len(parents)):
         pixel = np.uint32(len(parents) - 1 - step)
         if inside[pixel]:
@@ -95,7 +95,7 @@ def _collect(grey: Bytes, inside: Bytes, parents: Indices, sizes: Indices, zones
             zones[found] = size << 8 | grey[pixel]  # kept only at a root, but written always
             found += np.uint64(parent == pixel)
             sizes[parent] += size
-    return int(found)
+    return zones[:found]
 
 
 @kernel

@@ -91,6 +91,7 @@ def interior(canvas: NDArray[Any]) -> NDArray[Any]:
     return canvas[MARGIN : -MARGIN - 1, :-MARGIN]
 
 
+@kernel
 def span(canvas: NDArray[Any]) -> tuple[int, int]:
     """Return the start and the length, in the flattened canvas, of the rows between the margins."""
     rows, width = canvas.shape
