@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 from mastotherm.core.errors import RegionError
 from mastotherm.features import FAMILIES, fos
+from mastotherm.features.families.binning import select
 from mastotherm.features.families.layout import MaskLayout
-from mastotherm.features.families.region import Region, select
+from mastotherm.features.families.region import Region
 
 
 @given(

@@ -55,7 +55,7 @@ def test_what_is_unreadable_or_unlike_the_training_images_gets_a_reason(
         np.save(tmp_path / f"{name}.npy", array)
     (tmp_path / "cut.npy").write_bytes((tmp_path / "fine.npy").read_bytes()[:999])
     cut, fine, kelvin, noise = mastotherm.predict(model_file, tmp_path).patients["reason"]
-    assert "in, or copied from, the training set" in fine
+    assert "in the training set" in fine
     assert "cut off" in cut
     assert "--unit kelvin" in kelvin
     assert "unlike the model's training images" in noise

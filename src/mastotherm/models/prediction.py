@@ -78,8 +78,8 @@ class ScoredExam(Summarised):
                 else "training set, so the model knew her diagnosis, and the score tests nothing."
             )
             cautions.append(
-                f"{count(len(known), 'image')} of this patient ({name_some(known, most=1)}) "
-                f"{'was' if len(known) == 1 else 'were'} in, or copied from, the {where}"
+                f"{count(len(known), 'image')} of this patient ({name_some(known, most=1)}), "
+                f"{'or a near copy, was' if len(known) == 1 else 'or near copies, were'} in the {where}"
             )
         if self.lacking:
             cautions.append(

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from mastotherm.core.kernels import inlined, kernel
+from mastotherm.features.families.binning import Counts, Samples
 from mastotherm.features.families.family import family
-from mastotherm.features.families.region import PERCENTILES, Counts, Region, Samples
+from mastotherm.features.families.region import PERCENTILES, Region
 
 _PERCENTILES = np.array(PERCENTILES)
 
