@@ -77,9 +77,10 @@ class ScoredExam(Summarised):
                 if self.recalibration_only
                 else "training set, so the model knew her diagnosis, and the score tests nothing."
             )
+            was = "or a near copy, was" if len(known) == 1 else "or near copies, were"
             cautions.append(
                 f"{count(len(known), 'image')} of this patient ({name_some(known, most=1)}), "
-                f"{'or a near copy, was' if len(known) == 1 else 'or near copies, were'} in the {where}"
+                f"{was} in the {where}"
             )
         if self.lacking:
             cautions.append(
