@@ -99,7 +99,7 @@ STACKS = {
     ),
     "TIFF, frames last": lambda film: tiff(np.moveaxis(film, 0, -1), photometric="minisblack"),
     "TIFF, one directory": lambda film: tiff(film, photometric="minisblack", truncate=True),
-    "ImageJ": lambda film: tiff(film, imagej=True),
+    "ImageJ": lambda film: tiff(film, imagej=True, metadata={"mode": "grayscale"}),
     "ImageJ, one directory": lambda film: tiff(
         film, imagej=True, truncate=True, byteorder=">", metadata={"axes": "TYX"}
     ),
@@ -113,6 +113,11 @@ def test_frames_are_found_along_their_axis(read, kind, frames):
     assert (read(content, frame=frames - 1).values == FILM[frames - 1]).all()
     with pytest.raises(MastothermError, match=f"only {frames}"):
         read(content, frame=frames)
+
+
+def test_more_channels_than_imagej_can_overlay_are_frames(read):
+    content = tiff(FILM[:9], imagej=True, metadata={"mode": "composite"})
+    assert (read(content, frame=8).values == FILM[8]).all()
 
 
 JET = matplotlib.colormaps["jet"](GREY, bytes=True)[..., :3]

@@ -95,6 +95,17 @@ def test_fuzz(read, kind, rounds):
     assert refused > rounds / 10
 
 
+@pytest.mark.parametrize("layout", [{"rowsperstrip": 8}, {"tile": (16, 16)}, {"planarconfig": 1}])
+@pytest.mark.parametrize("compression", [None, "lzw", "packbits"])
+def test_the_missing_pixels_of_a_cut_off_tiff_are_never_filled_in(read, layout, compression):
+    numbers = np.dstack([SQUARE, SQUARE + 1]) if "planarconfig" in layout else SQUARE
+    content = tiff(numbers, photometric="minisblack", compression=compression, **layout)
+    assert (read(content, frame=0).values == SQUARE).all()
+    for end in range(len(content) // 2, len(content) - 4, 37):
+        with pytest.raises(MastothermError, match="cut off"):
+            read(content[:end], frame=0)
+
+
 def png_claiming(side):
     header = b"IHDR" + struct.pack(">2I5B", side, side, 8, 0, 0, 0, 0)
     return SOUND["png"][:12] + header + struct.pack(">I", zlib.crc32(header)) + SOUND["png"][33:]

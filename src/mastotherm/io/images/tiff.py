@@ -23,6 +23,7 @@ from mastotherm.io.images.units import from_numbers, unit_named, unused
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 _POLYNOMIALS = range(4)  # ImageJ's numbers for a straight line and the next three degrees
+_MOST_COLOURS = 8  # channels that ImageJ can overlay
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # what matters is raised
 
@@ -68,11 +69,14 @@ def _channels(
     frames = _as_array(content, (channels, *first.shape), first, options) if may_be_colours else []
     if len(frames) == 1:
         return frames
-    # tifffile calls any stack's planes channels, so grey ones are frames if there is no other axis.
-    if imagej.get("mode") in ("composite", "color") or channels != imagej.get("images"):
+    # tifffile calls any stack's planes channels. They are frames if there is no other axis,
+    # and if they are grey or too many to be shown as colours.
+    in_colour = imagej.get("mode") in ("composite", "color") and channels <= _MOST_COLOURS
+    if in_colour or channels != imagej.get("images"):
         raise ReadError(
             f"it has {channels} channels, and temperatures have one.\n"
-            "In ImageJ, choose Image > Color > Split Channels, and save the thermal one."
+            "In ImageJ, choose Image > Color > Split Channels, and save the thermal one. "
+            "If they are frames, choose Image > Hyperstacks > Re-order Hyperstack."
         )
     return []
 
@@ -82,10 +86,19 @@ def _as_array(
 ) -> Frames:
     @cache
     def load() -> arrays.Array:
-        with decoding("TIFF"):
-            return tifffile.imread(io.BytesIO(content), maxworkers=1).reshape(shape)
+        with decoding("TIFF"), tifffile.TiffFile(io.BytesIO(content)) as file:
+            return _decoded(file).reshape(shape)
 
     return arrays.read(shape, np.dtype(first.dtype), load, options, "TIFF")
+
+
+def _decoded(source: tifffile.TiffFile | tifffile.TiffPage) -> arrays.Array:
+    """Decode all pixels. tifffile fills in missing ones, so they differ under two fill values."""
+    decode = partial(source.asarray, maxworkers=1)
+    numbers = decode(fillvalue=0)
+    if not numbers.all() and not np.array_equal(numbers, decode(fillvalue=1), equal_nan=True):
+        raise ValueError("some of its pixels are missing")
+    return numbers
 
 
 def _frame(
@@ -97,7 +110,7 @@ def _frame(
         check_shape(page.imagelength, page.imagewidth * page.samplesperpixel * page.imagedepth)
         check_shape(page.tilelength or 1, page.tilewidth or 1)
         if plane is None:
-            numbers = page.asarray(maxworkers=1)
+            numbers = _decoded(page)
         elif page.is_final:
             dtype = np.dtype(page.dtype).newbyteorder(file.byteorder)
             start = page.dataoffsets[0] + plane * page.nbytes
