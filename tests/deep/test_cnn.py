@@ -65,7 +65,7 @@ def test_the_last_stage_is_tuned_and_the_rest_kept(tiny, kind):
 
     def changed(part, layers):
         before = layers.named_parameters(prefix=f"weights/{part}")
-        return [(learnt[name] != weights.numpy()).any() for name, weights in before]
+        return [(learnt[name] != weights.cpu().numpy()).any() for name, weights in before]
 
     assert not any(changed("early", early))
     assert np.mean(changed("last", last)) > 0.5

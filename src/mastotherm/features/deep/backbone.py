@@ -47,7 +47,7 @@ class Backbone:
         """Return the last layer's mean for each picture, not a pooler's: some are untrained."""
         resizes = "interpolate_pos_encoding" in inspect.signature(self.model.forward).parameters
         options = {"interpolate_pos_encoding": True} if resizes else {}
-        with one_thread(), torch.no_grad():
+        with repeatable(), torch.no_grad():
             last = self.model(channels(pictures, self.colours), **options).last_hidden_state
             means = last.mean((2, 3) if last.ndim == 4 else 1)  # of a CNN's maps, or of tokens
         return np.asarray(means.cpu().numpy())
@@ -60,12 +60,17 @@ def channels(pictures: Floats, colours: Floats) -> torch.Tensor:
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
-    """Run PyTorch on one thread, so that sums round alike anywhere. Workers use the other cores."""
+def repeatable() -> Iterator[None]:
+    """Make PyTorch's sums round alike in every run.
+
+    A CPU uses one thread, and workers use the other cores. A GPU adds in a fixed order, and in
+    full precision: by default, CUDA rounds a convolution's input to three digits.
+    """
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        yield
+        with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+            yield
     finally:
         torch.set_num_threads(threads)
 

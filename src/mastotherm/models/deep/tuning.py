@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from mastotherm.core.errors import MastothermError
-from mastotherm.features.deep.backbone import DEVICE, Backbone, channels, load_backbone, one_thread
+from mastotherm.features.deep.backbone import DEVICE, Backbone, channels, load_backbone, repeatable
 from mastotherm.features.deep.pixels import SIZE
 from mastotherm.models.classifiers.base import Examples
 from mastotherm.models.deep.twin import STEMS, Twin, breast_pictures, split_stages
@@ -43,7 +43,7 @@ def fine_tune(network: str, examples: Examples, *, epochs: int, seed: int) -> Tw
     ]
     optimiser = torch.optim.AdamW(groups, fused=True)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, len(batches))
-    with one_thread():
+    with repeatable():
         for step, batch in enumerate(batches, start=1):
             # A plain mean at first, or else a short fit would end with arbitrary statistics.
             twin.head[0].momentum = max(0.1, 1 / step)

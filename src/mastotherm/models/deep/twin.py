@@ -10,7 +10,7 @@ from scipy.special import expit
 from torch import nn
 
 from mastotherm.core.types import Doubles, Floats
-from mastotherm.features.deep.backbone import DEVICE, channels, one_thread
+from mastotherm.features.deep.backbone import DEVICE, channels, repeatable
 from mastotherm.features.deep.networks import shades
 from mastotherm.features.deep.pixels import SIZE
 from mastotherm.io.archive import Arrays, nested, under
@@ -63,7 +63,7 @@ class Twin:
     def probabilities(self, features: Floats) -> Doubles:
         """Return each row's probability."""
         logits = np.empty(len(features))
-        with one_thread(), torch.no_grad():
+        with repeatable(), torch.no_grad():
             for start in range(0, len(features), _ROWS_AT_ONCE):
                 rows = slice(start, start + _ROWS_AT_ONCE)
                 pictures = np.concatenate([breast_pictures(row) for row in features[rows]])
