@@ -16,7 +16,7 @@ def cohort(rng, healthy, sick, *, gap=1.5, calibrated_at=0.5):
 
 def test_the_slope_is_that_of_a_logistic_regression():
     labels, odds = cohort(np.random.default_rng(0), 500, 500)
-    fitted = LogisticRegression(C=1e9, tol=1e-9).fit(2 * odds[:, None], labels)
+    fitted = LogisticRegression(alpha=0, tol=1e-9).fit(2 * odds[:, None], labels)
     shift = calibration_shift(labels, expit(2 * odds))
     assert shift.slope.value == pytest.approx(fitted.coef_.item(), abs=0.01)
     assert shift.slope.low < 0.5 < shift.slope.high

@@ -48,7 +48,7 @@ class Calibration:
         """
         from sklearn.linear_model import LogisticRegression  # slow to import
 
-        healthy, sick = np.bincount(labels)
+        healthy, sick = np.bincount(labels).tolist()
         # Platt's targets fall short of 0 and 1, so that a few perfect scores promise no certainty.
         targets = np.where(labels == 1, (sick + 1) / (sick + 2), 1 / (healthy + 2))
         as_sick, as_healthy, share = (
@@ -59,7 +59,7 @@ class Calibration:
 
         def line_with(margin: float) -> Calibration:
             odds = _log_odds(scores, margin)
-            fitted = LogisticRegression(C=1e4).fit(
+            fitted = LogisticRegression(alpha=1e-4).fit(
                 np.tile(odds, 2)[:, None],
                 np.repeat([1, 0], len(odds)),
                 sample_weight=np.r_[as_sick, as_healthy],

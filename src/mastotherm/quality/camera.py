@@ -31,6 +31,6 @@ def _focus(rows: Floats) -> float:
     steps = abs(rows[:, _REACH:] - rows[:, :-_REACH])
     edges = np.take_along_axis(rows, steps.argmax(axis=1)[:, None] + np.arange(_REACH + 1), axis=1)
     heights = steps.max(axis=1)
-    strong = heights >= max(np.median(heights), 1e-6)
+    strong = heights >= np.maximum(np.median(heights), 1e-6)
     shares = abs(np.diff(edges[strong])).max(axis=1) / heights[strong]
     return float(np.median(shares)) if strong.any() else 0

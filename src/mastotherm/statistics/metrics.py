@@ -22,6 +22,7 @@ def auc(
     labels: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None, *, reused: float = 0
 ) -> Estimate:
     """Return the area under the ROC curve. With ``weights``, an entry is that much of a patient."""
+    weights = None if weights is None else np.asarray(weights, float)
     healthy, sick = np.bincount(np.asarray(labels), weights, minlength=2).tolist()
     if not (pairs := sick * healthy) or np.isnan(np.asarray(scores, float)).any():
         raise ValueError("an AUC needs both classes, and a score for each patient.")

@@ -175,12 +175,12 @@ def propensity(variables: Sequence[Variable], labels: NDArray[np.int_]) -> Doubl
     for variable in variables:
         if variable.numbers is None:
             levels = variable.common_levels()
-            columns.append(sparse.eye_array(levels.max() + 1, format="csr")[levels])
+            columns.append(sparse.eye_array(int(levels.max()) + 1, format="csr")[levels])
         else:
             ranks = rankdata(variable.numbers, nan_policy="omit")[:, None] / variable.known.sum()
             spline = SplineTransformer(knots=np.linspace(0, 1, 5)[:, None], handle_missing="zeros")
             trend = 10 * np.nan_to_num(ranks - 0.5)  # large, so that the penalty spares it
             columns += [spline.fit_transform(ranks), trend, ~variable.known[:, None]]
     design = sparse.hstack([sparse.csr_array(each, dtype=float) for each in columns])
-    fitted = LogisticRegression(C=10, solver="newton-cholesky").fit(design, labels)
+    fitted = LogisticRegression(alpha=0.1, solver="newton-cholesky").fit(design, labels)
     return np.asarray(fitted.predict_proba(design)[:, 1])

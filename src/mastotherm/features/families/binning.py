@@ -70,7 +70,7 @@ def _keep_bins(samples: Samples, ranks: NDArray[np.intp]) -> tuple[Samples, NDAr
     """Return the samples that share a bin with a rank, and each rank as one among those."""
     some = samples[:: len(samples) // _FOR_THE_RANGE + 1]  # the outer bins take what lies beyond
     low, last = some.min(), min(_MAX_BINS - 1, len(samples) // _SAMPLES_PER_BIN)
-    bins, per_unit = np.empty(len(samples), np.uint16), last / max(some.max() - low, 1e-30)
+    bins, per_unit = np.empty(len(samples), np.uint16), last / np.maximum(some.max() - low, 1e-30)
     for i in range(len(samples)):
         bins[i] = _level(np.float32(samples[i] - low), per_unit, last)
     counts, is_wanted = _count(bins, last + 1), np.zeros(last + 1, np.bool_)

@@ -85,7 +85,7 @@ def measure_spots(rise: Floats) -> Spots:
     size = np.count_nonzero(halves == halves.flat[rise.argmax()]) if peak > HOT else 0
     return Spots(
         number=len(areas),
-        area_share=areas.sum() / CIRCLE_AREA,
+        area_share=int(areas.sum()) / CIRCLE_AREA,
         peak_rise_c=peak,
         peak_size_share=size / CIRCLE_AREA,
         mean_rise_c=float(rise.sum()) / CIRCLE_AREA,

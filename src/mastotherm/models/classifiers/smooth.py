@@ -76,7 +76,7 @@ class Logistic(SmoothClassifier):
     def learn(self, standard: Doubles, examples: Examples, *, seed: int) -> Arrays:
         from sklearn.linear_model import LogisticRegression
 
-        fitted = LogisticRegression(C=self.spread / standard.shape[1], max_iter=300)
+        fitted = LogisticRegression(alpha=standard.shape[1] / self.spread, max_iter=300)
         fitted.fit(standard, examples.labels, examples.weights)
         return {"weights": fitted.coef_[0], "bias": fitted.intercept_}
 

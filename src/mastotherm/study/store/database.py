@@ -28,7 +28,7 @@ _DAMAGED = "The study is damaged. Restore a copy of it, or import the images int
 def connected(path: Path) -> Iterator[sqlite3.Connection]:
     """Open a study, and migrate it if it is old. SQLite's errors within become a `StorageError`."""
     try:
-        with closing(sqlite3.connect(path, _WAIT_FOR_OTHERS, isolation_level=None)) as db:
+        with closing(sqlite3.connect(path, timeout=_WAIT_FOR_OTHERS, isolation_level=None)) as db:
             if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
                 raise StorageError(f"{path}: it is not a mastotherm study.")
             if version_of(db) > FORMAT_VERSION:
