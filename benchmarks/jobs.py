@@ -19,7 +19,7 @@ class Cost:
     #: At their peak, of the command and its workers together.
     megabytes: float
 
-    def __add__(self, other: "Cost") -> "Cost":
+    def __add__(self, other: Cost) -> Cost:
         return Cost(self.seconds + other.seconds, max(self.megabytes, other.megabytes))
 
     def __str__(self) -> str:

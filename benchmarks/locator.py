@@ -147,7 +147,9 @@ def fit_absence(table: pl.DataFrame) -> tuple[np.ndarray, float]:
     """Return the weights and the bias. A picture's versions together count as one picture."""
     scaler, share = StandardScaler(), table.select(1 / pl.len().over("image")).to_series()
     scaled = scaler.fit_transform(table[MEASURES].to_numpy())
-    model = LogisticRegression(alpha=0.25).fit(scaled, table["absent"], sample_weight=share.to_numpy())
+    model = LogisticRegression(alpha=0.25).fit(
+        scaled, table["absent"], sample_weight=share.to_numpy()
+    )
     weights = model.coef_[0] / scaler.scale_
     return weights, model.intercept_[0] - weights @ scaler.mean_ - CAUTION
 

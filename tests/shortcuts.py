@@ -52,7 +52,7 @@ def _remembering(function, folder):
         pickler.fast = True  # so that equal objects give equal bytes
         try:
             pickler.dump((function.__qualname__, arguments))
-        except (pickle.PicklingError, AttributeError):  # a class that a test has made
+        except pickle.PicklingError, AttributeError:  # a class that a test has made
             return function(*arguments)
         path = folder / xxhash.xxh3_128_hexdigest(key.getbuffer())
         with suppress(OSError, EOFError, pickle.UnpicklingError):  # not there, or not yet whole

@@ -98,9 +98,10 @@ def test_fuzz(read, kind, rounds):
 @pytest.mark.parametrize("layout", [{"rowsperstrip": 8}, {"tile": (16, 16)}, {"planarconfig": 1}])
 @pytest.mark.parametrize("compression", [None, "lzw", "packbits"])
 def test_the_missing_pixels_of_a_cut_off_tiff_are_never_filled_in(read, layout, compression):
-    numbers = np.dstack([SQUARE, SQUARE + 1]) if "planarconfig" in layout else SQUARE
+    square = SQUARE.astype(np.float32)
+    numbers = np.dstack([square, square + 1]) if "planarconfig" in layout else square
     content = tiff(numbers, photometric="minisblack", compression=compression, **layout)
-    assert (read(content, frame=0).values == SQUARE).all()
+    assert (read(content, frame=0).values == square).all()
     for end in range(len(content) // 2, len(content) - 4, 37):
         with pytest.raises(MastothermError, match="cut off"):
             read(content[:end], frame=0)

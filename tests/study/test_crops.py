@@ -87,7 +87,7 @@ def test_a_hash_estimates_a_correlation_and_holds_little_of_its_pattern():
     hashes = hashing.hashed(own)
     for likeness, spread in ((0.55, 0.04), (0.85, 0.02)):
         others = likeness * own + np.sqrt(1 - likeness**2) * noise
-        estimates = np.array(list(map(hashing.estimated_correlation, others, hashes)))
+        estimates = np.array(list(map(hashing.estimated_correlation, others, hashes, strict=True)))
         assert (estimates.mean(), estimates.std()) == pytest.approx((likeness, spread), abs=0.01)
     templates = hashing.templates_of(hashes, (32, 48))
     assert np.corrcoef(templates.ravel(), own.ravel())[0, 1] ** 2 < 0.2

@@ -66,7 +66,7 @@ def test_a_stop_at_any_step_mixes_no_runs_and_the_next_run_clears_up(tmp_path, m
             try:
                 save_run(folder, SECOND, latest="results")
                 break
-            except (StopIteration, RuntimeError):
+            except StopIteration, RuntimeError:
                 pass
         seen = {n: text for n, text in held(folder / "results").items() if not n.startswith(".")}
         assert len(set(seen.values())) == 1

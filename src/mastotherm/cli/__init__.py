@@ -9,6 +9,7 @@ import sys
 from typing import NoReturn
 
 from mastotherm.core.errors import MastothermError
+lazy from mastotherm.cli.commands import app  # slow enough for Ctrl-C to hit it
 
 _INTERRUPTED = 130
 
@@ -48,8 +49,6 @@ def main() -> None:
 
 
 def _run() -> None:
-    from mastotherm.cli.commands import app  # slow enough for Ctrl-C to hit it
-
     try:
         app(prog_name="mastotherm")
     except MastothermError as error:

@@ -34,6 +34,7 @@ from mastotherm.cli.serving import annotate, score
 from mastotherm.cli.training import compare, evaluate, train
 from mastotherm.core.errors import CohortError, count
 from mastotherm.report import wording
+lazy from mastotherm.quality.policy import FINAL
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -163,8 +164,6 @@ def exclude(
 @app.command()
 def include(study: StudyFolder, what: What, reason: Annotated[str, option("Stored.")] = "") -> None:
     """Take back an exclusion by hand, or else overrule the checks."""
-    from mastotherm.quality.policy import FINAL  # not needed for --help
-
     findings = mastotherm.Study(study).include(what, reason=reason)
     if final := [summaries.finding(f) for f in findings if f.excluded and f.kind in FINAL]:
         raise CohortError("\n".join(["this cannot be overruled.", *final]))

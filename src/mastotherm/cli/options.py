@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, is_dataclass
 from functools import partial, wraps
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -19,8 +19,7 @@ from mastotherm.core.options import (
     TableOptions,
     VisitRule,
 )
-
-Command = TypeVar("Command", bound=Callable[..., None])
+lazy from mastotherm.io.cohort.patterns import compile_pattern
 
 
 def table_path(path: Path) -> Path:
@@ -46,7 +45,7 @@ def as_usage_error() -> Iterator[None]:
         raise typer.BadParameter(str(error)) from None
 
 
-def grouped(command: Command) -> Command:
+def grouped[Command: Callable[..., None]](command: Command) -> Command:
     """Let a command take a dataclass of options as one argument. Typer sees the fields."""
     own = inspect.signature(command).parameters
     groups: dict[str, Any] = {
@@ -69,8 +68,6 @@ def grouped(command: Command) -> Command:
 
 def _checked_pattern(pattern: str | None) -> str | None:
     if pattern:
-        from mastotherm.io.cohort.patterns import compile_pattern  # not needed for --help
-
         with as_usage_error():
             compile_pattern(pattern)
     return pattern
@@ -114,7 +111,7 @@ class Workers:
         str | None, option("Read and measure the images on this Dask cluster.", "ADDRESS")
     ] = None
 
-    def open(self, study: Path) -> "mastotherm.Study":
+    def open(self, study: Path) -> mastotherm.Study:
         """Return the study in a folder, with these workers."""
         return mastotherm.Study(study, jobs=self.jobs, scheduler=self.scheduler)
 
@@ -201,7 +198,7 @@ class Fitting:
     trees: Annotated[int | None, of_method("In a forest; 500, or 200 in a blend.", min=1)] = None
     network: Network = None
 
-    def method(self, name: str, sensitivity: float | None = None) -> "mastotherm.Method":
+    def method(self, name: str, sensitivity: float | None = None) -> mastotherm.Method:
         """Return the method of that name, with these settings."""
         given: dict[str, Any] = {**vars(self), "balance_on": tuple(self.balance_on or ())}
         with as_usage_error():

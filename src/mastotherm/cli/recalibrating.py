@@ -17,6 +17,7 @@ from mastotherm.cli.options import (
 )
 from mastotherm.core.errors import StorageError, count
 from mastotherm.report import wording
+lazy from mastotherm.models.model import check_model_replaceable
 
 
 @grouped
@@ -33,8 +34,6 @@ def recalibrate(
     workers: Workers,
 ) -> None:
     """Give a model a new probability scale and threshold for another clinic."""
-    from mastotherm.models.model import check_model_replaceable  # not needed for --help
-
     given = mastotherm.Model.load(model)
     if out.exists() and out.samefile(model):
         raise StorageError(

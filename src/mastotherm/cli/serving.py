@@ -5,10 +5,12 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
+lazy import webbrowser
 
 import typer
 
 from mastotherm.cli.options import Jobs, Pattern, Reading, StudyFolder, grouped, option
+lazy from mastotherm.web.server import serve
 
 log = logging.getLogger(__name__)
 
@@ -26,9 +28,6 @@ class Serving:
 
     def serve(self, note: str, **what: Any) -> None:
         """Serve until interrupted, and print the address once the server listens."""
-        import webbrowser
-
-        from mastotherm.web.server import serve  # neither is needed for --help
 
         def announce(address: str) -> None:
             print(address, flush=True)

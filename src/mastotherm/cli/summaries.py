@@ -1,23 +1,19 @@
 """What the commands print."""
 
-from __future__ import annotations
-
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mastotherm.core.errors import count, name_some
 from mastotherm.report import wording
-
-if TYPE_CHECKING:
-    from mastotherm.evaluation.assessment import Assessment
-    from mastotherm.evaluation.comparison import Comparison
-    from mastotherm.models.prediction import Prediction
-    from mastotherm.quality.checks import Finding
-    from mastotherm.study.study import Imported
-    from mastotherm.thermometry.table import Measurements
+lazy from mastotherm.evaluation.assessment import Assessment
+lazy from mastotherm.evaluation.comparison import Comparison
+lazy from mastotherm.models.prediction import Prediction
+lazy from mastotherm.quality.checks import Finding
+lazy from mastotherm.study.study import Imported
+lazy from mastotherm.thermometry.table import Measurements
 
 log = logging.getLogger(__name__)
 

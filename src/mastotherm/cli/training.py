@@ -19,6 +19,8 @@ from mastotherm.cli.options import (
     option,
     share,
 )
+lazy from mastotherm.models.catalogue import COMPARED
+lazy from mastotherm.models.model import check_model_replaceable
 
 _METHODS = (
     "default, paper, or a classifier with optional feature sets, as in svm:thermal+hog. "
@@ -115,8 +117,6 @@ def compare(
     split: Split = None,
 ) -> None:
     """Compare methods on the same folds."""
-    from mastotherm.models.catalogue import COMPARED  # not needed for --help
-
     names = list(dict.fromkeys(method or COMPARED))
     if len(names) == 1:  # against the paper's, or that against the default
         names = list(dict.fromkeys([COMPARED[0], *names, COMPARED[1]]))[:2]
@@ -140,8 +140,6 @@ def train(
     selecting: Selecting,
 ) -> None:
     """Fit on all patients, and save a model with its validation."""
-    from mastotherm.models.model import check_model_replaceable  # not needed for --help
-
     chosen = fitting.method(method, sensitivity)
     check_model_replaceable(out)  # before the work, and not after it
     model = workers.open(study).train(chosen, **vars(folding), **vars(selecting))

@@ -8,13 +8,13 @@ from contextvars import ContextVar
 from functools import partial
 from importlib.metadata import distributions, version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
+
+lazy import distributed
+lazy from distributed import KilledWorker
 
 from mastotherm.core.errors import WorkerError
 from mastotherm.core.fingerprints import code_key
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 log = logging.getLogger(__name__)
 
@@ -34,29 +34,25 @@ def on_cluster(scheduler: str | None) -> Iterator[None]:
 
 def _connect(address: str) -> Any:
     try:
-        import distributed
-
         return distributed.Client(address, timeout=_CONNECT_WITHIN, set_as_default=False)
     except ImportError:
         raise WorkerError(
             'a scheduler needs Dask.\nInstall the extra: pip install "mastotherm[cluster]"'
         ) from None
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise WorkerError(
             f"no Dask scheduler answers at {address!r}.\n"
             "Give the address that `dask scheduler` prints, as in tcp://host:8786."
         ) from None
 
 
-def map_on_cluster(
+def map_on_cluster[Item, Result](
     client: Any,
     function: Callable[[Item], Result],
     items: Sequence[Item],
     reads: Callable[[Item], Iterable[Path]],
 ) -> Iterator[Result]:
     """Yield the results in order. Dask gives the tasks of a worker that dies to another."""
-    from distributed import KilledWorker
-
     code = code_key("pipeline")
     tasks = [partial(_run, function, i, code, {p: _glimpse(p) for p in reads(i)}) for i in items]
     try:
@@ -68,7 +64,7 @@ def map_on_cluster(
             "workers of the cluster keep dying, perhaps for lack of memory.\n"
             "See their logs, and run the command again to resume."
         ) from None
-    except (CancelledError, OSError):
+    except CancelledError, OSError:
         raise WorkerError("the scheduler is gone.\nRun the command again to resume.") from None
 
 
@@ -86,7 +82,7 @@ def _check_workers(client: Any) -> None:
             )
 
 
-def _run(
+def _run[Item, Result](
     function: Callable[[Item], Result], item: Item, code: str, glimpses: Mapping[Path, object]
 ) -> Result:
     if code != code_key("pipeline"):  # its results would be cached under this machine's code

@@ -7,6 +7,7 @@ from html import escape
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from matplotlib.image import imsave
 
 #: By their titles. One that is None is not shown.
 Facts = Mapping[str, object]
@@ -46,8 +47,6 @@ def facts_html(title: str, facts: Facts) -> str:
 
 def picture_html(values: NDArray[np.float32]) -> str:
     """Return a picture in which warmer is brighter."""
-    from matplotlib.image import imsave  # slow to import
-
     imsave(file := io.BytesIO(), values, cmap="inferno", format="png")
     data = base64.b64encode(file.getvalue()).decode()
     return f'<img alt="Thermogram" width="320" src="data:image/png;base64,{data}">'

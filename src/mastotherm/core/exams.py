@@ -271,14 +271,14 @@ class Exam(Summarised):
         """Tell whether each breast in an image's view has a drawn circle or is declared absent."""
         return len(self.regions_of(image)) == len(image.view.sides)
 
-    def of_protocol(self, protocol: str) -> "Exam":
+    def of_protocol(self, protocol: str) -> Exam:
         """Return a copy with one protocol's images. An image of no known protocol is static."""
         listed = {name.lower(): text.lower() for name, text in self.covariates.items()}
         usual = listed.get("protocol", ImagingProtocol.STATIC)
         own = (image for image in self.images if (image.protocol or usual) == protocol)
         return replace(self, images=[replace(i, regions={**i.regions, **self.absent}) for i in own])
 
-    def without_circles(self) -> "Exam":
+    def without_circles(self) -> Exam:
         """Return a copy without drawn circles. An absent breast stays absent."""
         images = [replace(i, regions=self.absent) if i.regions else i for i in self.images]
         return replace(self, images=images)

@@ -5,22 +5,23 @@ from collections.abc import Callable
 from functools import cache, cached_property
 from operator import attrgetter
 from types import ModuleType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
+
+lazy import numba
+lazy from numba.core import event
 
 from mastotherm.core.fingerprints import code_key, fingerprint
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, which vectorises them. NaN keeps its meaning: it marks "outside".
 _OPTIONS = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function on its first call, and keep the result on disk for later processes."""
     return cast(Function, _Kernel(function, cache=True, nogil=True))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper into the kernels that call it, so that it is vectorised with them."""
     return cast(Function, _Kernel(function, forceinline=True))
 
@@ -47,9 +48,6 @@ class _Kernel:
 
 @cache
 def _numba() -> ModuleType:
-    import numba
-    from numba.core import event
-
     class CompileNotice(event.Listener):  # type: ignore[misc]
         """Explains the pause, once, when a kernel is not in the cache."""
 

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 from joblib.externals.loky import get_reusable_executor
@@ -22,13 +22,11 @@ from rich.console import Console
 from mastotherm.core.cluster import CLIENT, map_on_cluster
 from mastotherm.core.errors import WorkerError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 _WORTH_WORKERS = 1.5  # seconds of work; for less, starting them costs more than they save
 console = Console(stderr=True)
 
 
-def map_in_parallel(
+def map_in_parallel[Item, Result](
     function: Callable[[Item], Result],
     items: Sequence[Item],
     *,
@@ -59,12 +57,12 @@ def stop_workers() -> None:
         get_reusable_executor(reuse=True).shutdown()
 
 
-def batches(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
+def batches[Item](items: Sequence[Item], size: int) -> list[Sequence[Item]]:
     """Split items into consecutive batches of at most ``size``."""
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def _after_trial(
+def _after_trial[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], workers: int
 ) -> Iterator[Result]:
     # The first item runs here, so kernels compile once and not in each worker. The next ones show
@@ -79,7 +77,7 @@ def _after_trial(
             return
 
 
-def _in_threads(
+def _in_threads[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], workers: int
 ) -> Iterator[Result]:
     stop_workers()  # idle ones hold 300 MB each
@@ -87,7 +85,7 @@ def _in_threads(
         yield from pool.imap(function, items)
 
 
-def _in_workers(
+def _in_workers[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], workers: int
 ) -> Iterator[Result]:
     # joblib replaces a worker that has grown, as by loading a network. No work is lost by it.
@@ -141,7 +139,9 @@ def _start_worker(lifeline: Any) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def track(items: Iterable[Item], description: str, *, total: int | None = None) -> Iterable[Item]:
+def track[Item](
+    items: Iterable[Item], description: str, *, total: int | None = None
+) -> Iterable[Item]:
     """Yield items under a progress bar, on standard error and only where someone is watching."""
     watched = bool(description) and (console.is_terminal or console.is_jupyter)
     return progress.track(

@@ -55,7 +55,7 @@ class View(StrEnum):
         return ViewGroup.OBLIQUE if self.endswith("45") else ViewGroup.LATERAL
 
     @property
-    def mirrored(self) -> "View":
+    def mirrored(self) -> View:
         """What its mirror image looks like."""
         return View(
             self.replace("left", "right") if "left" in self else self.replace("right", "left")
@@ -82,11 +82,11 @@ class Circle:
     y: float
     radius: float
 
-    def mirrored(self, columns: int) -> "Circle":
+    def mirrored(self, columns: int) -> Circle:
         """Return the same circle in the mirror image of a picture with so many columns."""
         return Circle(columns - 1 - self.x, self.y, self.radius)
 
-    def dice(self, other: "Circle") -> float:
+    def dice(self, other: Circle) -> float:
         """Return the Dice overlap with another circle: 1 if they are equal, 0 if separate."""
         apart = math.hypot(self.x - other.x, self.y - other.y)
         small, large = sorted((self.radius, other.radius))

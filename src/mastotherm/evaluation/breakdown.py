@@ -93,7 +93,9 @@ def view_alone(held_out: Scores, group: str, *, by_vote: bool) -> Part:
         voted = vote(patient.only([group]), own)
         return voted if by_vote else replace(voted, decision=voted.probability > score.threshold)
 
-    scores: list[Any] = [list(map(narrowed, held_out.patients, each)) for each in held_out.scores]
+    scores: list[Any] = [
+        list(map(narrowed, held_out.patients, each, strict=True)) for each in held_out.scores
+    ]
     chosen = [index for index, own in enumerate(zip(*scores, strict=True)) if all(own)]
     return part_of(replace(held_out, scores=scores), chosen, by="view", name=group)
 

@@ -77,7 +77,7 @@ class Cohort(Summarised):
         """Return everyone with images in these view groups, with only those images."""
         return [patient.only(groups) for patient in self.patients if patient.groups & set(groups)]
 
-    def with_columns(self, columns: Mapping[str, Column], roles: Mapping[str, Role]) -> "Cohort":
+    def with_columns(self, columns: Mapping[str, Column], roles: Mapping[str, Role]) -> Cohort:
         """Return it with a table's columns among the covariates, over an earlier table's."""
         ours = [patient.covariates for patient in self.patients]
         names = names_beside(ours, [*columns, *roles])
@@ -94,7 +94,7 @@ class Cohort(Summarised):
             roles={**self.roles, **{names[n]: role for n, role in roles.items()}},
         )
 
-    def selected(self) -> "Cohort":
+    def selected(self) -> Cohort:
         """Return it without the patients whom ``where`` rejects, and without ignored columns."""
         where, patients = self.selection.where, self.patients
         chosen = None if where is None else selected(where, {p.id: p.covariates for p in patients})
@@ -108,7 +108,7 @@ class Cohort(Summarised):
                 left_out[patient.id] = f"{NOT_SELECTED} by --where."
         return replace(self, patients=kept, left_out=left_out)
 
-    def leaving_out(self, declined: Mapping[str, str]) -> "Cohort":
+    def leaving_out(self, declined: Mapping[str, str]) -> Cohort:
         """Return it with these further reasons, and one for each patient who has no voting view."""
         silent = (patient.id for patient in self.patients if not patient.groups & set(self.groups))
         no_vote = dict.fromkeys(silent, "none of her images is in a view that votes.")

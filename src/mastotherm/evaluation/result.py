@@ -126,7 +126,7 @@ class Evaluation(Assessment):
             "probes": self.probes and self.probes.to_json(),
         }
 
-    def anonymised(self) -> "Evaluation":
+    def anonymised(self) -> Evaluation:
         """Return it with running numbers for IDs, in the order of the scores, and no file names."""
         held_out = self.held_out
         order = np.argsort(held_out.probabilities[0], kind="stable")

@@ -71,7 +71,7 @@ class FeatureSet(ABC):
         return [self.extract(patches) for patches in batch]
 
     @property
-    def parts(self) -> Sequence["FeatureSet"]:
+    def parts(self) -> Sequence[FeatureSet]:
         """The sets that are extracted, and cached, on their own."""
         return (self,)
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +29,7 @@ _CLASSES = (
 )
 SETS: dict[str, type[FeatureSet]] = {each.name: each for each in _CLASSES}
 #: All that a user may give in place of a feature set.
-Features: TypeAlias = "str | FeatureSet | FeatureFunction | Sequence[Features]"
+type Features = str | FeatureSet | FeatureFunction | Sequence[Features]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -76,7 +76,7 @@ def _call(function: FeatureFunction, patch: Patch) -> dict[str, float]:
     try:
         if numbers := {str(name): float(value) for name, value in found.items()}:
             return numbers
-    except (AttributeError, TypeError, ValueError):
+    except AttributeError, TypeError, ValueError:
         pass
     raise TypeError(
         f"{_title(function)} must return a dict with one number for each name, as in "

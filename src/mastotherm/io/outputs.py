@@ -140,7 +140,7 @@ def _read_ledger(path: Path) -> Ledger:
     """Without one, every file counts as the user's."""
     try:
         ledger = msgspec.convert(json.loads(path.read_bytes()), Ledger)
-    except (FileNotFoundError, NotADirectoryError, ValueError):
+    except FileNotFoundError, NotADirectoryError, ValueError:
         return {}
     # A study may come from someone else, and must not reach beyond its folder.
     return {n: ledger[n] for n in ledger if not (Path(n).anchor or ".." in Path(n).parts)}

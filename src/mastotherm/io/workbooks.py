@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from typing import IO
 from xml.etree import ElementTree
 
+lazy import xlrd
+
 XLS = b"\xd0\xcf\x11\xe0"
 SIGNATURES = (b"PK\3\4", XLS)  # the first is that of .xlsx and .ods
 
@@ -34,8 +36,6 @@ def sheet_layout(data: bytes, sheet: str) -> SheetLayout:
 
 
 def _of_xls(data: bytes, sheet: str) -> SheetLayout:
-    import xlrd  # few people still have such files
-
     book = xlrd.open_workbook(file_contents=data, formatting_info=True, logfile=io.StringIO())
     own = book.sheet_by_name(sheet)
     return SheetLayout(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy from sklearn.linear_model import LogisticRegression
 
 from mastotherm.core.errors import CohortError
 from mastotherm.core.types import Doubles
@@ -40,14 +41,12 @@ class Calibration:
         weights: Doubles,
         sensitivity: float | None,
         margins: Sequence[float] = (_MARGIN,),
-    ) -> "Calibration":
+    ) -> Calibration:
         """Fit it to one held-out score for each patient, with the margin that fits best.
 
         With no target ``sensitivity``, the threshold is the share of sick patients: there, a
         calibrated probability makes sensitivity plus specificity greatest.
         """
-        from sklearn.linear_model import LogisticRegression  # slow to import
-
         healthy, sick = np.bincount(labels).tolist()
         # Platt's targets fall short of 0 and 1, so that a few perfect scores promise no certainty.
         targets = np.where(labels == 1, (sick + 1) / (sick + 2), 1 / (healthy + 2))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from itertools import compress
 from statistics import median_low
-from typing import Any, Generic, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -29,11 +29,8 @@ INNER_FOLDS = 5
 MAX_COPIES = 50
 _SELECTED = "selected"
 
-Given = TypeVar("Given")
-Kept = TypeVar("Kept")
 
-
-class _Converted(Generic[Given, Kept]):
+class _Converted[Given, Kept]:
     """A required field of a dataclass, which takes several types and holds one."""
 
     def __init__(self, convert: Callable[[Given], Kept]) -> None:

@@ -100,7 +100,9 @@ class Model(Summarised):
         measured = without_lone_breasts(measured) if self.method.compares_breasts else measured
         measured = {exam: self._of_its_protocol(own) for exam, own in measured.items()}
         outcomes = self.score([patient_of(exam, measured[exam]) for exam in measured])
-        scored = self._recognised(list(map(self._scored, measured, measured.values(), outcomes)))
+        scored = self._recognised(
+            list(map(self._scored, measured, measured.values(), outcomes, strict=True))
+        )
         synthetic = self.synthetic or any(image.root.synthetic for image in images_of(exams))
         return Prediction(
             exams=scored, method=self.method, validation=self.validation, synthetic=synthetic

@@ -55,7 +55,7 @@ class _Side(TypedDict):
 
 class _Recalibration(TypedDict):
     sentence: str
-    training: "_Validation"
+    training: _Validation
 
 
 class _Validation(TypedDict):

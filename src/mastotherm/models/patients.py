@@ -103,11 +103,11 @@ class Patient(Summarised):
         frames = Counter(frame.group for frame in self.frames)
         return [1 / frames[frame.group] / len(frames) for frame in self.frames]
 
-    def only(self, groups: Collection[str]) -> "Patient":
+    def only(self, groups: Collection[str]) -> Patient:
         """Return her with only the frames of these view groups."""
         return replace(self, frames=[frame for frame in self.frames if frame.group in groups])
 
-    def without(self, positions: Collection[int]) -> "Patient":
+    def without(self, positions: Collection[int]) -> Patient:
         """Return her without the frames at these positions."""
         return replace(self, frames=[f for n, f in enumerate(self.frames) if n not in positions])
 

@@ -301,7 +301,7 @@ class _Task:
     pieces: Sequence[Piece]
     names: Mapping[FeatureSet, str]
 
-    def recall(self, cache: Cache) -> "Measurement | _Task":
+    def recall(self, cache: Cache) -> Measurement | _Task:
         """The measurement, if the cache has all of it. Otherwise, the work that is left."""
         each, image = self.known, self.known.image
         if not each.is_located and each.is_sound:

@@ -11,6 +11,7 @@ from typing import Self, cast
 
 import cv2
 import numpy as np
+lazy from sklearn.linear_model import Ridge
 
 from mastotherm.core.kernels import kernel
 from mastotherm.core.types import Circle, Doubles, Floats, Side, Thermogram
@@ -152,15 +153,13 @@ def fit_cascade(examples: Sequence[tuple[Thumbnail, Circle]]) -> Doubles:
     for number, (stage, jitter) in enumerate(zip(cascade[1:], jitters, strict=True)):
         # Fresh jitter at each stage, because errors are larger on unseen patients.
         guesses = _moved(guesses, jitter / (1 + number))
-        descriptors = np.array(list(map(describe, thumbnails, guesses)))
+        descriptors = np.array(list(map(describe, thumbnails, guesses, strict=True)))
         stage[:] = _ridge(descriptors, _move_between(guesses, truths))
         guesses = _moved(guesses, descriptors @ stage[:-1] + stage[-1])
     return cascade
 
 
 def _ridge(descriptors: Floats, moves: Doubles) -> Doubles:
-    from sklearn.linear_model import Ridge  # slow to import, and scoring does not need it
-
     samples = descriptors.reshape(-1, DESCRIPTOR_LENGTH).astype(np.float64)
     ridge = Ridge(alpha=_RIDGE * len(samples)).fit(samples, moves.reshape(-1, 3))
     return np.vstack([ridge.coef_.T, ridge.intercept_])

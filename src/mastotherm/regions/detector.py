@@ -115,7 +115,7 @@ class Detector:
         return cls([under(member, weights) for member in members])
 
     @classmethod
-    def restore(cls, arrays: Arrays) -> "Detector":
+    def restore(cls, arrays: Arrays) -> Detector:
         """Rebuild and check a detector from a file. Return the shipped one if they are equal."""
         own, usual = cls.from_arrays(arrays), shipped().members[0]
         for member in own.members:

@@ -3,10 +3,10 @@
 import io
 import warnings
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+lazy from matplotlib import style
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 INK, MUTED, FAINT = "#1d1b22", "#63616d", "#e2e0e7"
 ACCENT, SICK, HEALTHY = "#7a1f6b", "#c8501c", "#2a6f97"
@@ -18,12 +18,9 @@ _LONGEST_LABEL = 26
 
 
 def svg(
-    draw: "Callable[[Axes], None]", *, synthetic: bool, size: tuple[float, float] = (COLUMN, 2.8)
+    draw: Callable[[Axes], None], *, synthetic: bool, size: tuple[float, float] = (COLUMN, 2.8)
 ) -> str:
     """Return what ``draw`` plots as the text of an SVG file. ``size`` is in inches."""
-    from matplotlib import style  # slow to import, and scoring does not need it
-    from matplotlib.figure import Figure
-
     settings = {
         "axes.edgecolor": MUTED,
         "axes.spines.right": False,

@@ -1,15 +1,13 @@
 """The plots of an evaluation and of a comparison, as SVG text by name."""
 
-from __future__ import annotations
-
 import itertools
 import textwrap
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
+lazy from matplotlib.axes import Axes
 
 from mastotherm.core.errors import count
 from mastotherm.evaluation.assessment import Assessment
@@ -32,9 +30,6 @@ from mastotherm.report.drawing import (
 )
 from mastotherm.report.glossary import describe_column
 from mastotherm.report.tables import Tables
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 Styles = Mapping[str, tuple[str, str]]  # the legend and the colour of each column of estimates
 

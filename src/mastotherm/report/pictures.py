@@ -62,13 +62,13 @@ class Scale(NamedTuple):
     warmest: float
 
     @classmethod
-    def of_picture(cls, values: Floats) -> "Scale":
+    def of_picture(cls, values: Floats) -> Scale:
         """Give most of the palette to the skin, where the detail is."""
         room, warmest = np.percentile(values[::2, ::2], (1, 99.9)).tolist()
         return cls(room + (warmest - room) / 4, warmest)
 
     @classmethod
-    def of_breasts(cls, pictures: Iterable[tuple[Thermogram, Circles]]) -> "Scale":
+    def of_breasts(cls, pictures: Iterable[tuple[Thermogram, Circles]]) -> Scale:
         """Span the skin of all these breasts, in whole degrees."""
         skin = []
         for thermogram, circles in pictures:
@@ -165,7 +165,7 @@ class RateMap(NamedTuple):
     scale: Scale
 
     @classmethod
-    def of(cls, fits: Mapping[Side, Rewarming]) -> "RateMap":
+    def of(cls, fits: Mapping[Side, Rewarming]) -> RateMap:
         """Draw it on one scale."""
         turned = [(fits[s], np.s_[:, :: 1 if s is Side.LEFT else -1]) for s in reversed(list(fits))]
         rates, skin = (

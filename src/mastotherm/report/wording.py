@@ -1,12 +1,10 @@
 """What the reports and the terminal both say."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mastotherm.core.errors import count, name_some
-
-if TYPE_CHECKING:
-    from mastotherm.thermometry.table import MeasuredVisit
+lazy from mastotherm.thermometry.table import MeasuredVisit
 
 DISCLAIMER = (
     "Research software, not a diagnosis. Thermography is accepted only as an adjunct to "
@@ -63,7 +61,7 @@ def degrees(value: float, unit: str | None, *, signed: bool = False) -> str:
     return f"{value:{'+' * signed}z.{2 if unit == 'celsius' else 1}f}".replace("-", "−")
 
 
-def temperatures(visit: "MeasuredVisit") -> str:
+def temperatures(visit: MeasuredVisit) -> str:
     """Sum up a visit's temperatures in a line."""
     own, unit = visit.temperatures, visit.temperatures.unit
     parts = [f"{side} {degrees(sites['whole'], unit)}" for side, sites in own.breasts.items()]

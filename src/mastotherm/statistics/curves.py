@@ -5,6 +5,7 @@ from dataclasses import astuple
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+lazy from sklearn import metrics
 
 from mastotherm.core.types import Doubles
 from mastotherm.statistics.intervals import Z
@@ -18,8 +19,6 @@ _THRESHOLDS = np.arange(1, 20) / 20
 
 def roc_curve(labels: NDArray[np.int_], probabilities: Doubles) -> pl.DataFrame:
     """Return the sensitivity and the specificity at each threshold."""
-    from sklearn import metrics  # slow to import
-
     false_alarms, hits, thresholds = metrics.roc_curve(labels, probabilities)
     curve = pl.DataFrame(
         {"threshold": thresholds.clip(max=1), "sensitivity": hits, "specificity": 1 - false_alarms}

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from sklearn.model_selection import StratifiedKFold
 
 from mastotherm.core.errors import CohortError
 
@@ -11,8 +12,6 @@ _IMPORT = "Import more patients, widen --where or --protocol, or see what `masto
 
 def patient_folds(labels: NDArray[np.int_], *, folds: int, seed: int) -> NDArray[np.int_]:
     """Return a fold from 1 to ``folds`` for each patient, with both classes spread evenly."""
-    from sklearn.model_selection import StratifiedKFold  # slow to import
-
     splitter = StratifiedKFold(folds, shuffle=True, random_state=seed)
     assigned = np.empty(len(labels), int)
     for fold, (_, held_out) in enumerate(splitter.split(labels, labels), start=1):

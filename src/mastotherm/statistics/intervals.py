@@ -7,6 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.optimize import brentq
 
 from mastotherm.core.types import Doubles
 
@@ -67,7 +68,6 @@ def newcombe(area: float, *, pairs: float, overlaps: float, reused: float) -> Es
     ``overlaps`` counts the ordered twos of pairs that share a patient, and so vary together.
     ``reused`` is the share of the classifiers' training patients who are among those scored.
     """
-    from scipy.optimize import brentq  # slow to import
 
     def excess(true: float) -> float:
         """Return how much further ``area`` lies from a true AUC than chance allows."""

@@ -5,6 +5,8 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.optimize import brentq, minimize
+lazy from scipy.special import expit, logit
 
 from mastotherm.core.types import Doubles
 from mastotherm.statistics.intervals import Estimate, Z
@@ -45,8 +47,6 @@ def calibration_shift(
     are first moved to this cohort's share by Bayes' rule. Another share alone is then no shift,
     as it changes neither sensitivity nor specificity.
     """
-    from scipy.special import expit, logit  # slow to import
-
     sick = np.asarray(labels, float)
     if not 0 < (share := float(sick.mean())) < 1:
         raise ValueError("a calibration can only be judged on both healthy and sick patients.")
@@ -69,8 +69,6 @@ def _last_coefficient(sick: Doubles, offset: Doubles, columns: Doubles) -> Estim
 
     The interval is the profile likelihood's, as Wald's fails where the classes are separated.
     """
-    from scipy.optimize import brentq, minimize  # slow to import
-    from scipy.special import expit
 
     def loss(free: Doubles, *fixed: float) -> tuple[float, Doubles]:
         coefficients = np.r_[free, fixed]

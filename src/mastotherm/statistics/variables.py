@@ -8,6 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy import sparse, stats
+lazy from sklearn.linear_model import LogisticRegression
+lazy from sklearn.preprocessing import SplineTransformer
 
 from mastotherm.core.types import Doubles, Mask
 from mastotherm.io.cohort.covariates import Value
@@ -90,8 +93,6 @@ class Variable:
 
         That is so for sites that have numbers, and for days on which only one class was examined.
         """
-        from scipy import stats  # slow to import
-
         if self.numbers is None:
             return None
         bands, sick = self.levels()[self.known], labels[self.known]
@@ -118,8 +119,6 @@ class Variable:
         A chi-squared test of its levels sees batches and gaps. For numbers, a rank test sees a
         trend sooner, and the smaller p is doubled.
         """
-        from scipy import stats  # slow to import
-
         table = stats.contingency.crosstab(labels, self.common_levels()).count
         p = _table_p(table) if min(table.shape) > 1 else 1.0
         if self.numbers is None or len(set(labels[self.known])) < 2 or self.levels().max() < 2:
@@ -129,8 +128,6 @@ class Variable:
 
 
 def _table_p(table: NDArray[np.int_]) -> float:
-    from scipy import stats
-
     test = stats.chi2_contingency(table, correction=False)
     if table.sum() > _MANY:
         return float(test.pvalue)
@@ -142,8 +139,6 @@ def _table_p(table: NDArray[np.int_]) -> float:
 @lru_cache(maxsize=128)  # covariates in bands of equal counts have the same totals
 def _shuffled(rows: tuple[int, ...], columns: tuple[int, ...]) -> Doubles:
     """Return the chi-squared statistics of random tables with these totals."""
-    from scipy import stats
-
     tables = stats.random_table(rows, columns, seed=np.random.default_rng(0))
     expected = tables.mean()
     return np.asarray(((tables.rvs(_SHUFFLES) - expected) ** 2 / expected).sum(axis=(1, 2)))
@@ -166,18 +161,15 @@ def propensity(variables: Sequence[Variable], labels: NDArray[np.int_]) -> Doubl
 
     Numbers enter as a spline of their ranks, so the effect need not be a trend.
     """
-    from scipy import sparse  # slow to import
-    from scipy.stats import rankdata
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.preprocessing import SplineTransformer
-
     columns: list[Any] = []
     for variable in variables:
         if variable.numbers is None:
             levels = variable.common_levels()
             columns.append(sparse.eye_array(int(levels.max()) + 1, format="csr")[levels])
         else:
-            ranks = rankdata(variable.numbers, nan_policy="omit")[:, None] / variable.known.sum()
+            ranks = (
+                stats.rankdata(variable.numbers, nan_policy="omit")[:, None] / variable.known.sum()
+            )
             spline = SplineTransformer(knots=np.linspace(0, 1, 5)[:, None], handle_missing="zeros")
             trend = 10 * np.nan_to_num(ranks - 0.5)  # large, so that the penalty spares it
             columns += [spline.fit_transform(ranks), trend, ~variable.known[:, None]]

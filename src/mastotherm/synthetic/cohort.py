@@ -57,7 +57,7 @@ class SyntheticImage:
 class SyntheticPatient:
     """The recipe for one patient: small enough to send to a worker, which renders her there."""
 
-    cohort: "SyntheticCohort"
+    cohort: SyntheticCohort
     number: int
     sick: bool
 

@@ -59,7 +59,7 @@ class Spot:
         """Its position from 1 to 12 o'clock, as seen when facing her."""
         return round(math.atan2(self.across, -self.down) / math.tau * 12) % 12 or 12
 
-    def is_near(self, other: "Spot") -> bool:
+    def is_near(self, other: Spot) -> bool:
         """Tell whether another visit's spot is in the same place."""
         apart = math.hypot(self.across - other.across, self.down - other.down)
         return self.side is other.side and apart < _SAME_PLACE
@@ -81,7 +81,7 @@ class Temperatures:
     #: Why something is missing.
     reason: str | None = None
 
-    def comparable(self, other: "Temperatures") -> list[str]:
+    def comparable(self, other: Temperatures) -> list[str]:
         """Return the sites that two visits both have, and at the same place."""
         apart = (math.dist(own, other.nipples.get(side, own)) for side, own in self.nipples.items())
         has_moved = {
@@ -156,7 +156,7 @@ def temperatures_of(
     scale = 1 if unit is Unit.CELSIUS else 1 / PER_LEVEL
     values, reaches = scale * gaps.mean(axis=0), scale * _uncertainty(gaps, shifts)
     differences = zip(
-        (*SITES, SPOT), map(Difference, values.tolist(), reaches.tolist()), strict=True
+        (*SITES, SPOT), map(Difference, values.tolist(), reaches.tolist(), strict=True), strict=True
     )
     return replace(found, differences={n: d for n, d in differences if math.isfinite(d.value)})
 

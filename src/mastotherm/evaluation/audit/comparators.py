@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.stats import rankdata
+lazy from sklearn.linear_model import LogisticRegression
+lazy from sklearn.preprocessing import TargetEncoder, scale
 
 from mastotherm.core.types import Doubles
 from mastotherm.evaluation.scores import Scores
@@ -53,9 +56,6 @@ def compare_with(name: str, results: Variable, held_out: Scores) -> Comparator:
 
 def _risk(results: Variable, pairs: Pairs) -> Doubles:
     """Numbers keep their order, turned so that high is sick. Words go by their share of sick."""
-    from scipy.stats import rankdata  # slow to import
-    from sklearn.preprocessing import TargetEncoder
-
     if results.numbers is None:
         levels, labels = results.common_levels(), pairs.labels
         if levels.max() < _MAX_GRADES:
@@ -69,9 +69,6 @@ def _risk(results: Variable, pairs: Pairs) -> Doubles:
 
 def _combined(risk: Doubles, odds: Doubles, labels: NDArray[np.int_]) -> Doubles:
     """Weigh the two by a logistic regression that has not seen the patient."""
-    from sklearn.linear_model import LogisticRegression  # slow to import
-    from sklearn.preprocessing import scale
-
     both, combined = scale(np.c_[risk, odds]), np.empty(len(labels))
     for out in patient_folds(labels, folds=FEWEST, seed=0) == np.arange(1, FEWEST + 1)[:, None]:
         (weights,) = LogisticRegression().fit(both[~out], labels[~out]).coef_

@@ -1,4 +1,4 @@
-"""A pretrained vision network, ready to run. This imports PyTorch, so import it late."""
+"""A pretrained vision network, ready to run. This imports PyTorch, so import it lazily."""
 
 import hashlib
 import inspect

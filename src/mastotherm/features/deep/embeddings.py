@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,9 +10,7 @@ from mastotherm.features.base import FeatureSet
 from mastotherm.features.deep.networks import check_network, shades
 from mastotherm.features.deep.pixels import squares
 from mastotherm.regions.patches import Patches
-
-if TYPE_CHECKING:
-    from mastotherm.features.deep.backbone import Backbone
+lazy from mastotherm.features.deep.backbone import DEVICE, SIZE, Backbone, load_backbone
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,8 +35,6 @@ class EmbeddingFeatures(FeatureSet):
         return self.extract_batch([patches])[0]
 
     def extract_batch(self, batch: Sequence[Patches]) -> list[Floats]:
-        from mastotherm.features.deep.backbone import SIZE
-
         if not batch:
             return []
         pictures = np.concatenate([shades(squares(patches, SIZE)) for patches in batch])
@@ -48,12 +43,8 @@ class EmbeddingFeatures(FeatureSet):
 
     @property
     def needs_one_process(self) -> bool:
-        from mastotherm.features.deep.backbone import DEVICE
-
         return DEVICE != "cpu"
 
     @property
-    def _backbone(self) -> "Backbone":
-        from mastotherm.features.deep.backbone import load_backbone
-
+    def _backbone(self) -> Backbone:
         return load_backbone(self.network)

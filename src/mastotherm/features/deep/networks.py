@@ -5,6 +5,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+lazy from huggingface_hub import snapshot_download
+lazy from huggingface_hub.utils import disable_progress_bars
 
 from mastotherm.core.errors import MastothermError, ReadError
 from mastotherm.core.types import Floats
@@ -35,9 +37,6 @@ def network_folder(network: str) -> Path:
 
 @cache
 def _download(name: str) -> Path:
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
-
     try:
         with disable_progress_bars():
             return Path(snapshot_download(name, allow_patterns=list(FILES)))

@@ -3,8 +3,8 @@
 from functools import lru_cache
 
 import numpy as np
-import scipy  # it loads `scipy.fft`, which is slow to import, only when that is used
 from numpy.typing import NDArray
+lazy from scipy import fft
 
 from mastotherm.core.kernels import inlined, kernel
 from mastotherm.core.types import Doubles, Floats
@@ -28,13 +28,11 @@ def fps(region: Region) -> list[float]:
     >>> fps([[0, 1] * 16] * 32)["ring_under_4px"] > 0.99
     True
     """
-    size = scipy.fft.next_fast_len(region.layout.longest_side, real=True)
+    size = fft.next_fast_len(region.layout.longest_side, real=True)
     tapered = np.zeros(interior(region.canvas).shape, np.float32)
     depth = region.layout.depth
     _taper(region.canvas, depth, region.canvas.flat[depth.argmax()], tapered)
-    spectrum = scipy.fft.rfft2(
-        tapered[-size:, -size:], (size, size)
-    )  # any shift leaves the power alone
+    spectrum = fft.rfft2(tapered[-size:, -size:], (size, size))  # any shift leaves the power alone
     power = np.zeros(_SECTORS + 1)
     _sum_runs(spectrum.view(np.float32).ravel(), *_runs(size), power)
     sectors = power[:_SECTORS].reshape(len(_RINGS), -1)
@@ -70,7 +68,7 @@ def _fade(depth: np.uint8) -> np.float32:
 @lru_cache(maxsize=16)
 def _runs(size: int) -> tuple[Indices, Indices, Doubles]:
     """Split the half spectrum into runs of one sector. Return their ends, sectors and weights."""
-    right, up = np.meshgrid(scipy.fft.rfftfreq(size).round(15), -scipy.fft.fftfreq(size).round(15))
+    right, up = np.meshgrid(fft.rfftfreq(size).round(15), -fft.fftfreq(size).round(15))
     ring = np.searchsorted(_RING_EDGES, np.hypot(up, right) + 1e-12)
     wedge = np.rint(np.arctan2(up, right) / (np.pi / 4)).astype(int) % len(_WEDGES)
     # Half a cycle a pixel has no sign, so there the two diagonals cannot be told apart.

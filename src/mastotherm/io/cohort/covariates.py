@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import TypeVar
 
 from mastotherm.core.errors import ReadError, name_some
 from mastotherm.core.options import Role, TableOptions
@@ -15,7 +14,6 @@ from mastotherm.io.tables import number
 
 Value = float | datetime.date | str
 Column = Mapping[str, Value]
-Key = TypeVar("Key")
 
 DATE = "date"
 BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "unknown"}
@@ -69,7 +67,7 @@ def roles_of(options: TableOptions, columns: Iterable[str]) -> dict[str, Role]:
     return roles
 
 
-def typed(texts: Mapping[Key, str]) -> Mapping[Key, Value]:
+def typed[Key](texts: Mapping[Key, str]) -> Mapping[Key, Value]:
     """Convert a column. A stray word among numbers is unknown, so they do not become categories."""
     numbers = _numbers(texts)
     expected = sum(text != "None" for text in texts.values())  # as Python writes a gap
@@ -92,7 +90,7 @@ def typed(texts: Mapping[Key, str]) -> Mapping[Key, Value]:
     return {key: spelling[fold(text)] for key, text in texts.items()}
 
 
-def _numbers(texts: Mapping[Key, str]) -> dict[Key, float]:
+def _numbers[Key](texts: Mapping[Key, str]) -> dict[Key, float]:
     """Return the bare numbers, and those with the commonest unit, as in "57 y"."""
     distinct = dict.fromkeys(texts.values())
     measures = {text: found for text in distinct if (found := _MEASURE.fullmatch(text))}

@@ -63,6 +63,6 @@ def _parse(text: str, order: DateOrder) -> datetime.date | None:
             parser.parse(text, default=default, dayfirst=day_first, ignoretz=True).date()
             for default in _UNLIKE_DEFAULTS
         )
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     return one if one == other else None

@@ -58,7 +58,7 @@ class Record:
         names = [*self.covariates, *([DATE] if self.date else [])]
         return {name: self.sources.get(name, "") for name in names}
 
-    def at(self, identity: Identity) -> "Record":
+    def at(self, identity: Identity) -> Record:
         """Return a copy with the date and covariates of an image's visit, by name or by date."""
         visit = _visit_key(identity.visit)
         own = [row for row in self.visits if row.visit and _visit_key(row.visit) == visit]

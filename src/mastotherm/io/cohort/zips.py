@@ -78,7 +78,7 @@ def unzipped_until_exit(images: files.PathLike, circles: TableLike | None) -> In
     return stack.enter_context(unzipped(images, circles=circles))
 
 
-def _temporary() -> "tempfile.TemporaryDirectory[str]":
+def _temporary() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="mastotherm-")
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+lazy from matplotlib import colormaps
 
 from mastotherm.core.types import Floats
 from mastotherm.io.images import flir
@@ -74,8 +75,6 @@ def carried_palettes(segments: Iterable[tuple[str, bytes]]) -> list[Palette]:
 @cache
 def known_palettes() -> list[Palette]:
     """Return every palette that is recognised by its colours alone."""
-    from matplotlib import colormaps  # slow to import, and most cohorts have no false colours
-
     levels = np.arange(256, dtype=np.uint8)
     return [
         *(each for name in _FLIR for each in flir_palettes(f"FLIR {name}", _stops(_FLIR[name]))),

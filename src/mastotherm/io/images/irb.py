@@ -38,7 +38,7 @@ def read(data: Data, options: ImageOptions) -> Frames:
             f"it has frames that its directory does not list, as in a video.\n{_AS_TEXT}"
         )
     check_shape(frames=int(is_image.sum()))
-    blocks = map(slice, starts[is_image], (starts + sizes)[is_image])
+    blocks = map(slice, starts[is_image], (starts + sizes)[is_image], strict=True)
     return [partial(_frame, data, block, options) for block in blocks]
 
 

@@ -129,7 +129,7 @@ class Classifier(ABC):
         """Return a cheaper one that scores on the same scale, for the folds that calibrate."""
         return self
 
-    def without_prior(self) -> "Classifier":
+    def without_prior(self) -> Classifier:
         """Return its like that assumes nothing about breasts, for the background control."""
         return self
 

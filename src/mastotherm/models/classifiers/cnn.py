@@ -7,6 +7,9 @@ from mastotherm.core.types import Doubles, Floats
 from mastotherm.features.deep.networks import check_network
 from mastotherm.io.archive import Arrays
 from mastotherm.models.classifiers.base import Classifier, Examples
+lazy from mastotherm.features.deep.backbone import load_backbone
+lazy from mastotherm.models.deep.tuning import fine_tune
+lazy from mastotherm.models.deep.twin import Twin
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,16 +35,10 @@ class Cnn(Classifier):
 
     @property
     def key(self) -> str:
-        from mastotherm.features.deep.backbone import load_backbone
-
         return load_backbone(self.network).digest
 
     def fit(self, examples: Examples, *, seed: int) -> Arrays:
-        from mastotherm.models.deep.tuning import fine_tune
-
         return fine_tune(self.network, examples, epochs=self.epochs, seed=seed).arrays()
 
     def probabilities(self, learnt: Arrays, features: Floats) -> Doubles:
-        from mastotherm.models.deep.twin import Twin
-
         return Twin.from_arrays(learnt).probabilities(features)

@@ -9,6 +9,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.optimize import minimize
 
 from mastotherm.core.types import Doubles, Floats, Mask
 from mastotherm.features.dynamic import ONE_SIDED
@@ -46,8 +47,6 @@ class Contralateral(Classifier):
     spread: float = 0.35
 
     def fit(self, examples: Examples, *, seed: int) -> Arrays:
-        from scipy.optimize import minimize  # slow to import, and scoring does not need it
-
         examples = examples.thinned(_ROWS_A_PATIENT * examples.patients)
         names = list(dict.fromkeys(name.partition("_")[2] for name in examples.names))
         breasts = examples.features.reshape(len(examples.labels), -1, len(names)).astype(float)

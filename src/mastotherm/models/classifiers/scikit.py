@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, Self
 
 import numpy as np
+lazy from sklearn.base import clone, is_classifier
 
 from mastotherm.core.types import Doubles, Floats
 from mastotherm.io.archive import Arrays
@@ -31,8 +32,6 @@ class ScikitClassifier(Classifier):
 
     @classmethod
     def of(cls, estimator: Estimator) -> Self:
-        from sklearn.base import clone, is_classifier  # slow to import
-
         if isinstance(estimator, type):
             raise TypeError(f"classifier must be an object, as in {estimator.__name__}().")
         if not (hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)):
@@ -60,8 +59,6 @@ class ScikitClassifier(Classifier):
         return replace(self, learns_sides=False)
 
     def fit(self, examples: Examples, *, seed: int) -> Arrays:
-        from sklearn.base import clone
-
         estimator = clone(self.estimator)
         unseeded = (name for name, value in estimator.get_params().items() if value is None)
         estimator.set_params(**{n: seed for n in unseeded if n.split("__")[-1] == "random_state"})

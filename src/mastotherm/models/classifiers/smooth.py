@@ -6,6 +6,11 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+lazy from sklearn.exceptions import ConvergenceWarning
+lazy from sklearn.linear_model import LogisticRegression
+lazy from sklearn.neural_network import MLPClassifier
+lazy from sklearn.preprocessing import StandardScaler
+lazy from sklearn.svm import SVC
 
 from mastotherm.core.types import Doubles, Floats
 from mastotherm.io.archive import Arrays
@@ -35,9 +40,6 @@ class SmoothClassifier(Classifier):
         """Return the gradient of the log odds at each row."""
 
     def fit(self, examples: Examples, *, seed: int) -> Arrays:
-        from sklearn.exceptions import ConvergenceWarning  # slow to import
-        from sklearn.preprocessing import StandardScaler
-
         examples = examples.thinned(min(_ROWS_A_PATIENT * examples.patients, self.most_rows))
         scaler = StandardScaler().fit(examples.features, sample_weight=examples.weights)
         scaling = {"centre": scaler.mean_, "scale": scaler.scale_}
@@ -74,8 +76,6 @@ class Logistic(SmoothClassifier):
     spread: float = 10.0
 
     def learn(self, standard: Doubles, examples: Examples, *, seed: int) -> Arrays:
-        from sklearn.linear_model import LogisticRegression
-
         fitted = LogisticRegression(alpha=standard.shape[1] / self.spread, max_iter=300)
         fitted.fit(standard, examples.labels, examples.weights)
         return {"weights": fitted.coef_[0], "bias": fitted.intercept_}
@@ -97,8 +97,6 @@ class Svm(SmoothClassifier):
     cost: float = 2.0
 
     def learn(self, standard: Doubles, examples: Examples, *, seed: int) -> Arrays:
-        from sklearn.svm import SVC
-
         # One matrix product is many times as fast as libsvm's own kernel.
         fitted = SVC(C=self.cost, kernel="precomputed")
         fitted.fit(_kernel(standard, standard), examples.labels, examples.weights)
@@ -132,8 +130,6 @@ class Mlp(SmoothClassifier):
     decay: float = 10.0
 
     def learn(self, standard: Doubles, examples: Examples, *, seed: int) -> Arrays:
-        from sklearn.neural_network import MLPClassifier
-
         fitted = MLPClassifier(
             self.units, "tanh", solver="lbfgs", alpha=self.decay, max_iter=60, random_state=seed
         )

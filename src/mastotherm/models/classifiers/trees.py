@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from sklearn import config_context
+lazy from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from mastotherm.core.kernels import kernel
 from mastotherm.core.types import Doubles, Floats
@@ -152,9 +154,6 @@ class ExtraTrees(ManyTrees):
 
     def fit(self, examples: Examples, *, seed: int) -> Arrays:
         """Grow each tree on two draws a patient: most patients, without all their frames."""
-        from sklearn import config_context  # slow to import, and scoring does not need it
-        from sklearn.tree import ExtraTreeClassifier
-
         rng, by_column, trees = (
             np.random.RandomState(seed),
             np.asfortranarray(examples.features),
@@ -177,11 +176,11 @@ class Branch:
     sick_share: float
     feature: str | None = None
     threshold: float | None = None
-    at_most: "Branch | None" = None
-    above: "Branch | None" = None
+    at_most: Branch | None = None
+    above: Branch | None = None
 
     @classmethod
-    def of(cls, learnt: Arrays, names: Sequence[str], node: int = 0) -> "Branch":
+    def of(cls, learnt: Arrays, names: Sequence[str], node: int = 0) -> Branch:
         """Read a fitted tree, from a node downwards."""
         tree = Forest(**learnt)
         if tree.left[node] == LEAF:
@@ -204,8 +203,6 @@ class DecisionTree(TreeClassifier):
     depth: int = 3
 
     def fit(self, examples: Examples, *, seed: int) -> Arrays:
-        from sklearn.tree import DecisionTreeClassifier
-
         tree = DecisionTreeClassifier(
             max_depth=self.depth, min_weight_fraction_leaf=_MIN_LEAF, random_state=seed
         )

@@ -32,7 +32,7 @@ class History:
         """Return the circles in force."""
         return circles_of(self.latest())
 
-    def of(self, rater: str | None) -> "History":
+    def of(self, rater: str | None) -> History:
         """Return one rater's part of it. None stands for imported circles."""
         return History(self.view, [region for region in self.regions if region.rater == rater])
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 import msgspec
 import xxhash
@@ -24,8 +24,6 @@ from mastotherm.pipeline.scanning import ChangedImageError
 from mastotherm.regions.refinement import StudyLocator
 from mastotherm.study.store.database import among, connected, empty_study, noticing_damage
 from mastotherm.study.store.journal import Journal
-
-Kind = TypeVar("Kind")
 
 
 class Store:
@@ -301,6 +299,6 @@ def _to_json(record: object) -> str:
     return json.dumps(msgspec.to_builtins(record, enc_hook=float))
 
 
-def _from_json(text: str, kind: type[Kind]) -> Kind:
+def _from_json[Kind](text: str, kind: type[Kind]) -> Kind:
     """With the type of every field checked."""
     return msgspec.convert(json.loads(text), kind)
