@@ -11,10 +11,12 @@ HERE = Path(__file__).parent
 
 #: The pip commands that set up each peer.
 INSTALLS = {
-    "pyfeats": ["pyfeats==1.0.1 scipy matplotlib pywavelets scikit-image"],
+    "pyfeats": ["pyfeats==1.0.1 scipy matplotlib pywavelets scikit-image>=0.27.0rc1"],
     "pyradiomics": ["numpy wheel setuptools versioneer", "--no-build-isolation pyradiomics==3.0.1"],
     "pictologics": ["pictologics==0.9.0"],
 }
+#: These peers do not run on our Python. A variable such as PYTHON312 may name the interpreter.
+OLDER_PYTHONS = {"pyradiomics": "3.11", "pictologics": "3.12"}
 _ONE_CORE = dict.fromkeys(
     (
         "OMP_NUM_THREADS",
@@ -35,12 +37,9 @@ def interpreter(contender: str) -> str:
     python = str(environment / ("Scripts" if os.name == "nt" else "bin") / "python")
     if not (ready := environment / "ready").exists():
         print(f"Installing {contender}", file=sys.stderr)
-        # pictologics needs Python 3.12, and pyradiomics does not build on it.
-        base = (
-            os.environ.get("PYTHON312", "python3.12")
-            if contender == "pictologics"
-            else sys.executable
-        )
+        base = sys.executable
+        if version := OLDER_PYTHONS.get(contender):
+            base = os.environ.get(f"PYTHON{version.replace('.', '')}", f"python{version}")
         subprocess.run([base, "-m", "venv", environment], check=True)
         for arguments in INSTALLS[contender]:
             subprocess.run([python, "-m", "pip", "install", "-q", *arguments.split()], check=True)

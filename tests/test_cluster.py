@@ -97,6 +97,7 @@ def test_no_scheduler_and_no_dask(study, monkeypatch):
         study.scheduler = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(MastothermError, match="no Dask scheduler answers"):
             study.features()
-    monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(MastothermError, match=r'pip install "mastotherm\[cluster\]"'):
-        study.features()
+    without = "import sys; sys.modules['distributed'] = None; import mastotherm.__main__"
+    words = ["evaluate", study.folder, "--scheduler", study.scheduler]
+    done = subprocess.run([sys.executable, "-c", without, *words], capture_output=True, text=True)
+    assert 'pip install "mastotherm[cluster]"' in done.stderr

@@ -56,8 +56,10 @@ class Stage:
 
     def shown(self, side):
         left, top, scale = self._placement()
-        ring = self.page.locator(f"#overlay [data-side={side}] .ring")
-        box = ring.evaluate("(ring) => ring.getBoundingClientRect().toJSON()")
+        box = self.page.wait_for_function(  # in one step, because a redraw replaces the ring
+            "(ring) => document.querySelector(ring)?.getBoundingClientRect().toJSON()",
+            arg=f"#overlay [data-side={side}] .ring",
+        ).json_value()
         radius = box["width"] / 2
         return (box["x"] + radius - left) / scale, (box["y"] + radius - top) / scale, radius / scale
 
