@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mastotherm.core.errors import RegionError
-from mastotherm.core.kernels import kernel
+from mastotherm.core.kernels import inlined, kernel
 from mastotherm.core.types import Doubles
 from mastotherm.features.families.family import family
 from mastotherm.features.families.fdta import hurst
@@ -62,14 +62,21 @@ def _dissimilarities(
     grey: Bytes, inside: Bytes, length: int, offsets: NDArray[np.intp], means: Doubles
 ) -> None:
     """Store the mean absolute difference at each offset, or NaN if the mask has no such pair."""
+    differences, pairs = np.empty(length, np.uint8), np.empty(length, np.uint8)
     for step in range(len(offsets)):
         other, has_other = grey[offsets[step] :], inside[offsets[step] :]
-        total = size = np.uint32(0)
-        for i in range(length):  # masking both bytes first lets LLVM use its sum-of-differences
-            one, two = np.uint8(grey[i] & has_other[i]), np.uint8(other[i] & inside[i])
-            total = np.uint32(total + abs(np.int32(np.int32(one) - np.int32(two))))
-            size = np.uint32(size + np.uint8(inside[i] & has_other[i]))
-        means[step] = total / (size / 255)
+        for i in range(length):  # in bytes alone, so that a vector holds four times as many
+            pairs[i] = both = np.uint8(inside[i] & has_other[i])
+            differences[i] = np.uint8(max(grey[i], other[i]) - min(grey[i], other[i])) & both
+        means[step] = _sum(differences) / (_sum(pairs) / 255)
+
+
+@inlined
+def _sum(values: Bytes) -> np.uint32:
+    total = np.uint32(0)
+    for i in range(len(values)):
+        total = np.uint32(total + values[i])
+    return total
 
 
 @kernel
