@@ -1,4 +1,4 @@
-# `make demo` and `make test` need only Python 3.11 or later: they set up .venv themselves.
+# `make demo` and `make test` need only Python 3.15 or later: they set up .venv themselves.
 PYTHON ?= python3
 BIN := .venv/bin
 # Two processes fill the cores, and threads on top of them would only wait for each other.

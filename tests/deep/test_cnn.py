@@ -103,6 +103,17 @@ def test_only_the_seed_matters_and_not_threads_or_earlier_fits(cnn):
     assert first == again != other
 
 
+@pytest.mark.parametrize("precision", ["ieee", "tf32"])
+def test_a_users_own_gpu_settings_are_kept(cnn, precision, monkeypatch):
+    from torch.backends import cudnn
+
+    monkeypatch.setattr(cudnn.conv, "fp32_precision", precision)
+    monkeypatch.setattr(cudnn, "benchmark", True)
+    cnn.fit(FEW, seed=0)
+    assert cudnn.conv.fp32_precision == precision
+    assert (cudnn.benchmark, cudnn.deterministic) == (True, False)
+
+
 def test_the_arrays_alone_score_in_a_new_process(cnn, tmp_path):
     learnt = cnn.fit(FEW, seed=0)
     (tmp_path / "model").write_bytes(pack({}, learnt))

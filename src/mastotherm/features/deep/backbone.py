@@ -66,13 +66,15 @@ def repeatable() -> Iterator[None]:
     A CPU uses one thread, and workers use the other cores. A GPU adds in a fixed order, and in
     full precision: by default, CUDA rounds a convolution's input to three digits.
     """
-    threads = torch.get_num_threads()
+    cudnn, threads = torch.backends.cudnn, torch.get_num_threads()
+    before = cudnn.benchmark, cudnn.deterministic, cudnn.conv.fp32_precision
     torch.set_num_threads(1)
+    cudnn.benchmark, cudnn.deterministic, cudnn.conv.fp32_precision = False, True, "ieee"
     try:
-        with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
-            yield
+        yield
     finally:
         torch.set_num_threads(threads)
+        cudnn.benchmark, cudnn.deterministic, cudnn.conv.fp32_precision = before
 
 
 def load_backbone(network: str) -> Backbone:
