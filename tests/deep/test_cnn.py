@@ -104,11 +104,10 @@ def test_only_the_seed_matters_and_not_threads_or_earlier_fits(cnn):
 
 
 @pytest.mark.parametrize("precision", ["ieee", "tf32"])
-def test_a_users_own_gpu_settings_are_kept(cnn, precision, monkeypatch):
+def test_a_users_own_gpu_settings_are_kept(cnn, precision):
     from torch.backends import cudnn
 
-    monkeypatch.setattr(cudnn.conv, "fp32_precision", precision)
-    monkeypatch.setattr(cudnn, "benchmark", True)
+    cudnn.conv.fp32_precision, cudnn.benchmark = precision, True
     cnn.fit(FEW, seed=0)
     assert cudnn.conv.fp32_precision == precision
     assert (cudnn.benchmark, cudnn.deterministic) == (True, False)

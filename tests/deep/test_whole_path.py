@@ -18,7 +18,8 @@ def test_a_network_trains_saves_and_predicts_like_any_method(name, tiny, tmp_pat
     (model := study.train(method, folds=2, repeats=1)).save(tmp_path / "model")
     expected = [score.probability for score in model.method.score(study.cohort(method).voters)]
 
-    run("predict", tmp_path / "model", images, "--out", tmp_path / "out")
+    done = run("predict", tmp_path / "model", images, "--out", tmp_path / "out", apart=True)
+    assert "leaked" not in done.stderr
     found = pl.read_csv(tmp_path / "out/patients.csv")["probability"]
     assert found.n_unique() == 10
     assert found.to_list() == pytest.approx(expected, abs=1e-4)

@@ -26,7 +26,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Imports make 200,000 lasting objects, and to search them again and again takes 0.2 s.
     gc.set_threshold(gc.get_threshold()[0], 100, 100)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     log = logging.getLogger("mastotherm")
     log.handlers, log.level = [_Notices()], logging.INFO
     interrupts = []
@@ -46,6 +46,11 @@ def main() -> None:
         sys.exit(_INTERRUPTED)
     finally:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # all that is left is to stop the workers
+
+
+def _skip_last_collection() -> None:
+    if "torch" not in sys.modules:  # its Triton would report all that is left as leaks
+        gc.freeze()
 
 
 def _run() -> None:
