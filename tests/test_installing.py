@@ -77,8 +77,8 @@ def test_the_allowed_versions_give_the_probabilities_of_the_pinned_ones(
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
     python = tmp_path / "env" / SCRIPTS / "python"
     lowest = [each.replace(">=", "==") for each in PROJECT["dependencies"]]
-    install = ["install", "--quiet", "--no-compile", ROOT, *lowest * (versions == "lowest")]
-    subprocess.run([python, "-m", "pip", *install], env=ELSEWHERE, check=True)
+    install = [python, "-m", "pip", "install", "--quiet", "--no-compile", "--only-binary=:all:"]
+    subprocess.run([*install, ROOT, *lowest * (versions == "lowest")], env=ELSEWHERE, check=True)
 
     own = main_job(python, tmp_path, data, ELSEWHERE)
     assert all(own[step].is_null().equals(pinned[step].is_null()) for step in pinned)

@@ -1,5 +1,6 @@
 import importlib
 import json
+import subprocess
 import sys
 from dataclasses import replace
 
@@ -152,3 +153,23 @@ def test_no_report_says_to_save_a_model_that_cannot_be_saved(study, tmp_path):
         model.predict("images")
     with pytest.raises(TypeError, match="must be a name or a Method"):
         study.evaluate(GaussianNB())
+
+
+UNSENDABLE = """
+lazy from statistics import mode
+from mastotherm.core.parallel import map_in_parallel
+type Number = int
+def aliased(number) -> Number:
+    return number
+def rarely_lazy(number):
+    return number if number < 9 else mode([number])
+for function in aliased, rarely_lazy:
+    print(list(map_in_parallel(function, range(4), jobs=2, description="", long=True)))
+"""
+
+
+def test_code_that_workers_cannot_take_runs_here_and_says_why():
+    done = subprocess.run([sys.executable, "-c", UNSENDABLE], capture_output=True, text=True)
+    assert done.stdout == "[0, 1, 2, 3]\n" * 2
+    assert all(reason in done.stderr for reason in ("'Number'", "'lazy_import'"))
+    assert "Traceback" not in done.stderr

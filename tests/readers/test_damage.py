@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 import zlib
+from functools import partial
 
 import imagecodecs
 import numpy as np
@@ -105,6 +106,46 @@ def test_the_missing_pixels_of_a_cut_off_tiff_are_never_filled_in(read, layout, 
     for end in range(len(content) // 2, len(content) - 4, 37):
         with pytest.raises(MastothermError, match="cut off"):
             read(content[:end], frame=0)
+
+
+def pillow_stack(film):
+    first, *rest = map(Image.fromarray, film)
+    return encoded(first, "TIFF", save_all=True, append_images=rest, compression="tiff_lzw")
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.uint8])
+@pytest.mark.parametrize(
+    "write",
+    [
+        partial(tiff, ome=True, metadata={"axes": "TYX"}),
+        partial(tiff, metadata=None),
+        pillow_stack,
+    ],
+    ids=["OME", "plain", "Pillow"],
+)
+def test_a_stack_that_lost_its_last_pages_is_refused(read, write, dtype, capfd):
+    film = np.array([SQUARE + frame for frame in range(6)], dtype)
+    content = write(film)
+    assert (read(content, frame=5).values == film[5]).all()
+    for end in range(len(content) // 4, len(content) * 3 // 4, 101):
+        with pytest.raises(MastothermError, match="cut off"):
+            read(content[:end], frame=0)
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("save", [np.save, tifffile.imwrite])
+def test_the_zeros_of_an_interrupted_copy_are_refused_but_a_margin_or_background_is_not(read, save):
+    square = SQUARE.astype(np.float32)
+    with pytest.raises(MastothermError, match="last rows are all 0"):
+        read(saved(save, square)[:-1000] + bytes(1000))
+    for margins in ((0, 5), (0, 0)), ((0, 5), (0, 3)), ((5, 5), (3, 3)):
+        assert (read(saved(save, padded := np.pad(square, margins))).values == padded).all()
+
+
+@pytest.mark.parametrize("compression", ["png", "jpeg2000"])
+def test_a_tiff_picture_in_a_compression_that_pillow_lacks_is_not_damaged(read, compression):
+    grey = SQUARE.astype(np.uint8)
+    assert (read(tiff(grey, compression=compression)).values == grey).all()
 
 
 def png_claiming(side):

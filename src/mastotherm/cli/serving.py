@@ -58,7 +58,7 @@ def annotate(
 def score(
     model: Annotated[
         Path | None,
-        typer.Argument(metavar="[MODEL]", help="A file from `train`. Without it, only measure."),
+        typer.Argument(metavar="MODEL", help="A file from `train`. Without it, only measure."),
     ] = None,
     *,
     serving: Serving,

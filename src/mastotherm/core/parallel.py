@@ -1,7 +1,9 @@
 """Running one function over many items: here, on all cores, or on a cluster."""
 
+import logging
 import multiprocessing
 import os
+import re
 import signal
 import threading
 import time
@@ -12,10 +14,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
+from pickle import PicklingError
 from typing import Any
 
 import joblib
 from joblib.externals.loky import get_reusable_executor
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 from rich import progress
 from rich.console import Console
 
@@ -93,19 +97,33 @@ def _in_workers[Item, Result](
     pool = joblib.Parallel(
         workers, return_as="generator", initializer=_start_worker, initargs=(_lifeline()[0],)
     )
+    done = 0
     try:
         with _ignoring_interrupts():
             results = pool(map(joblib.delayed(function), items))
         try:
-            yield from (result for result in results)  # so that only the lines below close it
+            for result in results:
+                done += 1
+                yield result
         finally:
             with warnings.catch_warnings(action="ignore"):  # about the tasks that an error cancels
                 results.close()
-    except BrokenExecutor:
+    except TerminatedWorkerError:
         raise WorkerError(
             "a worker process died, perhaps for lack of memory.\n"
             "Run the command again to resume, with fewer --jobs if it recurs."
         ) from None
+    except (BrokenExecutor, PicklingError) as error:  # as for a script's own `type` alias
+        reasons = re.findall(r"^\w+Error: .*", str(error.__cause__), re.MULTILINE)
+        _say_once_why_alone(reasons[-1] if reasons else str(error))
+        yield from map(function, items[done:])
+
+
+@cache
+def _say_once_why_alone(reason: str) -> None:
+    logging.getLogger(__name__).warning(
+        "Your code cannot be sent to other processes, so it runs in this one (%s).", reason
+    )
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import io
 import logging
 import math
 import re
+import struct
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, partial
@@ -12,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import tifffile
+from PIL.TiffImagePlugin import COMPRESSION_INFO
 
 from mastotherm.core.errors import ReadError, decoding
 from mastotherm.core.options import ImageOptions
@@ -24,6 +26,7 @@ SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 _POLYNOMIALS = range(4)  # ImageJ's numbers for a straight line and the next three degrees
 _MOST_COLOURS = 8  # channels that ImageJ can overlay
+_PIXELS_MISSING = "some of its pixels are missing"
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # what matters is raised
 
@@ -44,6 +47,7 @@ def read(data: Data, options: ImageOptions) -> Frames:
             raise ReadError(
                 f"it has {len(pages)} of its {count} pages.\nThe file looks cut off. {EXPORT_AGAIN}"
             )
+        _check_whole(content, file, pages)
         if imagej.get("channels", 1) > 1 and (
             colours := _channels(content, first, imagej, options)
         ):
@@ -52,12 +56,24 @@ def read(data: Data, options: ImageOptions) -> Frames:
             return _as_array(content, shape, first, options)
         if count > len(pages):
             return [partial(_frame, content, options, 0, plane) for plane in range(count)]
-        is_picture = first.bitspersample <= 8 and not _declared(imagej)
+        pillow_decodes = first.bitspersample <= 8 and first.compression in COMPRESSION_INFO
+        is_picture = pillow_decodes and not _declared(imagej)
         return [
             partial(pictures.decode if is_picture else _frame, content, options, number)
             for number, page in enumerate(pages)
             if number == 0 or not page.is_reduced
         ]
+
+
+def _check_whole(content: bytes, file: tifffile.TiffFile, pages: list[tifffile.TiffPage]) -> None:
+    """Raise an error if a page or its pixels lie outside the file. The libraries pass them by."""
+    link = file.pages.next_page_offset
+    if link and struct.unpack_from(file.tiff.offsetformat, content, link)[0] > pages[-1].offset:
+        raise ValueError(f"the pages after page {len(pages)} are missing")
+    for page in pages:
+        for start, size in zip(page.dataoffsets, page.databytecounts, strict=True):
+            if not 0 < start < start + size <= len(content):
+                raise ValueError(_PIXELS_MISSING)
 
 
 def _channels(
@@ -76,7 +92,8 @@ def _channels(
         raise ReadError(
             f"it has {channels} channels, and temperatures have one.\n"
             "In ImageJ, choose Image > Color > Split Channels, and save the thermal one. "
-            "If they are frames, choose Image > Hyperstacks > Re-order Hyperstack."
+            "If they are frames, choose Image > Hyperstacks > Re-order Hyperstack, or give "
+            'tifffile metadata={"axes": "TYX"}.'
         )
     return []
 
@@ -97,7 +114,7 @@ def _decoded(source: tifffile.TiffFile | tifffile.TiffPage) -> arrays.Array:
     decode = partial(source.asarray, maxworkers=1)
     numbers = decode(fillvalue=0)
     if not numbers.all() and not np.array_equal(numbers, decode(fillvalue=1), equal_nan=True):
-        raise ValueError("some of its pixels are missing")
+        raise ValueError(_PIXELS_MISSING)
     return numbers
 
 

@@ -13,7 +13,7 @@ from mastotherm.core.errors import ReadError
 from mastotherm.core.options import ImageOptions, StoredUnit, flag
 from mastotherm.core.text import plain
 from mastotherm.core.types import Floats, Thermogram, Unit
-from mastotherm.io.images.common import without_gaps
+from mastotherm.io.images.common import EXPORT_AGAIN, without_gaps
 
 KELVIN = 273.15
 #: Degrees at 0 °C, and degrees for each °C.
@@ -59,6 +59,8 @@ def from_numbers(
         )
     with np.errstate(all="ignore"):
         values = np.ascontiguousarray(numbers, np.float32)
+    if _is_unfinished(values):
+        raise ReadError(f"its last rows are all 0.\nThe file looks cut off. {EXPORT_AGAIN}")
     if (declared or options.unit) == StoredUnit.GREY:
         sixteen_bits = numbers.dtype.kind == "u" and numbers.itemsize == 2
         return as_grey(values / np.float32(257 if sixteen_bits else 1), format)
@@ -81,6 +83,17 @@ def from_numbers(
     thermogram = Thermogram(celsius, format=format, notes=notes)
     thermogram = unused(thermogram, options, ["scale"] * (not is_scaled), "the file holds degrees")
     return unused(thermogram, options, ["unit"] * (unit != options.unit), f"the file is in {unit}")
+
+
+def _is_unfinished(values: Floats) -> bool:
+    """Tell whether zeros begin within a row and fill the rest, as an interrupted copy leaves them.
+
+    A margin of zeros begins with a row, and a background of zeros also lies beside the body.
+    """
+    if values.ndim != 2 or values[-1:].any():
+        return False
+    written = np.count_nonzero(values)
+    return bool(written % values.shape[1]) and not values.ravel()[written:].any()
 
 
 def _read(values: Floats, options: ImageOptions, is_scaled: bool, unit: str) -> Floats:
