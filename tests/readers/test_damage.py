@@ -108,6 +108,15 @@ def test_the_missing_pixels_of_a_cut_off_tiff_are_never_filled_in(read, layout, 
             read(content[:end], frame=0)
 
 
+def test_a_strip_that_ends_early_within_a_whole_tiff_is_refused(read):
+    file = io.BytesIO(tiff(SQUARE.astype(np.float32), compression="lzw"))
+    with tifffile.TiffFile(file) as opened:
+        sizes = opened.pages[0].tags["StripByteCounts"]
+        sizes.overwrite(sizes.value[0] // 2)
+    with pytest.raises(MastothermError, match="pixels are missing"):
+        read(file.getvalue())
+
+
 def pillow_stack(film):
     first, *rest = map(Image.fromarray, film)
     return encoded(first, "TIFF", save_all=True, append_images=rest, compression="tiff_lzw")
